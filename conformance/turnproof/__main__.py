@@ -1,0 +1,3 @@
+from turnproof.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""LoopX, through its public command line alone."""

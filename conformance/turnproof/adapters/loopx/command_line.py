@@ -1,0 +1,87 @@
+"""Runs LoopX for one Goal, with a home of its own and its usage ping off."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from turnproof.adapters.loopx.answers import refusal_of
+from turnproof.process.marks import end_marked, inherited_marks, new_mark
+
+GOAL = "g"
+
+_NEEDED_FROM_OUTSIDE = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT")
+_HOME_NAMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
+_TEMPORARY_NAMES = ("TMPDIR", "TEMP", "TMP")
+
+
+class CommandLine:
+    def __init__(self, program: Sequence[str], node_folder: str, folder: Path) -> None:
+        self.project = folder / "project"
+        self.registry = self.project / ".loopx" / "registry.json"
+        self._program = list(program)
+        self._places = ["--registry", str(self.registry), "--runtime-root", str(folder / "runtime")]
+        self._mark = new_mark()
+        for name in ("project", "runtime", "home", "tmp"):
+            (folder / name).mkdir(exist_ok=True)
+        self._env = {
+            **{name: os.environ[name] for name in _NEEDED_FROM_OUTSIDE if name in os.environ},
+            **dict.fromkeys(_HOME_NAMES, str(folder / "home")),
+            **dict.fromkeys(_TEMPORARY_NAMES, str(folder / "tmp")),
+            **inherited_marks(),
+            self._mark: "1",
+            "PATH": os.pathsep.join([node_folder, os.environ.get("PATH", os.defpath)]),
+            "PYTHONUTF8": "1",
+            "LOOPX_USAGE_PING": "0",
+            "DO_NOT_TRACK": "1",
+        }
+
+    def __call__(self, words: str, *more: str, **options: object) -> dict[str, Any]:
+        """`loopx WORDS MORE... --goal-id g --OPTION VALUE...`. An option of True is a bare flag."""
+        return self.machine(words, *more, goal_id=GOAL, **options)
+
+    def machine(self, words: str, *more: str, **options: object) -> dict[str, Any]:
+        """The same, for a command that is about no Goal."""
+        flags: list[str] = []
+        for name, value in options.items():
+            if value is not None and value is not False:
+                flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+        return self.as_given([*self._places, *words.split(), *more, *flags])
+
+    def as_given(self, arguments: Sequence[str]) -> dict[str, Any]:
+        ran = self._run(["--format", "json", *arguments])
+        try:
+            answer = msgspec.json.decode(ran.stdout, type=dict[str, Any])
+        except msgspec.DecodeError:
+            raise _crash(ran) from None
+        if ran.returncode != 0 or answer.get("ok") is False:
+            raise refusal_of(answer)
+        return answer
+
+    def text(self, *arguments: str) -> str:
+        ran = self._run(arguments)
+        if ran.returncode != 0:
+            raise _crash(ran)
+        return ran.stdout.decode("utf-8", "replace")
+
+    def stop_server(self) -> None:
+        """LoopX's first call leaves a detached Node server, which has this Goal's mark."""
+        end_marked(self._mark)
+
+    def _run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(
+            [*self._program, *arguments],
+            cwd=self.project,
+            env=self._env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
+
+
+def _crash(ran: subprocess.CompletedProcess[bytes]) -> RuntimeError:
+    said = (ran.stderr.strip() or ran.stdout.strip()).decode("utf-8", "replace")
+    return RuntimeError(f"LoopX exited with status {ran.returncode} and no JSON: {said[-400:]}")

@@ -1,0 +1,73 @@
+"""Makes a LoopX Goal on a given store, by the route that the release has for it."""
+
+import json
+import math
+
+from turnproof.adapters.loopx import releases
+from turnproof.adapters.loopx.answers import store_of
+from turnproof.adapters.loopx.command_line import CommandLine
+from turnproof.protocol import Open
+
+# Promotion needs one write to have happened. A finished reminder takes part in nothing.
+PROMOTION_TODO = "Promote the store"
+
+
+def create_goal(loopx: CommandLine, release: releases.Release, call: Open) -> None:
+    mode = "hard_lease" if call.claims == "hard" else "soft_claim"
+    if release >= releases.FIRST_WITH_STORAGE_DEFAULTS:
+        _set_storage_defaults(loopx, call.store, mode)
+    onboarding = release <= releases.LAST_WITH_ONBOARDING
+    loopx(
+        "bootstrap --project .",
+        objective="Keep watch",
+        no_onboarding_scan=onboarding,
+        onboarding_connection_validation="provider-prevalidated" if onboarding else None,
+    )
+    loopx("register-agent --execute", *(f"--agent-id={agent}" for agent in call.agents))
+    if call.store != "markdown" and release < releases.FIRST_WITH_STORAGE_DEFAULTS:
+        _promote(loopx, call, mode)
+    if call.quota is not None:
+        # LoopX allows `compute` times the window's minutes, and keeps two decimals of it.
+        compute = math.ceil(call.quota * 100 / 60) / 100
+        loopx("configure-goal --execute", quota_compute=compute, quota_window_hours=1)
+
+    if (made := store_of(loopx("todo list"))) != call.store:
+        raise RuntimeError(f"LoopX made the Goal on its {made} store, and not on {call.store}")
+
+
+def _set_storage_defaults(loopx: CommandLine, store: str, mode: str) -> None:
+    defaults = {
+        "schema_version": "loopx_goal_storage_defaults_v1",
+        "canonical_creation": store != "markdown",
+        "new_goal_provider": "file" if store == "markdown" else store,
+        "new_goal_handoff_mode": mode,
+    }
+    file = loopx.project.parent / "storage.json"
+    file.write_text(json.dumps(defaults), encoding="utf-8")
+    plan = loopx.machine("machine-config preview", namespace="goal_storage", config_json=file)
+    loopx.machine(
+        "machine-config apply --execute",
+        namespace="goal_storage",
+        config_json=file,
+        expected_plan_revision=plan["plan_revision"],
+    )
+
+
+def _promote(loopx: CommandLine, call: Open, mode: str) -> None:
+    loopx("handoff-mode set", mode=mode)
+    loopx("configure-goal --coordination-runtime-shadow-file --execute")
+    loopx("coordination-shadow bootstrap --execute")
+    loopx(
+        "todo add --role user --task-class user_action --status done",
+        bound_agent=call.agents[0],
+        text=PROMOTION_TODO,
+    )
+    loopx(
+        "coordination-shadow promote --execute",
+        minimum_operations=1,
+        handoff_mode_migration="preserve",
+    )
+    if call.store == "sqlite":
+        file = loopx.project.parent / "migration.json"
+        plan = loopx("authority-archive plan-migration", plan=file, provider="sqlite")
+        loopx("authority-archive migrate --execute", plan=file, plan_sha256=plan["plan_sha256"])

@@ -1,0 +1,46 @@
+"""What each LoopX release offers through its command line."""
+
+import re
+
+from turnproof.errors import BadInput
+from turnproof.protocol import Store
+
+Release = tuple[int, ...]
+
+OLDEST = (1, 0, 3)
+# Up to here `bootstrap` adds a runnable Todo of its own, unless it is told not to.
+LAST_WITH_ONBOARDING = (1, 0, 4)
+# From here a Markdown Goal can be promoted to the file and sqlite stores.
+FIRST_WITH_PROMOTION = (1, 2, 0)
+# From here a Goal can be created on them directly.
+FIRST_WITH_STORAGE_DEFAULTS = (1, 3, 0)
+FIRST_WITHOUT_MARKDOWN = (2, 0, 0)
+# Between these the guard counts work from a list that is cut off, and says when it was.
+BOUNDED_SUMMARY = ((1, 1, 0), (1, 2, 4))
+FIRST_WITH_CAUSAL_WAIT = (1, 2, 3)
+
+
+def release_of(version: str) -> Release:
+    match = re.fullmatch(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})(?:[a-z.+][a-z0-9.+]{0,60})?", version)
+    if match is None:
+        raise BadInput(
+            f"'{version}' is no LoopX version.", "Give all three numbers, as in loopx==2.1.1."
+        )
+    release = tuple(map(int, match.groups()))
+    if release < OLDEST:
+        raise BadInput(f"LoopX {version} is too old for its adapter.", "Use 1.0.3 or later.")
+    return release
+
+
+def stores_of(release: Release) -> tuple[Store, ...]:
+    common = ["quota-limit"]
+    if BOUNDED_SUMMARY[0] <= release <= BOUNDED_SUMMARY[1]:
+        common.append("bounded-summary")
+    if release >= FIRST_WITH_CAUSAL_WAIT:
+        common.append("causal-wait")
+    stores = []
+    if release < FIRST_WITHOUT_MARKDOWN:
+        stores.append(Store(name="markdown", capabilities=tuple(common)))
+    if release >= FIRST_WITH_PROMOTION:
+        stores += [Store(name=n, capabilities=(*common, "hard-lease")) for n in ("file", "sqlite")]
+    return tuple(stores)

@@ -1,0 +1,65 @@
+"""The `turnproof` command."""
+
+import importlib
+import io
+import sys
+
+import click
+
+import turnproof
+from turnproof.errors import TurnproofError
+from turnproof_reports.text import printable
+
+# Each command's module is imported only when it runs, to keep `--help` quick.
+_COMMANDS = {
+    "run": ("run", "Run the catalogue against a target and write the evidence."),
+    "list": ("browse", "List the requirements and scenarios."),
+    "explain": ("browse", "Explain a requirement, scenario or capability."),
+    "doctor": ("doctor", "Check this machine and a target's adapter."),
+    "schema": ("browse", "Print the protocol's JSON Schema."),
+}
+_INTERRUPTED = 3
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"turnproof.cli.{_COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except TurnproofError as error:
+            click.echo(f"error: {printable(error.cause)}", err=True)
+            click.echo(f"next:  {printable(error.next_step)}", err=True)
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(turnproof.__version__, prog_name="turnproof")
+def _turnproof() -> None:
+    """Checks that an AI-agent runtime keeps its promises at its control points.
+
+    Exit status: 0 conforms, 1 a rule was broken, 2 bad usage or input, 3 inconclusive.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Left to itself, Click would expand `*` in a selection or an adapter's command on Windows.
+    _turnproof(prog_name="turnproof", windows_expand_args=False)

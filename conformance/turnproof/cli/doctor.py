@@ -1,0 +1,101 @@
+"""`turnproof doctor`: can this machine and this adapter carry a run? It judges no rule."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+
+from turnproof.cli.console import Console, show_block, styled
+from turnproof.cli.interrupts import interruptible
+from turnproof.cli.options import Settings, TakesCommand, target_options
+from turnproof.connection import Adapter, Connection
+from turnproof.errors import Inconclusive
+from turnproof.journey import AGENT, Goal
+from turnproof.journey.catalogue import load_catalogue
+from turnproof.journey.recorder import CallRefused, Recorder
+from turnproof.journey.wording import Wording
+from turnproof.protocol import Close, Open, Store
+from turnproof.runner.host import this_platform
+from turnproof.runner.plan import profiles_to_run
+from turnproof_reports.evidence import Problem, Selection
+from turnproof_reports.prose import problem_lines
+from turnproof_reports.text import printable
+
+
+@click.command("doctor", cls=TakesCommand)
+@target_options
+def doctor_command(
+    *, target: str | None, command: tuple[str, ...], timeout_scale: float | None
+) -> None:
+    """Check this machine and a target's adapter, before a run."""
+    settings = Settings.of(target, command, timeout_scale)
+    host, catalogue = this_platform(), load_catalogue()
+    _ok(f"turnproof {version('turnproof')} on Python {host.python}, {host.os} {host.arch}")
+    _ok(f"pytest {version('pytest')} with pytest-xdist {version('pytest-xdist')}")
+    _ok(f"{len(catalogue.requirements)} requirements in {len(catalogue.scenarios)} scenarios")
+    with interruptible():
+        healthy = _passes("hello", partial(_examine, settings))
+    if not healthy:
+        sys.exit(Inconclusive.exit_status)
+    click.echo(f"\nThe adapter works. No rule was judged; next:  {settings.command_line('run')}")
+
+
+def _examine(settings: Settings) -> bool:
+    launch = settings.target.prepare(Console().say)
+    with Connection(launch) as connection:
+        identity = connection.identity
+    profiles = profiles_to_run(load_catalogue(), identity, Selection())
+    _ok(f"hello: {identity.name} {identity.version}, with the profiles: {', '.join(profiles)}")
+    adapter = Adapter(launch)
+    verdicts = [_passes(s.name, partial(_try_store, adapter, s)) for s in identity.stores]
+    return all(verdicts)
+
+
+def _try_store(adapter: Adapter, store: Store) -> bool:
+    known = load_catalogue().capabilities
+    recorder = Recorder({}, Wording(AGENT))
+    with tempfile.TemporaryDirectory(prefix="turnproof-", ignore_cleanup_errors=True) as temporary:
+        folder = str(Path(temporary).resolve())
+        opening = Open(folder=folder, store=store.name, agents=(AGENT,), claims="soft")
+        try:
+            goal = Goal(adapter, recorder, opening)
+            monitor = goal.add_monitor(due=True)
+            goal.bind("t1", monitor)
+            goal.poll("t1", monitor, "r1")
+            goal.restart()
+            if not goal.records("poll"):
+                raise Inconclusive(
+                    "After a poll and a restart, the readback has no poll record.",
+                    "Keep the state in the case's folder, and return its records from `read`.",
+                )
+            adapter.call(Close())
+        except CallRefused as refused:
+            raise refused.outside_any_rule() from None
+        finally:
+            adapter.close()
+    _ok(f"{store.name}: opens, polls and reads back after a restart")
+    if lacking := [name for name in known if name not in store.capabilities]:
+        _note(f"{store.name} does not declare {', '.join(lacking)}")
+    if unknown := [name for name in store.capabilities if name not in known]:
+        _note(f"{store.name} declares {', '.join(unknown)}, which this turnproof does not know")
+    return True
+
+
+def _passes(subject: str, check: Callable[[], bool]) -> bool:
+    try:
+        return check()
+    except Inconclusive as error:
+        show_block(problem_lines(f"INCONCLUSIVE {subject}", Problem(error.cause, error.next_step)))
+        return False
+
+
+def _ok(text: str) -> None:
+    click.echo(f"{styled('passed', 'ok')}    {printable(text)}")
+
+
+def _note(text: str) -> None:
+    click.echo(f"{styled('inconclusive', 'note')}  {printable(text)}")

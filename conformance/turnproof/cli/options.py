@@ -1,0 +1,91 @@
+"""What the commands that start a target have in common."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from turnproof.config import MAX_TIMEOUT_SCALE, Config, find_config
+from turnproof.errors import BadInput
+from turnproof.targets import Target
+from turnproof_reports.text import shell_command
+
+Command = Callable[..., Any]
+
+
+class TakesCommand(click.Command):
+    """Has a COMMAND after `--`. A stray word before it is a mistake, and must not be run."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        if cut == len(args) - 1:
+            ctx.fail("There is no command after `--`.")
+        command = tuple(args[cut + 1 :])
+        ctx.allow_extra_args = True
+        if stray := super().parse_args(ctx, args[:cut]):
+            ctx.fail(f"Unexpected argument '{stray[0]}'. An adapter's command goes after `--`.")
+        ctx.params["command"] = command
+        return []
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND ...]"]
+
+
+def target_options(command: Command) -> Command:
+    command = click.option(
+        "--timeout-scale",
+        type=click.FloatRange(0, MAX_TIMEOUT_SCALE, min_open=True),
+        metavar="FACTOR",
+        help="Stretch every time limit.",
+    )(command)
+    return click.option(
+        "--target",
+        metavar="T",
+        help="reference (the default), reference-cli, loopx==VERSION, or loopx with -- PATH. "
+        "Leave it out to test your own adapter with -- COMMAND.",
+    )(command)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The flags that name a target, over the defaults from the config file."""
+
+    target: Target
+    config: Config
+    config_folder: Path
+    _flags: tuple[str, ...]
+    _command: tuple[str, ...]
+
+    @classmethod
+    def of(cls, target: str | None, command: tuple[str, ...], scale: float | None) -> "Settings":
+        if scale is not None and math.isnan(scale):
+            raise BadInput("--timeout-scale is not a number.", "Give a factor such as 2.")
+        config, file = find_config(Path.cwd())
+        config_folder = file.parent if file else Path.cwd()
+        if file is not None:
+            click.echo(f"Using {file}", err=True)
+        chosen = (
+            (target, command, Path.cwd())
+            if target is not None or command
+            else (config.target, config.command, config_folder)
+        )
+        name = None if chosen[0] is None else chosen[0].lower().replace(" ", "")
+        flags = (
+            *(("--target", name) if name and target is not None else ()),
+            *(("--timeout-scale", f"{scale:g}") if scale else ()),
+        )
+        resolved = Target(name, *chosen[1:], timeout_scale=scale or config.timeout_scale)
+        return cls(resolved, config, config_folder, flags, command)
+
+    def command_line(self, subcommand: str, *flags: str) -> str:
+        """A command that addresses the same target."""
+        adapter = ("--", *self._command) if self._command else ()
+        return shell_command(["turnproof", subcommand, *self._flags, *flags, *adapter])
+
+
+def typed_command() -> str:
+    return shell_command(["turnproof", *sys.argv[1:]])

@@ -1,0 +1,253 @@
+"""The harness's side of the protocol: one adapter process and the calls to it."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any, Literal, NoReturn, Self
+
+import msgspec
+
+from turnproof.errors import AdapterFault, AdapterSilent, Inconclusive
+from turnproof.process.pipes import LineReader, LineTooLong, Tail, Writer
+from turnproof.process.tree import ProcessTree
+from turnproof.protocol.core import (
+    MAX_LINE_BYTES,
+    PROTOCOL_VERSION,
+    Hello,
+    Identity,
+    Message,
+    Refusal,
+)
+from turnproof.protocol.verbs import BY_PARAMS, Verb
+from turnproof_reports.text import shell_command, shorten
+
+MAX_NESTING = 100
+_EXIT_GRACE_S = 2.0
+_METHOD_NOT_FOUND = -32601
+_BOM = b"\xef\xbb\xbf"
+
+
+class Launch(msgspec.Struct, frozen=True):
+    """How to start an adapter."""
+
+    command: tuple[str, ...]
+    folder: str
+    call_limit_s: float = 30.0
+    env: dict[str, str] = {}
+
+
+class _Error(msgspec.Struct):
+    code: int
+    message: str
+
+
+class _Incoming(msgspec.Struct):
+    jsonrpc: Literal["2.0"]
+    id: int | None = None
+    method: str | None = None
+    result: dict[str, Any] | None = None
+    error: _Error | None = None
+
+
+_decode = msgspec.json.Decoder(_Incoming).decode
+
+
+class Connection:
+    """Starts the adapter and greets it. After an AdapterFault it is closed."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._limit_s = launch.call_limit_s
+        self._last_id = 0
+        self.closed = False
+        # pytest's own variables would tell the target which scenario is running.
+        env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        try:
+            self._tree = ProcessTree(
+                launch.command, folder=Path(launch.folder), env=env | launch.env
+            )
+        except OSError as error:
+            raise AdapterFault(
+                f"Cannot start the adapter `{shell_command(launch.command)}`: {error.strerror}.",
+                "Check the command. A script needs its interpreter in front, as in "
+                "`-- python adapter.py`.",
+            ) from None
+        self._requests = Writer(self._tree.stdin)
+        self._responses = LineReader(self._tree.stdout, MAX_LINE_BYTES)
+        self._log = Tail(self._tree.stderr)
+        try:
+            self.identity = self._greet()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is None:
+            self.close()
+        self.kill()
+
+    def call(self, request: Message) -> Message:
+        """The verb's result, or a Refusal."""
+        verb = BY_PARAMS[type(request)]
+        self._last_id += 1
+        message = {"jsonrpc": "2.0", "id": self._last_id, "method": verb.method, "params": request}
+        self._requests.write(msgspec.json.encode(message) + b"\n")
+        response = self._response(verb.method)
+        if response.error is not None:
+            raise _error_answer(verb.method, response.error)
+        return self._result(verb, response.result)
+
+    def take_log(self) -> str:
+        return self._log.take()
+
+    def close(self) -> None:
+        """Gives the adapter a moment to leave by itself."""
+        if not self.closed:
+            self._requests.close()
+            self._tree.wait(_EXIT_GRACE_S)
+        self.kill()
+
+    def kill(self) -> None:
+        self.closed = True
+        self._tree.end()
+        self._requests.close()
+        self._responses.abandon()
+
+    def _greet(self) -> Identity:
+        identity = self.call(Hello(protocol=PROTOCOL_VERSION))
+        assert isinstance(identity, Identity)
+        if identity.protocol != PROTOCOL_VERSION:
+            self._fault(
+                f"The adapter speaks protocol {identity.protocol}, and this turnproof speaks "
+                f"{PROTOCOL_VERSION}.",
+                f"Upgrade turnproof, or answer `hello` with protocol {PROTOCOL_VERSION}.",
+            )
+        if len({store.name for store in identity.stores}) < len(identity.stores):
+            self._fault("The adapter declares a store twice.", "List each store once in `hello`.")
+        return identity
+
+    def _response(self, method: str) -> _Incoming:
+        deadline = time.monotonic() + self._limit_s
+        while True:
+            line = self._line(method, deadline).removeprefix(_BOM)
+            if line.isspace():
+                continue
+            try:
+                message = _decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                text = shorten(line[:1000].decode("utf-8", "replace").strip(), 120)
+                self._fault(
+                    f"Asked for `{method}`, the adapter printed a line that is not a JSON-RPC "
+                    f"response ({error}): {text}",
+                    "Keep stdout for the protocol, one UTF-8 message a line. Send logs to stderr.",
+                )
+            if message.method is not None and message.id is None:
+                continue  # a notification of a kind that this version does not use
+            if message.id != self._last_id:
+                self._fault(
+                    f"The adapter's answer to `{method}` has another id than its request.",
+                    "Answer each request exactly once, with its id.",
+                )
+            return message
+
+    def _line(self, method: str, deadline: float) -> bytes:
+        try:
+            line = self._responses.next_line(deadline)
+        except TimeoutError:
+            self._fault(
+                f"The adapter did not answer `{method}` within {self._limit_s:g} s.",
+                "End each answer with a newline and flush stdout. If the target is only slow, "
+                "raise --timeout-scale.",
+                AdapterSilent,
+            )
+        except LineTooLong:
+            self._fault(
+                f"The adapter's answer to `{method}` is past the limit of "
+                f"{MAX_LINE_BYTES >> 20} MiB a line.",
+                "Send less in `native` and `stored`, and end each message with a newline.",
+            )
+        if not line:
+            status = self._tree.wait(_EXIT_GRACE_S)
+            ended = "closed its stdout" if status is None else f"exited with status {status}"
+            self._fault(
+                f"The adapter {ended} before it answered `{method}`.",
+                "Run the adapter by hand to see why. It must serve until its stdin closes.",
+            )
+        return line
+
+    def _result(self, verb: Verb, result: dict[str, Any] | None) -> Message:
+        if _nested_past(result, MAX_NESTING):
+            self._fault(
+                f"The adapter's answer to `{verb.method}` is nested past {MAX_NESTING} levels.",
+                "Send less in `native` and `stored`.",
+            )
+        refused = verb.method != "hello" and result and result.get("problem") is not None
+        try:
+            return msgspec.convert(result, Refusal if refused else verb.result)
+        except msgspec.ValidationError as error:
+            self._fault(
+                f"The adapter's answer to `{verb.method}` does not fit the protocol: "
+                f"{shorten(str(error), 300)}.",
+                f"Compare it with `{verb.method}.result` in the output of `turnproof schema`.",
+            )
+
+    def _fault(
+        self, cause: str, next_step: str, kind: type[AdapterFault] = AdapterFault
+    ) -> NoReturn:
+        self.kill()
+        if last_words := self._log.last_line():
+            cause += f" Its log ends: {shorten(last_words, 300)}"
+        raise kind(cause, next_step)
+
+
+class Adapter:
+    """A connection that is made when it is needed, and made again after a fault."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._connection: Connection | None = None
+
+    def call(self, request: Message) -> Message:
+        if self._connection is None or self._connection.closed:
+            self._connection = Connection(self._launch)
+        return self._connection.call(request)
+
+    @property
+    def running(self) -> bool:
+        return self._connection is not None and not self._connection.closed
+
+    def take_log(self) -> str:
+        return self._connection.take_log() if self._connection else ""
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+
+
+def _error_answer(method: str, error: _Error) -> Inconclusive:
+    if error.code == _METHOD_NOT_FOUND:
+        return Inconclusive(
+            f"The adapter does not know the verb `{method}`.",
+            "Implement it, or stop declaring the profile or capability that needs it.",
+        )
+    return Inconclusive(
+        f"The adapter answered `{method}` with an error: {shorten(error.message, 600)}",
+        "Fix the crash in the adapter or the target. If the target merely said no, return a "
+        "result with a `problem`.",
+    )
+
+
+def _nested_past(value: object, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit + 1):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True

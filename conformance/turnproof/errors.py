@@ -1,0 +1,40 @@
+"""Errors that a user can meet. Each has a cause and a next step, and never a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class TurnproofError(Exception):
+    exit_status: int
+
+    def __init__(self, cause: str, next_step: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.next_step = next_step
+
+
+class BadInput(TurnproofError):
+    """A flag or a file from the user is wrong."""
+
+    exit_status = 2
+
+
+class Inconclusive(TurnproofError):
+    """The target could not be exercised, so nothing is known about it."""
+
+    exit_status = 3
+
+
+class AdapterFault(Inconclusive):
+    """The adapter is dead or off the protocol, and its connection is of no further use."""
+
+
+class AdapterSilent(AdapterFault):
+    """The adapter ran into a time limit."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, with a trailing space; or nothing."""
+    spellings = {name.lower(): name for name in known}
+    nearest = get_close_matches(word.lower(), spellings, n=1)
+    return f"Did you mean '{spellings[nearest[0]]}'? " if nearest else ""

@@ -1,0 +1,130 @@
+"""The verbs of the `monitor` profile, as a journey uses them."""
+
+from turnproof import protocol
+from turnproof.connection import Adapter
+from turnproof.errors import Inconclusive
+from turnproof.journey.recorder import Recorder
+from turnproof.journey.session import Session
+from turnproof.protocol import Added, AddTodo, ChangeTodo, Decision, Done, Effect, Record, Todo
+from turnproof.protocol.core import Message
+from turnproof.protocol.monitor import Change, RecordKind, TodoKind
+
+AGENT = "alice"
+PEER = "bob"
+
+_TEXTS: dict[TodoKind, str] = {
+    "advancement": "Work on part",
+    "monitor": "Watch feed",
+    "gate": "Approve step",
+    "reminder": "Remember note",
+}
+
+
+class Goal(Session):
+    """Calls are made as AGENT unless they say otherwise."""
+
+    def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
+        super().__init__(adapter, recorder, opening)
+        self._todos_added = 0
+        self._leases_taken = 0
+        self._lease_keys: dict[str, str] = {}
+        self._accepted: set[Message] = set()
+
+    # Preparation. A refusal here makes the case inconclusive.
+
+    def add_monitor(self, *, due: bool, owner: str = AGENT) -> str:
+        return self._add("monitor", owner, due=due)
+
+    def add_task(self, *, blocked: bool = False, owner: str = AGENT) -> str:
+        return self._add("advancement", owner, blocked=blocked)
+
+    def add_gate(self, *, on: str) -> str:
+        return self._add("gate", on)
+
+    def add_reminder(self) -> str:
+        return self._add("reminder", AGENT)
+
+    def change(
+        self, todo: str, change: Change, *, waits_for: str | None = None, to: str | None = None
+    ) -> None:
+        request = ChangeTodo(agent=AGENT, todo=todo, change=change, waits_for=waits_for, to=to)
+        self._prepare(request, Done)
+
+    def bind(self, turn: str, todo: str) -> None:
+        decision = self._prepare(protocol.Guard(agent=AGENT, turn=turn, bind=todo), Decision)
+        if decision.bound != todo:
+            step = self._recorder.steps[-1]
+            raise Inconclusive(
+                f"Step {step.number}, {step.call}, only prepares the case and did not bind the "
+                f"Turn. It answered: {step.answer}.",
+                "Check that the adapter passes `bind` on and reports `bound`.",
+            )
+
+    def acquire(self, todo: str) -> None:
+        self._leases_taken += 1
+        key = self._lease_keys[todo] = f"k{self._leases_taken}"
+        self._prepare(protocol.Acquire(agent=AGENT, todo=todo, key=key), Done)
+
+    def release(self, todo: str) -> None:
+        self._prepare(protocol.Release(agent=AGENT, todo=todo, key=self._lease_keys[todo]), Done)
+
+    # Calls that a rule judges.
+
+    def guard(self, turn: str, *, bind: str | None = None, agent: str = AGENT) -> Decision:
+        return self._ask(protocol.Guard(agent=agent, turn=turn, bind=bind), Decision)
+
+    def poll(
+        self, turn: str, todo: str, result: str, *, successor: str | None = None, agent: str = AGENT
+    ) -> Effect:
+        return self._effect(
+            protocol.Poll(agent=agent, turn=turn, todo=todo, result=result, successor=successor)
+        )
+
+    def writeback(self, turn: str, todo: str) -> None:
+        self._ask(protocol.Writeback(agent=AGENT, turn=turn, todo=todo), Done)
+
+    def spend(self, turn: str, todo: str) -> Effect:
+        return self._effect(protocol.Spend(agent=AGENT, turn=turn, todo=todo))
+
+    def restore(
+        self, offer: protocol.RestoreOffer, reason: str | None, *, as_agent: str | None = None
+    ) -> None:
+        """Runs the offered command. With no reason, its placeholder is left in."""
+        command = offer.command
+        if reason is not None and offer.placeholder:
+            command = tuple(word.replace(offer.placeholder, reason) for word in command)
+        self._ask(protocol.Restore(command=command, as_agent=as_agent), Done)
+
+    # The readback.
+
+    def records(self, *kinds: RecordKind) -> list[Record]:
+        """Those of the given kinds, or all of them, in a fixed order."""
+        chosen = (r for r in self.read().records if not kinds or r.kind in kinds)
+        return sorted(chosen, key=lambda record: (record.turn, record.kind, record.effect))
+
+    def ledger(self, *kinds: RecordKind) -> list[tuple[str, str, str | None]]:
+        """Each record as its Turn, its kind and its Todo."""
+        return [(record.turn, record.kind, record.todo) for record in self.records(*kinds)]
+
+    def todos(self, kind: TodoKind) -> list[str]:
+        return sorted(todo.id for todo in self.read().todos if todo.kind == kind)
+
+    def todo(self, todo: str) -> Todo:
+        matches = [stored for stored in self.read().todos if stored.id == todo]
+        if len(matches) != 1:
+            name = self._recorder.wording.value(todo)
+            raise self._recorder.broken(None, f"{name} once in the readback", f"{len(matches)}")
+        return matches[0]
+
+    def _add(self, kind: TodoKind, agent: str, *, due: bool = False, blocked: bool = False) -> str:
+        self._todos_added += 1
+        text = f"{_TEXTS[kind]} {self._todos_added}"
+        request = AddTodo(kind=kind, text=text, agent=agent, due=due, blocked=blocked)
+        return self._prepare(request, Added).todo
+
+    def _effect(self, request: Message) -> Effect:
+        effect = self._ask(
+            request, Effect, "replayed" if request in self._accepted else "committed"
+        )
+        self._accepted.add(request)
+        return effect

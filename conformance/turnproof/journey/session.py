@@ -1,0 +1,102 @@
+"""One case's dealings with the target: recorded calls, the readback, and expected refusals."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import NoReturn, TypeVar
+
+from turnproof.connection import Adapter
+from turnproof.errors import Inconclusive
+from turnproof.journey.readback import stored_form
+from turnproof.journey.recorder import CallRefused, Recorder
+from turnproof.protocol.core import Close, Done, Message, Open, Refusal
+from turnproof.protocol.monitor import Read, State
+
+_Answer = TypeVar("_Answer", bound=Message)
+
+
+class Session:
+    def __init__(self, adapter: Adapter, recorder: Recorder, opening: Open) -> None:
+        self._adapter = adapter
+        self._recorder = recorder
+        self._opening = opening
+        self._state: State | None = None
+        self._prepare(opening, Done)
+
+    def restart(self) -> None:
+        """Ends the adapter's process and opens the same folder from a new one."""
+        self._prepare(Close(), Done)
+        self._adapter.close()
+        self._prepare(self._opening, Done)
+
+    def read(self) -> State:
+        """The readback. It is fetched again only after another call, since it can be slow."""
+        if self._state is None:
+            self._state = self._prepare(Read(), State)
+        return self._state
+
+    def give_up(self, cause: str) -> NoReturn:
+        """The situation that the rule is about could not be reached, so nothing is proven."""
+        raise Inconclusive(cause, "Check the capabilities that the adapter declares.")
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Checks that the calls in the block change nothing."""
+        before = self.read()
+        yield
+        self._check_unchanged(before)
+
+    @contextmanager
+    def refused(self) -> Iterator[None]:
+        """Checks that the call in the block is refused as the rule allows, and changes nothing."""
+        with self.unchanged():
+            try:
+                yield
+            except CallRefused as refused:
+                self._judge(refused)
+            else:
+                step = self._recorder.steps[-1]
+                raise self._recorder.broken(None, self._allowed_refusal(), step.answer, step)
+
+    @contextmanager
+    def may_refuse(self) -> Iterator[None]:
+        """For a rule that a refusal keeps as well as the answer that the block checks."""
+        before = self.read()
+        try:
+            yield
+        except CallRefused as refused:
+            self._judge(refused)
+            self._check_unchanged(before)
+
+    def _check_unchanged(self, before: State) -> None:
+        last_call = self._recorder.steps[-1]
+        after = self.read()
+        changes = self._recorder.wording.differences(stored_form(before), stored_form(after))
+        if shown := "; ".join(islice(changes, 3)):
+            raise self._recorder.broken(None, "no change", shown, last_call)
+        self._recorder.held("changes nothing", last_call)
+
+    def _judge(self, refused: CallRefused) -> None:
+        if refused.refusal.problem not in self._recorder.requirement.refusals:
+            step = refused.step
+            raise self._recorder.broken(None, self._allowed_refusal(), step.answer, step)
+        self._recorder.held(self._allowed_refusal())
+
+    def _allowed_refusal(self) -> str:
+        return "refused: " + " or ".join(self._recorder.requirement.refusals)
+
+    def _ask(self, request: Message, kind: type[_Answer], expected: str = "accepted") -> _Answer:
+        """A call that the current rule judges."""
+        self._state = None
+        answer = self._recorder.record(request, self._adapter.call)
+        if isinstance(answer, Refusal):
+            raise CallRefused(answer, self._recorder.steps[-1], expected)
+        assert isinstance(answer, kind)
+        return answer
+
+    def _prepare(self, request: Message, kind: type[_Answer]) -> _Answer:
+        """A call that no rule judges, so that its refusal is never blamed on one."""
+        try:
+            return self._ask(request, kind)
+        except CallRefused as refused:
+            raise refused.outside_any_rule() from None

@@ -1,0 +1,42 @@
+"""Reads a journey's source for the rules that it names and the text of its checks."""
+
+import ast
+import linecache
+import math
+from collections import defaultdict
+from functools import cache
+from types import CodeType
+
+
+@cache
+def _module(filename: str) -> ast.Module:
+    return ast.parse("".join(linecache.getlines(filename)))
+
+
+@cache
+def rule_blocks(code: CodeType) -> dict[str, float]:
+    """How many `rule("ID")` blocks the function has for each rule. One in a loop is endless."""
+    counts: dict[str, float] = defaultdict(float)
+
+    def visit(node: ast.AST, weight: float) -> None:
+        match node:
+            case ast.Call(func=ast.Name("rule"), args=[ast.Constant(str(rule_id))]):
+                counts[rule_id] += weight
+            case ast.For() | ast.While():
+                weight = math.inf
+        for child in ast.iter_child_nodes(node):
+            visit(child, weight)
+
+    for function in _module(code.co_filename).body:
+        if isinstance(function, ast.FunctionDef) and function.name == code.co_name:
+            visit(function, 1)
+    return dict(counts)
+
+
+@cache
+def assert_at(filename: str, line: int) -> ast.expr | None:
+    """The condition of the assert statement on that line."""
+    for node in ast.walk(_module(filename)):
+        if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
+            return node.test
+    return None

@@ -1,0 +1,1 @@
+"""Starting a process tree, and ending all of it."""

@@ -1,0 +1,72 @@
+"""The parent of a process tree on POSIX: `keeper LIFELINE_FD MARK COMMAND...`.
+
+It ends the tree when the command exits or when the lifeline closes, which it also does if the
+owner is killed outright. On Linux it adopts and reaps the tree's orphans, so that none escapes
+by detaching and clearing its environment, and none lingers as a zombie.
+"""
+
+import os
+import signal
+import sys
+import threading
+
+assert sys.platform != "win32"
+
+_PR_SET_CHILD_SUBREAPER = 36
+_CANNOT_START = 127
+
+
+def main() -> None:
+    lifeline, mark, command = int(sys.argv[1]), sys.argv[2], sys.argv[3:]
+    os.set_inheritable(lifeline, False)
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        root = os.posix_spawn(
+            command[0], command, os.environ, setsid=True, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
+        )
+    except OSError as error:
+        print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr)
+        sys.exit(_CANNOT_START)
+    # The owner must see the pipes close when the command closes them.
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+
+    over = threading.Event()
+    status = [128 + signal.SIGKILL]
+
+    def watch_owner() -> None:
+        os.read(lifeline, 1)
+        over.set()
+
+    def reap() -> None:
+        try:
+            while True:
+                pid, wait_status = os.wait()
+                if pid == root:
+                    code = os.waitstatus_to_exitcode(wait_status)
+                    status[0] = code if code >= 0 else 128 - code
+                    over.set()
+        except ChildProcessError:
+            over.set()
+
+    reaper = threading.Thread(target=reap, daemon=True)
+    reaper.start()
+    threading.Thread(target=watch_owner, daemon=True).start()
+    over.wait()
+
+    # On Linux a keeper without children has no tree left, and the search can be skipped.
+    reaper.join(0.005)
+    if reaper.is_alive() or sys.platform != "linux":
+        from turnproof.process.marks import end_marked
+
+        end_marked(mark, own_descendants=True, session=root)
+        reaper.join(5)
+    os._exit(status[0])
+
+
+if __name__ == "__main__":
+    main()

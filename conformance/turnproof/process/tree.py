@@ -1,0 +1,141 @@
+"""The one way in which the harness starts a process and ends it with all its descendants."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple, Self, cast
+
+import psutil
+
+from turnproof.process.marks import end_marked, new_mark
+from turnproof.process.pipes import Tail
+
+_CREATE_SUSPENDED = 0x4
+_KEEPER_LIMIT_S = 20.0
+
+
+def python_module(module: str, *arguments: str) -> list[str]:
+    """The command for one of our own modules, which no file in the working folder can shadow."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def find_program(name: str, folder: Path, env: Mapping[str, str]) -> str | None:
+    has_folder = os.sep in name or "/" in name
+    found = shutil.which(folder / name if has_folder else name, path=env.get("PATH"))
+    return None if found is None else str(Path(found).absolute())
+
+
+class ProcessTree:
+    """A command on three binary pipes. The tree ends when the command exits, or on `end`."""
+
+    def __init__(self, command: Sequence[str], *, folder: Path, env: Mapping[str, str]) -> None:
+        program = find_program(command[0], folder, env)
+        if program is None:
+            raise FileNotFoundError(2, "no such program, or it is not executable", command[0])
+        self._mark = new_mark()
+        self._ending = threading.Lock()
+        self._ended = False
+        self._start([program, *command[1:]], folder, {**env, self._mark: "1"})
+        self.stdin = cast(IO[bytes], self._process.stdin)
+        self.stdout = cast(IO[bytes], self._process.stdout)
+        self.stderr = cast(IO[bytes], self._process.stderr)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def wait(self, seconds: float) -> int | None:
+        """The command's exit status, or None if it is still running after that long."""
+        try:
+            return self._process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def end(self) -> None:
+        with self._ending:
+            if not self._ended:
+                self._ended = True
+                self._end()
+
+    if sys.platform == "win32":
+
+        def _start(self, command: list[str], folder: Path, env: dict[str, str]) -> None:
+            from turnproof.process.job import Job
+
+            # In its own group, so that Ctrl-C reaches the harness alone.
+            flags = _CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(
+                command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe,
+                creationflags=flags,
+            )  # fmt: skip
+            try:
+                self._job = Job(self._process.pid)
+                psutil.Process(self._process.pid).resume()
+            except BaseException:
+                self._process.kill()
+                raise
+            threading.Thread(target=self._end_on_exit, daemon=True).start()
+
+        def _end_on_exit(self) -> None:
+            self._process.wait()
+            self.end()
+
+        def _end(self) -> None:
+            self._job.end()
+            self._process.wait()
+
+    else:
+
+        def _start(self, command: list[str], folder: Path, env: dict[str, str]) -> None:
+            keepers_end, self._lifeline = os.pipe()
+            keeper = python_module("turnproof.process.keeper", str(keepers_end), self._mark)
+            pipe = subprocess.PIPE
+            try:
+                # In its own session, so that Ctrl-C reaches the harness alone.
+                self._process = subprocess.Popen(
+                    [*keeper, *command], cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe,
+                    pass_fds=[keepers_end], start_new_session=True,
+                )  # fmt: skip
+            except BaseException:
+                os.close(self._lifeline)
+                raise
+            finally:
+                os.close(keepers_end)
+
+        def _end(self) -> None:
+            os.close(self._lifeline)
+            with suppress(subprocess.TimeoutExpired):
+                if self._process.wait(_KEEPER_LIMIT_S) >= 0:
+                    return
+            # The keeper was itself stopped or killed.
+            end_marked(self._mark)
+            with suppress(psutil.Error, OSError):
+                self._process.kill()
+            self._process.wait()
+
+
+class Ran(NamedTuple):
+    status: int | None
+    """None if it ran into the time limit."""
+    last_words: str
+
+
+def run_to_end(
+    command: Sequence[str], *, folder: Path, env: Mapping[str, str], limit_s: float
+) -> Ran:
+    """Runs a command that needs no input, such as an install or a build."""
+    with ProcessTree(command, folder=folder, env=env) as tree:
+        tree.stdin.close()
+        output, errors = Tail(tree.stdout), Tail(tree.stderr)
+        status = tree.wait(limit_s)
+    if status is None:
+        return Ran(None, f"It did not end within {limit_s:g} s.")
+    return Ran(status, errors.last_line() or output.last_line())

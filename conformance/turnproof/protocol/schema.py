@@ -1,0 +1,40 @@
+"""The protocol's JSON Schema, made from its types."""
+
+from typing import Any
+
+import msgspec
+
+from turnproof.protocol.core import PROTOCOL_VERSION, Refusal
+from turnproof.protocol.verbs import VERBS
+
+
+def json_schema() -> dict[str, Any]:
+    """Validates one message. `#/$defs/METHOD.result` validates the result of one method."""
+    types = [Refusal, *(verb.params for verb in VERBS), *(verb.result for verb in VERBS)]
+    _, definitions = msgspec.json.schema_components(types)
+    for verb in VERBS:
+        refusal = [] if verb.method == "hello" else [_ref("Refusal")]
+        definitions[f"{verb.method}.result"] = {"anyOf": [_ref(verb.result.__name__), *refusal]}
+    requests = [
+        _message(method={"const": verb.method}, params=_ref(verb.params.__name__)) for verb in VERBS
+    ]
+    success = _message(result={"anyOf": [_ref(f"{verb.method}.result") for verb in VERBS]})
+    error = _message(error=_object(code={"type": "integer"}, message={"type": "string"}))
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": f"turnproof protocol, version {PROTOCOL_VERSION}",
+        "anyOf": [*requests, success, error],
+        "$defs": definitions,
+    }
+
+
+def _ref(name: str) -> dict[str, str]:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _object(**properties: object) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _message(**properties: object) -> dict[str, Any]:
+    return _object(jsonrpc={"const": "2.0"}, id={"type": ["integer", "null"]}, **properties)

@@ -1,0 +1,70 @@
+"""The adapter's side of the connection, for adapters written in Python."""
+
+import os
+import sys
+import traceback
+from typing import Any
+
+import msgspec
+
+from turnproof.protocol.core import Problem, Refusal
+from turnproof.protocol.verbs import BY_METHOD
+
+
+class Refused(Exception):
+    """Raised in a verb's method to say that the target refused the call."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        code: str | None = None,
+        detail: str | None = None,
+        native: Any = None,
+    ) -> None:
+        super().__init__(problem)
+        self.refusal = Refusal(problem=problem, code=code, detail=detail, native=native)
+
+
+class _Request(msgspec.Struct):
+    id: int | str | None
+    method: str
+    params: dict[str, Any] = {}
+
+
+def serve(adapter: object) -> None:
+    """Answers each verb with the adapter's method of that name, until stdin closes."""
+    # Keep the pipes to ourselves, so that a print or a child process cannot disturb the protocol.
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as responses:
+        os.dup2(2, 1)
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), 0)
+        for line in requests:
+            if line.strip():
+                responses.write(msgspec.json.encode(_respond(adapter, line)) + b"\n")
+                responses.flush()
+
+
+def _respond(adapter: object, line: bytes) -> dict[str, Any]:
+    try:
+        request = msgspec.json.decode(line, type=_Request)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        return _error(None, -32700, str(error))
+    if request.method not in BY_METHOD or not hasattr(adapter, request.method):
+        return _error(request.id, -32601, f"no method '{request.method}'")
+    try:
+        params = msgspec.convert(request.params, BY_METHOD[request.method].params)
+    except msgspec.ValidationError as error:
+        return _error(request.id, -32602, str(error))
+    try:
+        result = getattr(adapter, request.method)(params)
+    except Refused as refused:
+        result = refused.refusal
+    except Exception as error:
+        traceback.print_exc(file=sys.stderr)
+        return _error(request.id, -32603, f"{type(error).__name__}: {error}")
+    return {"jsonrpc": "2.0", "id": request.id, "result": result}
+
+
+def _error(request_id: int | str | None, code: int, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}

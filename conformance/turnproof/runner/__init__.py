@@ -1,0 +1,1 @@
+"""Plans the cases, runs them in an isolated pytest, and assembles the evidence."""

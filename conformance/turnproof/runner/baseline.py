@@ -1,0 +1,76 @@
+"""The failures that a user already knows of. An entry that no longer fits fails the run."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from turnproof.errors import BadInput, did_you_mean
+from turnproof.journey.catalogue import Catalogue
+from turnproof.runner.plan import Case, matches
+from turnproof.toml_file import as_shape, read_toml
+from turnproof_reports.evidence import Problem, Result
+from turnproof_reports.text import count
+
+FORMAT = 1
+
+
+class Known(msgspec.Struct, forbid_unknown_fields=True):
+    case: str
+    rule: str
+    reason: str
+
+    def covers(self, case_id: str, scenario: str) -> bool:
+        return matches(self.case, case_id, scenario)
+
+
+class Baseline(msgspec.Struct, forbid_unknown_fields=True):
+    format: Annotated[int, msgspec.Meta(ge=1)] = FORMAT
+    known: list[Known] = []
+
+    def excuse(self, result: Result) -> None:
+        """Makes a failure a known one, if an entry names its case and its rule."""
+        for entry in self.known:
+            if result.violated == entry.rule and entry.covers(result.id, result.scenario):
+                result.outcome, result.reason = "known-failure", entry.reason
+                return
+
+    def problems(self, every_case: Sequence[Case], results: Sequence[Result]) -> Iterator[Problem]:
+        """Entries are matched with all the target's cases, and not only with the selected ones."""
+        runnable = [case for case in every_case if case.lacks is None]
+        for entry in self.known:
+            named = [case for case in runnable if entry.covers(case.id, case.scenario)]
+            if not any(entry.rule in case.rules for case in named):
+                hint = "" if named else did_you_mean(entry.case, [case.id for case in runnable])
+                yield Problem(
+                    f"The baseline entry '{entry.case}' is unmatched: it names no case that checks "
+                    f"{entry.rule} on this target.",
+                    f"{hint}Correct the entry, or remove it.",
+                )
+            covered = (result for result in results if entry.covers(result.id, result.scenario))
+            if mended := [r.id for r in covered if r.outcome == "passed" or entry.rule in r.held]:
+                yield Problem(
+                    f"The baseline entry '{entry.case}' is stale: {entry.rule} is not broken in "
+                    f"{count(len(mended), 'case')} that it names, such as {mended[0]}.",
+                    "Remove the entry, or narrow it to the cases that still fail.",
+                )
+
+
+def load_baseline(path: Path, catalogue: Catalogue) -> Baseline:
+    table = read_toml(path)
+    if isinstance(version := table.get("format"), int) and version > FORMAT:
+        raise BadInput(f"{path} has format {version}, which is too new.", "Upgrade turnproof.")
+    baseline = as_shape(table, Baseline, path)
+    for number, entry in enumerate(baseline.known, 1):
+        entry.rule = entry.rule.strip().upper()
+        if entry.rule not in catalogue.requirements:
+            raise BadInput(
+                f"{path}, entry {number}: there is no rule '{entry.rule}'.",
+                did_you_mean(entry.rule, catalogue.requirements) + "`turnproof list` shows them.",
+            )
+        if not entry.reason.strip():
+            raise BadInput(
+                f"{path}, entry {number}: the reason is blank.", "Say why this failure is accepted."
+            )
+    return baseline

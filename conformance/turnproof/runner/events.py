@@ -1,0 +1,23 @@
+"""What the controller and its pytest child tell each other."""
+
+import msgspec
+
+from turnproof.connection import Launch
+from turnproof.runner.case import Finished
+from turnproof.runner.plan import Case
+
+ORDERS_FILE = "cases.json"
+
+
+class Orders(msgspec.Struct):
+    launch: Launch
+    scratch: str
+    cases: list[Case]
+
+
+class Event(msgspec.Struct):
+    """One line of the child's stdout."""
+
+    finished: Finished | None = None
+    lost_case: str | None = None
+    lost_worker: bool = False

@@ -1,0 +1,34 @@
+"""Facts about the machine on which a run is made."""
+
+import os
+import platform
+import sys
+
+from turnproof_reports.evidence import Platform
+
+_SYSTEMS = {"win32": "windows", "darwin": "macos"}
+_ARCHITECTURES = {"amd64": "x86_64", "aarch64": "arm64"}
+_MOST_DEFAULT_WORKERS = 8
+
+
+def this_platform() -> Platform:
+    machine = platform.machine().lower()
+    return Platform(
+        os=_SYSTEMS.get(sys.platform, sys.platform),
+        arch=_ARCHITECTURES.get(machine, machine),
+        python=platform.python_version(),
+        wine=_under_wine(),
+    )
+
+
+def default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _MOST_DEFAULT_WORKERS)
+
+
+def _under_wine() -> bool:
+    if sys.platform == "win32":
+        import ctypes
+
+        return hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+    return False

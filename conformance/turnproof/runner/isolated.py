@@ -1,0 +1,102 @@
+"""Runs cases in a pytest that none of the user's own pytest set-up can reach."""
+
+import os
+import tempfile
+import time
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from turnproof.connection import Launch
+from turnproof.errors import Inconclusive
+from turnproof.process.pipes import LineReader, Tail
+from turnproof.process.tree import ProcessTree, python_module
+from turnproof.runner.case import Finished
+from turnproof.runner.events import ORDERS_FILE, Event, Orders
+from turnproof.runner.plan import Case
+from turnproof_reports.evidence import Problem
+from turnproof_reports.text import shorten
+
+_WITHHELD = ("PYTEST_", "ALLURE_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONINSPECT")
+_SETTINGS = "[pytest]\nenable_assertion_pass_hook = true\n"
+_MAX_EVENT_BYTES = 1 << 30
+# Every call has its own limit, so only a stopped worker can be silent for this many of them.
+_CALL_LIMITS_IN_A_STALL = 60
+_SHORTEST_STALL_S = 120.0
+_TIMEOUTS_IN_A_ROW = 2
+_AGAIN = "Run again. If it recurs, look for what ends the process, such as a lack of memory."
+_LOST_WORKER = Problem("A pytest worker died, and the case that it was running is lost.", _AGAIN)
+
+
+def run_isolated(
+    launch: Launch, cases: Sequence[Case], workers: int
+) -> Generator[Finished, None, None]:
+    """Yields each case as it ends. Raises Inconclusive if the run breaks off or loses a worker."""
+    withheld = {name: value for name, value in os.environ.items() if name.startswith(_WITHHELD)}
+    env = {name: value for name, value in os.environ.items() if name not in withheld}
+    # The adapter is the user's, and gets their environment back.
+    launch = msgspec.structs.replace(launch, env=withheld | launch.env)
+    with tempfile.TemporaryDirectory(prefix="turnproof-", ignore_cleanup_errors=True) as temporary:
+        scratch = Path(temporary).resolve()
+        root = scratch / "pytest"
+        root.mkdir()
+        (root / "pytest.ini").write_text(_SETTINGS, encoding="utf-8")
+        orders = Orders(launch, str(scratch), list(cases))
+        (root / ORDERS_FILE).write_bytes(msgspec.json.encode(orders))
+        command = _pytest_command(root, min(workers, len(cases)))
+        env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        with ProcessTree(command, folder=root, env=env) as tree:
+            tree.stdin.close()
+            stall_s = max(launch.call_limit_s * _CALL_LIMITS_IN_A_STALL, _SHORTEST_STALL_S)
+            yield from _follow(tree, {case.id: case for case in cases}, stall_s)
+
+
+def _pytest_command(root: Path, workers: int) -> list[str]:
+    spread = ["-p", "xdist.plugin", "-n", str(workers), "--maxschedchunk=1"] if workers > 1 else []
+    return python_module(
+        "turnproof.runner.child",
+        *("-c", "pytest.ini", f"--rootdir={root}", "--noconftest"),
+        *("-p", "no:cacheprovider", "-p", "no:tmpdir", "-p", "turnproof.runner.plugin"),
+        *("--quiet", "--capture=no", "--tb=line"),
+        *spread,
+        ORDERS_FILE,
+    )
+
+
+def _follow(
+    tree: ProcessTree, waiting: dict[str, Case], stall_s: float
+) -> Generator[Finished, None, None]:
+    lines, log = LineReader(tree.stdout, _MAX_EVENT_BYTES), Tail(tree.stderr)
+    timeouts, lost_worker = 0, False
+    try:
+        while line := lines.next_line(time.monotonic() + stall_s):
+            event = msgspec.json.decode(line, type=Event)
+            lost_worker |= event.lost_worker
+            if event.lost_case in waiting:
+                result = waiting.pop(event.lost_case).result("inconclusive")
+                result.problem = _LOST_WORKER
+                yield Finished(result)
+            elif event.finished and waiting.pop(event.finished.result.id, None):
+                yield event.finished
+                timeouts = timeouts + 1 if event.finished.timed_out else 0
+                if timeouts == _TIMEOUTS_IN_A_ROW and waiting:
+                    raise Inconclusive(
+                        f"The adapter fell silent in {timeouts} cases in a row, so the rest were "
+                        "not run.",
+                        "Find what it is waiting for, or raise --timeout-scale.",
+                    )
+    except TimeoutError:
+        raise Inconclusive(f"No case ended for {stall_s:g} s.", _AGAIN) from None
+    except msgspec.DecodeError:
+        tree.end()  # a line cut short, or not ours: the cases still waiting say the rest
+    finally:
+        lines.abandon()
+    if lost_worker:
+        raise Inconclusive(_LOST_WORKER.cause, _LOST_WORKER.next_step)
+    if waiting:
+        raise Inconclusive(
+            f"pytest ended with status {tree.wait(5)} before every case had run. Its log ends: "
+            f"{shorten(log.last_line(), 300) or 'nothing'}",
+            _AGAIN,
+        )

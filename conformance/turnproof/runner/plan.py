@@ -1,0 +1,118 @@
+"""The cases of a run. Results are counted against these, not against what happened to run."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from turnproof.errors import BadInput, Inconclusive, did_you_mean
+from turnproof.journey.catalogue import Catalogue, Scenario
+from turnproof.protocol import Identity
+from turnproof_reports.evidence import Outcome, Result, Selection
+
+
+class Case(msgspec.Struct, frozen=True):
+    id: str
+    scenario: str
+    store: str
+    variant: str
+    rules: tuple[str, ...]
+    lacks: str | None = None
+    """Why it is not applicable."""
+
+    def result(self, outcome: Outcome) -> Result:
+        return Result(
+            id=self.id, scenario=self.scenario, store=self.store, outcome=outcome, rules=self.rules
+        )
+
+
+def matches(pattern: str, *names: str) -> bool:
+    """`*` is the only wildcard, since a case's id has brackets in it."""
+    parts = map(re.escape, re.split(r"\*+", pattern.strip()))
+    expression = re.compile(".*".join(parts), re.IGNORECASE)
+    return any(expression.fullmatch(name) for name in names)
+
+
+def check_selection(catalogue: Catalogue, selection: Selection) -> None:
+    """Refuses what can be refused before the target is started."""
+    for profile in selection.profiles:
+        if profile not in catalogue.profiles:
+            raise BadInput(
+                f"There is no profile '{profile}'.",
+                did_you_mean(profile, catalogue.profiles)
+                + f"The profiles are: {', '.join(catalogue.profiles)}.",
+            )
+    for pattern in selection.scenarios:
+        if "*" not in pattern and not matches(pattern.partition("[")[0], *catalogue.scenarios):
+            raise _no_match(pattern, catalogue.scenarios)
+
+
+def profiles_to_run(catalogue: Catalogue, identity: Identity, selection: Selection) -> list[str]:
+    claimed = [profile for profile in catalogue.profiles if profile in identity.profiles]
+    unclaimed = [profile for profile in selection.profiles if profile not in claimed]
+    if unclaimed or not claimed:
+        wanted = " or ".join(unclaimed or catalogue.profiles)
+        raise Inconclusive(
+            f"The target does not declare the profile {wanted}, so there is nothing to check.",
+            "Have the adapter list it under `profiles` in its answer to `hello`.",
+        )
+    if not identity.stores:
+        raise Inconclusive(
+            "The target declares no store, so there is nothing to check.",
+            "Have the adapter list at least one under `stores` in its answer to `hello`.",
+        )
+    return [profile for profile in claimed if profile in (selection.profiles or claimed)]
+
+
+def every_case(catalogue: Catalogue, identity: Identity, stores: Sequence[str] = ()) -> list[Case]:
+    declared = {store.name: store.capabilities for store in identity.stores}
+    chosen = {name: declared.get(name) for name in stores or declared}
+    return [
+        case
+        for scenario in catalogue.scenarios.values()
+        if scenario.profile in identity.profiles
+        for case in _cases_of(catalogue, scenario, chosen)
+    ]
+
+
+def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list[Case]:
+    profiles = profiles_to_run(catalogue, identity, selection)
+    cases = [
+        case
+        for case in every_case(catalogue, identity, selection.stores)
+        if catalogue.scenarios[case.scenario].profile in profiles
+    ]
+    chosen: set[Case] = set()
+    for pattern in selection.scenarios or ["*"]:
+        found = [case for case in cases if matches(pattern, case.id, case.scenario)]
+        if not found:
+            raise _no_match(pattern, [case.id for case in cases])
+        chosen.update(found)
+    return [case for case in cases if case in chosen]
+
+
+def _cases_of(
+    catalogue: Catalogue, scenario: Scenario, stores: dict[str, tuple[str, ...] | None]
+) -> Iterator[Case]:
+    """A variant runs on the stores that can run it. If none can, it is shown on all of them."""
+    for store, capabilities in stores.items():
+        for variant, _ in scenario.variants():
+            needs = set(catalogue.needs(scenario, variant))
+            lacks = None
+            if capabilities is None:
+                lacks = f"The target does not declare a store named {store}."
+            elif missing := sorted(needs - set(capabilities)):
+                if any(needs <= set(other or ()) for other in stores.values()):
+                    continue
+                lacks = f"The {store} store does not declare {' or '.join(missing)}."
+            case_id = f"{scenario.name}[{'-'.join(filter(None, [store, variant.name]))}]"
+            yield Case(
+                case_id, scenario.name, store, variant.name, scenario.rules_of(variant), lacks
+            )
+
+
+def _no_match(pattern: str, known: Iterable[str]) -> BadInput:
+    return BadInput(
+        f"--scenario '{pattern}' matches no case.",
+        did_you_mean(pattern, known) + "`turnproof list` shows the scenarios.",
+    )

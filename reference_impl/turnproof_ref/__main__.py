@@ -1,0 +1,3 @@
+from turnproof_ref.surfaces.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Every rule, once: pure functions from facts and a command to writes and a result."""

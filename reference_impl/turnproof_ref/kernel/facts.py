@@ -1,0 +1,39 @@
+"""What the kernel is given, and what it gives back."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from turnproof_ref.kernel.problems import Problem, Refused
+from turnproof_ref.records import Goal, Lease, Todo, Write
+
+Result = TypeVar("Result")
+
+
+class Facts(Struct, frozen=True):
+    now: datetime
+    goal: Goal
+    todos: dict[str, Todo]
+    leases: dict[str, Lease]
+
+
+class Decided(Struct, Generic[Result], frozen=True):
+    result: Result
+    writes: tuple[Write, ...] = ()
+
+
+def known_todo(facts: Facts, todo_id: str) -> Todo:
+    if todo_id not in facts.todos:
+        raise Refused(Problem.UNKNOWN_TODO)
+    return facts.todos[todo_id]
+
+
+def check_agent(facts: Facts, agent: str | None) -> None:
+    if agent is not None and agent not in facts.goal.agents:
+        raise Refused(Problem.UNKNOWN_AGENT)
+
+
+def live_lease(facts: Facts, todo_id: str) -> Lease | None:
+    lease = facts.leases.get(todo_id)
+    return lease if lease and facts.now < lease.expires else None

@@ -1,0 +1,69 @@
+"""Durable writes and a lock between processes, for the stores that are plain files."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from turnproof_ref.stores.port import LOCK_LIMIT_S, StoreError
+
+
+def write_synced(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace_synced(source: Path, target: Path) -> None:
+    source.replace(target)
+    sync_folder(target.parent)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """After a crash the file is the old one or the new one. The caller holds the lock."""
+    draft = path.with_name(path.name + ".draft")
+    write_synced(draft, content)
+    replace_synced(draft, path)
+
+
+def sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+# Importing filelock would double the start-up time of every command.
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """The system lets go of the lock when the file is closed, also if its holder is killed."""
+    deadline = time.monotonic() + LOCK_LIMIT_S
+    with path.open("ab") as file:
+        while not _try_lock(file.fileno()):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"Another process has held {path} for {LOCK_LIMIT_S:g} s.",
+                    "Let it finish, or end it, and repeat the command.",
+                )
+            time.sleep(0.002)
+        yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The ways in. They present, and hold no rule."""

@@ -1,0 +1,167 @@
+"""The protocol adapter. It runs each CLI command in this process or, with `--cli`, a new one."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import turnproof_ref
+from turnproof import protocol
+from turnproof_ref.app.runtime import STORES, holds_goal
+from turnproof_ref.surfaces.arguments import parser
+from turnproof_ref.surfaces.commands import Answer, Commands
+
+_PROGRAM = [sys.executable, "-m", "turnproof_ref"]
+_EVERYWHERE = ("todo-admin", "bounded-summary", "causal-wait", "quota-limit", "strict-restore")
+_WITH_LEASES = ("hard-lease", "block-under-lease")
+_PROBLEMS: dict[str, protocol.Problem] = {
+    "already_bound": "identity_conflict",
+    "retry_differs": "identity_conflict",
+    "lease_required": "lease_required",
+    "lease_held": "lease_held",
+    "writeback_missing": "out_of_order",
+    "quota_spent": "quota_spent",
+    "reason_missing": "invalid",
+    "unknown_agent": "invalid",
+    "unknown_todo": "invalid",
+    "wait_cycle": "invalid",
+}
+_CHANGES = {"complete": "done", "hand_over": "assign"}
+
+
+class Adapter:
+    def __init__(self, *, through_cli: bool) -> None:
+        self._through_cli = through_cli
+        self._commands = Commands(lambda: _PROGRAM)
+
+    def hello(self, _: protocol.Hello) -> protocol.Identity:
+        return protocol.Identity(
+            protocol=protocol.PROTOCOL_VERSION,
+            name="reference-cli" if self._through_cli else "reference",
+            version=turnproof_ref.__version__,
+            profiles=("monitor",),
+            stores=tuple(
+                protocol.Store(name=n, capabilities=_EVERYWHERE + _WITH_LEASES * (n != "markdown"))
+                for n in STORES
+            ),
+        )
+
+    def open(self, call: protocol.Open) -> protocol.Done:
+        self._folder = call.folder
+        if holds_goal(Path(call.folder)):
+            return protocol.Done(native=self._ref("todo", "list"))
+        words = [f"--agent={agent}" for agent in call.agents]
+        words += ["--hard-leases"] if call.claims == "hard" else []
+        made = self._ref("init", "Keep watch", *words, store=call.store, quota=call.quota)
+        return protocol.Done(native=made)
+
+    def close(self, _: protocol.Close) -> protocol.Done:
+        self._commands.close()
+        return protocol.Done()
+
+    def add_todo(self, call: protocol.AddTodo) -> protocol.Added:
+        due = ("now" if call.due else "2d") if call.kind == "monitor" else None
+        words = ["todo", "add", call.text, *(["--blocked"] if call.blocked else [])]
+        answer = self._ref(*words, kind=call.kind, agent=call.agent, due=due)
+        return protocol.Added(todo=answer["todo"]["id"], native=answer)
+
+    def change_todo(self, call: protocol.ChangeTodo) -> protocol.Done:
+        if call.change == "duplicate":
+            [todo] = [t for t in self._ref("todo", "list")["todos"] if t["id"] == call.todo]
+            answer = self._ref("todo", "add", todo["text"], kind=todo["kind"], agent=call.agent)
+        else:
+            options = {"for" if call.change == "wait" else "waits-for": call.waits_for}
+            word = _CHANGES.get(call.change, call.change)
+            answer = self._ref("todo", word, call.todo, agent=call.agent, to=call.to, **options)
+        return protocol.Done(native=answer)
+
+    def guard(self, call: protocol.Guard) -> protocol.Decision:
+        answer = self._ref("guard", agent=call.agent, turn=call.turn, bind=call.bind)
+        recovery = None
+        if offer := answer["recovery"]:
+            restore = protocol.RestoreOffer(command=offer["argv"], placeholder=offer["placeholder"])
+            recovery = protocol.Recovery(todo=offer["todo"], restore=restore)
+        return protocol.Decision(
+            action=answer["action"],
+            may_work=answer["may_work"],
+            bound=answer["bound"],
+            poll_due=answer["phase"] == "poll_due",
+            recovery=recovery,
+            summary_complete=answer["summary"]["complete"],
+            native=answer,
+        )
+
+    def poll(self, call: protocol.Poll) -> protocol.Effect:
+        return _effect(self._in_turn("poll", call, result=call.result, successor=call.successor))
+
+    def writeback(self, call: protocol.Writeback) -> protocol.Done:
+        return protocol.Done(native=self._in_turn("writeback", call))
+
+    def spend(self, call: protocol.Spend) -> protocol.Effect:
+        return _effect(self._in_turn("spend", call))
+
+    def restore(self, call: protocol.Restore) -> protocol.Done:
+        other_agent = ["--agent", call.as_agent] if call.as_agent else []
+        return protocol.Done(native=self._run([*call.command, *other_agent]))
+
+    def acquire(self, call: protocol.Acquire) -> protocol.Done:
+        answer = self._ref("lease", "acquire", call.todo, agent=call.agent, token=call.key)
+        return protocol.Done(native=answer)
+
+    def release(self, call: protocol.Release) -> protocol.Done:
+        answer = self._ref("lease", "release", call.todo, agent=call.agent, token=call.key)
+        return protocol.Done(native=answer)
+
+    def read(self, _: protocol.Read) -> protocol.State:
+        shown = self._ref("show")
+        state = {
+            "todos": [{**todo, "stored": todo} for todo in shown["todos"]],
+            "records": [{**e, "effect": e["id"], "stored": e} for e in shown["effects"]],
+            "leases": [{**lease, "stored": lease} for lease in shown["leases"]],
+            "stored": {"goal": shown["goal"], "turns": shown["turns"]},
+        }
+        return msgspec.convert(state, protocol.State)
+
+    def _in_turn(
+        self, verb: str, call: protocol.Poll | protocol.Writeback | protocol.Spend, **options: Any
+    ) -> Answer:
+        return self._ref(verb, call.todo, agent=call.agent, turn=call.turn, **options)
+
+    def _ref(self, *words: str, **options: Any) -> Answer:
+        flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+        return self._run([*_PROGRAM, *words, *flags, f"--dir={self._folder}"])
+
+    def _run(self, command: Sequence[str]) -> Answer:
+        answer: Answer
+        if self._through_cli:
+            ran = subprocess.run(
+                [*command, "--json"], cwd=self._folder, stdout=subprocess.PIPE, check=False
+            )
+            if not ran.stdout:
+                raise RuntimeError(f"turnproof-ref exited with status {ran.returncode}")
+            answer = msgspec.json.decode(ran.stdout)
+        else:
+            answer = self._commands.run(parser().parse_args(command[len(_PROGRAM) :]))
+        if answer["ok"]:
+            return answer
+        code = answer["problem"]
+        if code in ("store", "usage"):
+            raise RuntimeError(answer["cause"])
+        problem = _PROBLEMS.get(code, "not_admitted")
+        raise protocol.Refused(problem, code=code, detail=answer["cause"], native=answer)
+
+
+def _effect(answer: Answer) -> protocol.Effect:
+    successor = answer["effect"]["successor"]
+    return protocol.Effect(
+        outcome="replayed" if answer["replayed"] else "committed",
+        successors=(successor,) if successor else (),
+        native=answer,
+    )
+
+
+if __name__ == "__main__":
+    protocol.serve(Adapter(through_cli="--cli" in sys.argv[1:]))

@@ -1,0 +1,167 @@
+"""The grammar of `turnproof-ref`. It uses argparse, as Click would slow every call by a half."""
+
+import argparse
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import get_args
+
+import turnproof_ref
+from turnproof_ref.app.runtime import STORES
+from turnproof_ref.records import LONGEST_SPAN_S, Kind
+
+MAX_TEXT = 2000
+MAX_NAME = 128
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_NOT_IN_TEXT = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def line(value: str) -> str:
+    if len(value) > MAX_TEXT or _NOT_IN_TEXT.search(value):
+        raise argparse.ArgumentTypeError(f"give one line of text, of up to {MAX_TEXT} characters")
+    return value.strip()
+
+
+def text(value: str) -> str:
+    if not line(value):
+        raise argparse.ArgumentTypeError("it is blank")
+    return line(value)
+
+
+def name(value: str) -> str:
+    if not re.fullmatch(rf"\w[\w.:@+-]{{0,{MAX_NAME - 1}}}", value):
+        raise argparse.ArgumentTypeError(
+            f"give up to {MAX_NAME} letters, digits and _ . : @ + -, with a letter or digit first"
+        )
+    return value
+
+
+def span(value: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,9}) ?([smhd])", value.strip().lower())
+    if match is None or not 0 < (seconds := int(match[1]) * _UNITS[match[2]]) <= LONGEST_SPAN_S:
+        raise argparse.ArgumentTypeError("give a span of up to ten years, like 90s, 15m, 1h or 2d")
+    return seconds
+
+
+def moment(value: str) -> datetime | int:
+    """A time, or a number of seconds from now."""
+    if value.lower() == "now":
+        return 0
+    try:
+        return span(value) if len(value) < 8 else datetime.fromisoformat(value).astimezone(UTC)
+    except (ValueError, OverflowError, OSError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(
+            "give now, a span from now like 15m, or a time like 2030-01-31T09:00"
+        ) from None
+
+
+def quota(value: str) -> int:
+    if not re.fullmatch("[0-9]{1,12}", value):
+        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
+    return int(value)
+
+
+@cache
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="turnproof-ref",
+        description="turnproof's reference runtime: a Goal, its Todos and its heartbeat Turns.",
+        epilog="Exit status: 0 done, 1 refused, 2 bad usage, 3 the Goal cannot be read or written.",
+    )
+    top.add_argument("--version", action="version", version=f"%(prog)s {turnproof_ref.__version__}")
+    _add_common(top, folder=Path(), as_json=False)
+    command = _commands_of(top)
+
+    init = command("init", "Make a Goal in the folder.")
+    init.add_argument("objective", type=text)
+    init.add_argument("--agent", type=name, action="append", help="repeat for each agent")
+    init.add_argument("--store", type=str.lower, choices=STORES, default="sqlite")
+    init.add_argument("--hard-leases", action="store_true", help="execution needs a live lease")
+    init.add_argument("--quota", type=quota, help="how many advancement Turns may be spent")
+    command("show", "Show the Goal with its Todos, leases and history.")
+
+    _add_todo_commands(_commands_of(command("todo", "Add, list and change Todos."), "todo "))
+    _add_turn_commands(command)
+
+    restore = _about_todo(command("restore", "Reopen a blocked, deferred or waiting Todo."))
+    restore.add_argument("--reason", type=line, required=True, help="what you have verified")
+
+    lease_command = _commands_of(command("lease", "Take or give up a hard lease."), "lease ")
+    acquire = _about_todo(lease_command("acquire", "Take a lease, or renew it."))
+    acquire.add_argument("--for", dest="span", type=span, default="15m", help="default: 15m")
+    for leasing in (acquire, _about_todo(lease_command("release", "Give a lease up."))):
+        leasing.add_argument("--token", type=name, help="tells two holders of one agent apart")
+    return top
+
+
+_AddCommand = Callable[[str, str], argparse.ArgumentParser]
+
+
+def _add_todo_commands(command: _AddCommand) -> None:
+    add = command("add", "Add a Todo.")
+    add.add_argument("text", type=text)
+    add.add_argument("--kind", type=str.lower, choices=get_args(Kind), default="advancement")
+    add.add_argument("--agent", type=name, help="its owner, or the agent that a gate blocks")
+    add.add_argument("--every", type=span, help="a Monitor's cadence (default: 1h)")
+    add.add_argument("--due", type=moment, help="when a Monitor is first due (default: now)")
+    add.add_argument("--blocked", action="store_true")
+    command("list", "List the Todos.")
+
+    def change(word: str, summary: str) -> argparse.ArgumentParser:
+        return _about_todo(command(word, summary), "act as this agent, and not as the person")
+
+    for held in (change("block", "Block a Todo."), change("defer", "Put a Todo off.")):
+        held.add_argument("--reason", type=text)
+        held.add_argument("--waits-for", type=name, metavar="TODO")
+    change("wait", "Have a Todo wait until another is done.").add_argument(
+        "--for", dest="waits_for", type=name, metavar="TODO", required=True
+    )
+    change("due", "Set when a Monitor is due.").add_argument("--at", type=moment, default=0)
+    change("assign", "Hand a Todo to an agent.").add_argument("--to", type=name, required=True)
+    change("done", "Complete a Todo, or lift a gate.")
+    change("archive", "Keep a Todo only for the record.")
+    change("remove", "Delete a Todo.")
+
+
+def _add_turn_commands(command: _AddCommand) -> None:
+    guard = command("guard", "Open or re-enter a Turn, and see what may happen in it.")
+    guard.add_argument("--bind", type=name, metavar="TODO", help="default: the next ready Todo")
+    _add_agent(guard)
+    poll = _about_todo(command("poll", "Record what a Monitor observed."))
+    poll.add_argument("--result", type=text, required=True, help="a hash of what was observed")
+    poll.add_argument("--successor", type=text, help="it is a material change: add this Todo")
+    writeback = _about_todo(command("writeback", "Record an advancement Turn's progress."))
+    writeback.add_argument("--note", type=text)
+    spend = _about_todo(command("spend", "Debit the quota, which settles an advancement Turn."))
+    for in_turn in (guard, poll, writeback, spend):
+        in_turn.add_argument("--turn", type=name, required=True, help="an id of your choice")
+
+
+def _commands_of(group: argparse.ArgumentParser, prefix: str = "") -> _AddCommand:
+    subparsers = group.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(word: str, summary: str) -> argparse.ArgumentParser:
+        command = subparsers.add_parser(word, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(command=prefix + word)
+        _add_common(command, folder=argparse.SUPPRESS, as_json=argparse.SUPPRESS)
+        return command
+
+    return add
+
+
+def _add_common(command: argparse.ArgumentParser, folder: object, as_json: object) -> None:
+    command.add_argument("--dir", type=Path, default=folder, help="the Goal's folder (default: .)")
+    command.add_argument("--json", action="store_true", default=as_json, help="print JSON")
+
+
+def _about_todo(command: argparse.ArgumentParser, agent_help: str = "") -> argparse.ArgumentParser:
+    command.add_argument("todo", type=name)
+    _add_agent(command, agent_help)
+    return command
+
+
+def _add_agent(command: argparse.ArgumentParser, agent_help: str = "") -> None:
+    command.add_argument("--agent", type=name, help=agent_help or "default: the Goal's only agent")

@@ -1,0 +1,156 @@
+"""The answers of `turnproof-ref`, in words for a person."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from turnproof_ref.kernel.problems import Problem
+
+_SEE_LIST = "See `turnproof-ref todo list`."
+EXPLANATIONS = {
+    Problem.UNKNOWN_AGENT: ("The Goal has no such agent.", "See `turnproof-ref show`."),
+    Problem.UNKNOWN_TODO: ("That Todo, or one that it depends on, does not exist.", _SEE_LIST),
+    Problem.WRONG_KIND: (
+        "That does not apply to this kind of Todo.",
+        "Poll a Monitor; write back and spend an advancement Todo.",
+    ),
+    Problem.NOT_OWNER: (
+        "The Todo is not this agent's to act on.",
+        "Act as its owner, or hand it over with `todo assign`.",
+    ),
+    Problem.NOT_OPEN: ("The Todo is not open.", "If it is blocked or deferred, `restore` it."),
+    Problem.WAITING: ("The Todo waits for another.", "Complete that one, or `restore` this one."),
+    Problem.NOT_DUE: ("The Monitor is not due.", "Wait, or make it due with `todo due`."),
+    Problem.GATED: ("A gate blocks this agent.", "The person lifts it with `todo done`."),
+    Problem.QUOTA_SPENT: ("The Goal's quota is spent.", "Only Monitors can still be polled."),
+    Problem.ALREADY_BOUND: ("The Turn is bound to another Todo.", "Use a new --turn."),
+    Problem.NOT_BOUND: ("The Turn is not bound to that Todo.", "Run `guard` for the Turn first."),
+    Problem.RETRY_DIFFERS: (
+        "The Turn has already committed this step, with other content.",
+        "Repeat the first request exactly, or use a new --turn.",
+    ),
+    Problem.PRIMARY_HELD: (
+        "The Turn's own Todo is put aside, so no other Monitor can be polled in it.",
+        "Restore that Todo, or use a new --turn.",
+    ),
+    Problem.WRITEBACK_MISSING: ("The Turn has no writeback yet.", "Run `writeback` first."),
+    Problem.REASON_MISSING: (
+        "The reason is blank, or still the placeholder.",
+        "Say in --reason what you have verified.",
+    ),
+    Problem.NOT_HELD: ("The Todo is not blocked, deferred or waiting.", _SEE_LIST),
+    Problem.WAIT_CYCLE: ("The Todos would wait for each other.", _SEE_LIST),
+    Problem.SOFT_CLAIMS: ("This Goal has no hard leases.", "Go on without one."),
+    Problem.LEASE_REQUIRED: ("This agent holds no live lease on it.", "Run `lease acquire`."),
+    Problem.LEASE_HELD: (
+        "A live lease is held on the Todo.",
+        "Have its holder run `lease release`, or wait until it expires.",
+    ),
+}
+_NEXT_IN_PHASE = {
+    "poll_due": "Observe it, then run `poll`.",
+    "work_due": "Do the work, then run `writeback` and `spend`.",
+    "spend_due": "Its progress is recorded; run `spend`.",
+}
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shell_line(words: Sequence[str]) -> str:
+    """Double quotes hold a typed apostrophe, so the last word, the placeholder, gets those."""
+    if sys.platform == "win32":
+        quoted = [w if re.fullmatch(r"[\w.:\\/-]+", w) else f'"{w}"' for w in words[:-1]]
+    else:
+        import shlex
+
+        quoted = [shlex.quote(word) for word in words[:-1]]
+    return " ".join([*quoted, f'"{words[-1]}"'])
+
+
+def describe(command: str, answer: dict[str, Any]) -> Iterator[str]:
+    match command:
+        case "init":
+            agents = ", ".join(answer["goal"]["agents"])
+            yield f"Made a Goal in {answer['folder']} on the {answer['store']} store, for: {agents}"
+        case "show":
+            yield from _goal(answer)
+        case "guard":
+            yield from _guidance(answer)
+        case "todo list":
+            yield from map(_todo, answer["todos"]) if answer["todos"] else ["No Todos."]
+        case "todo remove":
+            yield f"Removed {answer['todo']['id']}."
+        case "lease release":
+            yield f"Released {answer['lease']['todo']}."
+        case "lease acquire":
+            yield _lease(answer["lease"])
+        case "poll" | "writeback" | "spend":
+            yield f"{'Replayed' if answer['replayed'] else 'Committed'} {_effect(answer['effect'])}"
+        case _:
+            yield _todo(answer["todo"])
+
+
+def _goal(answer: dict[str, Any]) -> Iterator[str]:
+    goal = answer["goal"]
+    yield goal["objective"]
+    yield f"  agents: {', '.join(goal['agents'])}"
+    yield f"  store:  {answer['store']}, {'hard leases' if goal['hard_leases'] else 'soft claims'}"
+    yield f"  spent:  {goal['spent']}" + ("" if goal["quota"] is None else f" of {goal['quota']}")
+    for title, lines in [
+        ("Todos", [_todo(todo) for todo in answer["todos"]]),
+        ("Leases", [_lease(lease) for lease in answer["leases"]]),
+        ("History", [f"{_time(e['at'])}  {_effect(e)}" for e in answer["effects"]]),
+    ]:
+        if lines:
+            yield from ["", title, *(f"  {line}" for line in lines)]
+
+
+def _guidance(answer: dict[str, Any]) -> Iterator[str]:
+    action, bound = answer["action"], answer["bound"]
+    if action == "quiet":
+        yield "quiet: nothing is due."
+    elif action == "run":
+        yield f"run: the Turn is bound to {bound}. {_NEXT_IN_PHASE[answer['phase']]}"
+    elif action == "settled":
+        yield f"settled: the Turn is done with {bound}. More work needs a new --turn."
+    elif action == "hold":
+        yield f"hold: {' '.join(EXPLANATIONS[Problem(answer['held_by'])])}"
+    else:
+        yield f"recover: {bound} is blocked or waiting, and the Turn may do nothing else."
+        yield "Once you have verified that it can go on, put in the reason and run:"
+        yield f"  {answer['recovery']['command']}"
+    if (summary := answer["summary"])["todos"]:
+        yield from ["", *(f"  {_todo(todo)}" for todo in summary["todos"])]
+    if summary["omitted"]:
+        yield f"  and {summary['omitted']} more"
+
+
+def _todo(todo: dict[str, Any]) -> str:
+    due = todo["kind"] == "monitor" and "due" in todo
+    notes = [
+        todo.get("agent"),
+        f"due {_time(todo['due'] or 'now')}" if due else None,
+        todo.get("waits_for") and f"waits for {todo['waits_for']}",
+        todo.get("reason"),
+    ]
+    said = "; ".join(filter(None, notes))
+    line = f"{todo['id']:8} {todo['kind']:11} {todo['status']:8} {todo['text']}"
+    return f"{line}  ({said})" if said else line
+
+
+def _lease(lease: dict[str, Any]) -> str:
+    return f"{lease['todo']} is leased to {lease['agent']} until {_time(lease['expires'])}."
+
+
+def _effect(effect: dict[str, Any]) -> str:
+    result = f": {effect['result']}" if effect["result"] else ""
+    successor = f", which added {effect['successor']}" if effect["successor"] else ""
+    return f"{effect['id']}{result}{successor}"
+
+
+def _time(moment: str) -> str:
+    return re.sub(r"\.\d+", "", moment)

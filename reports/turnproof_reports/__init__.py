@@ -1,0 +1,1 @@
+"""The evidence format, and the views that are made from it."""

@@ -1,0 +1,122 @@
+"""What a run records. `evidence.json` is the only truth; every other file is a view of it."""
+
+from collections import Counter
+from typing import Any, Literal, get_args
+
+from msgspec import Struct, field
+
+FORMAT = 1
+
+Outcome = Literal["passed", "failed", "known-failure", "not-applicable", "inconclusive"]
+Verdict = Literal["passed", "failed", "inconclusive"]
+Standing = Literal["enforced", "violated", "unproven"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+class Check(Struct):
+    rule: str
+    text: str
+    held: bool
+
+
+class Step(Struct, kw_only=True):
+    number: int
+    call: str
+    answer: str
+    duration_s: float = 0.0
+    checks: list[Check] = []
+    request: Any = None
+    response: Any = None
+
+
+class Trace(Struct, kw_only=True):
+    """One case's steps, and the end of what the adapter logged meanwhile."""
+
+    format: int = FORMAT
+    id: str
+    steps: list[Step] = []
+    log: str = ""
+
+
+class Failure(Struct, kw_only=True):
+    step: int
+    call: str
+    check: str | None = None
+    expected: str
+    got: str
+
+
+class Problem(Struct, frozen=True):
+    cause: str
+    next_step: str
+
+
+class Result(Struct, kw_only=True):
+    id: str
+    scenario: str
+    store: str
+    outcome: Outcome
+    violated: str | None = None
+    duration_s: float = 0.0
+    started_at: float | None = None
+    """Seconds since the epoch."""
+    rules: tuple[str, ...] = ()
+    """The rules that the case sets out to check."""
+    held: tuple[str, ...] = ()
+    """Those of them whose every check ran and held."""
+    failure: Failure | None = None
+    problem: Problem | None = None
+    """Why the case is inconclusive."""
+    reason: str | None = None
+    """Why it is not applicable, or the baseline's reason for a known failure."""
+    again: str = ""
+    trace: str | None = None
+    """The file that holds its steps."""
+
+
+class Target(Struct, kw_only=True):
+    name: str
+    version: str
+    stores: dict[str, tuple[str, ...]] = {}
+    """Each declared store, with its capabilities."""
+
+
+class Platform(Struct, kw_only=True):
+    os: str
+    arch: str
+    python: str
+    wine: bool = False
+
+
+class Selection(Struct, kw_only=True):
+    profiles: tuple[str, ...] = ()
+    scenarios: tuple[str, ...] = ()
+    stores: tuple[str, ...] = ()
+
+
+class Evidence(Struct, kw_only=True):
+    format: int = FORMAT
+    verdict: Verdict
+    target: Target
+    platform: Platform
+    harness: str
+    command: str
+    started_at: str
+    duration_s: float
+    selection: Selection = field(default_factory=Selection)
+    interrupted: bool = False
+    problems: list[Problem] = []
+    """What kept the run as a whole from being conclusive."""
+    baseline_problems: list[Problem] = []
+    """Stale and unmatched entries, each of which fails the run."""
+    requirements: dict[str, Standing]
+    rule_texts: dict[str, str]
+    scenario_texts: dict[str, str]
+    results: list[Result]
+
+    def outcome_counts(self) -> dict[Outcome, int]:
+        counts = Counter(result.outcome for result in self.results)
+        return {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]}
+
+    def rules_that_are(self, standing: Standing) -> list[str]:
+        return [rule for rule, found in self.requirements.items() if found == standing]

@@ -1,0 +1,97 @@
+"""The sentences that the terminal and every report share."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from turnproof_reports.evidence import Evidence, Problem, Result, Standing
+from turnproof_reports.text import count, printable
+
+_STANDINGS: tuple[Standing, ...] = ("enforced", "violated", "unproven")
+
+
+def target_name(evidence: Evidence) -> str:
+    return f"{evidence.target.name} {evidence.target.version}".strip()
+
+
+def platform_name(evidence: Evidence) -> str:
+    platform = evidence.platform
+    return f"{platform.os} {platform.arch}" + (" under Wine" if platform.wine else "")
+
+
+def headline(evidence: Evidence) -> str:
+    """What the verdict rests on, and what it leaves out."""
+    if evidence.interrupted:
+        return "The run was interrupted."
+    if evidence.verdict == "inconclusive":
+        return "The run proves too little to pass."
+    if evidence.verdict == "failed":
+        broken = sorted({r.violated or "" for r in evidence.results if r.outcome == "failed"})
+        return f"It breaks {', '.join(broken)}." if broken else "The baseline is out of date."
+    known, unproven = evidence.rules_that_are("violated"), evidence.rules_that_are("unproven")
+    if not known and not unproven:
+        return f"All {count(len(evidence.requirements), 'rule')} are enforced."
+    parts = [f"It breaks only what the baseline names: {', '.join(known)}." if known else ""]
+    parts += [f"Unproven: {', '.join(unproven)}." if unproven else ""]
+    return " ".join(filter(None, parts if known else ["No rule was broken.", *parts]))
+
+
+def case_tally(evidence: Evidence) -> str:
+    counts = ", ".join(f"{n} {outcome}" for outcome, n in evidence.outcome_counts().items())
+    return count(len(evidence.results), "case") + (f": {counts}" if counts else "")
+
+
+def rule_tally(evidence: Evidence) -> str:
+    found = {standing: len(evidence.rules_that_are(standing)) for standing in _STANDINGS}
+    counts = ", ".join(f"{number} {standing}" for standing, number in found.items() if number)
+    return count(len(evidence.requirements), "rule") + (f": {counts}" if counts else "")
+
+
+def selection_note(evidence: Evidence) -> str | None:
+    chosen = evidence.selection
+    limits = [
+        f"{label} {', '.join(names)}"
+        for label, names in [("scenarios", chosen.scenarios), ("stores", chosen.stores)]
+        if names
+    ]
+    return f"This run is limited to {' and to '.join(limits)}." if limits else None
+
+
+def failure_lines(result: Result, rule_texts: Mapping[str, str]) -> list[str]:
+    failure = result.failure
+    assert failure is not None
+    assert result.violated is not None
+    step = f"step {failure.step}"
+    width = max(len(step), len(result.violated), len("again:"))
+    rows = [
+        (result.violated, rule_texts[result.violated]),
+        (step, failure.call),
+        *([("", f"check     {failure.check}")] if failure.check else []),
+        ("", f"expected  {failure.expected}"),
+        ("", f"got       {failure.got}"),
+        *([("known:", result.reason)] if result.reason else []),
+        ("again:", result.again),
+    ]
+    title = f"{result.outcome.upper()} {result.id}"
+    return [printable(line) for line in [title, *(f"  {a:{width}}  {b}" for a, b in rows)]]
+
+
+def problem_lines(title: str, problem: Problem, again: str = "") -> list[str]:
+    lines = [title, f"  cause:  {problem.cause}", f"  next:   {problem.next_step}"]
+    return [printable(line) for line in lines + ([f"  again:  {again}"] if again else [])]
+
+
+def findings(evidence: Evidence) -> list[list[str]]:
+    """Everything that keeps the run from passing. Cases that share a cause share a block."""
+    by_problem: dict[Problem, list[Result]] = defaultdict(list)
+    for result in evidence.results:
+        if result.problem is not None:
+            by_problem[result.problem].append(result)
+    blocks = [
+        failure_lines(r, evidence.rule_texts) for r in evidence.results if r.outcome == "failed"
+    ]
+    blocks += [problem_lines("FAILED baseline", found) for found in evidence.baseline_problems]
+    for problem, (first, *rest) in by_problem.items():
+        if problem not in evidence.problems:
+            more = f" and {count(len(rest), 'more case')}" if rest else ""
+            blocks.append(problem_lines(f"INCONCLUSIVE {first.id}{more}", problem, first.again))
+    return blocks + [problem_lines("INCONCLUSIVE run", found) for found in evidence.problems]

@@ -1,0 +1,42 @@
+"""The files of one run's evidence folder."""
+
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from turnproof_reports.allure import render_allure
+from turnproof_reports.evidence import Evidence, Trace
+from turnproof_reports.junit import render_junit
+from turnproof_reports.page import render_page
+from turnproof_reports.summary import render_summary
+
+# The last two stand for the subfolders, which must not be a file or a link.
+RESERVED_NAMES = (
+    "evidence.json",
+    "index.html",
+    "summary.md",
+    "junit.xml",
+    "cases/.turnproof",
+    "allure-results/.turnproof",
+)
+
+
+def trace_file(number: int, case_id: str) -> str:
+    return f"cases/{number:03}-{re.sub(r'[^a-z0-9]+', '-', case_id.lower()).strip('-')[:80]}.json"
+
+
+def evidence_files(evidence: Evidence, traces: Mapping[str, Trace]) -> dict[str, bytes]:
+    """`evidence.json` comes last, so that a folder that has it is complete."""
+    return {
+        **{r.trace: pretty_json(traces[r.id]) for r in evidence.results if r.trace},
+        **{f"allure-results/{name}": data for name, data in render_allure(evidence, traces)},
+        "junit.xml": render_junit(evidence),
+        "summary.md": render_summary(evidence).encode(),
+        "index.html": render_page(evidence, traces).encode(),
+        "evidence.json": pretty_json(evidence),
+    }
+
+
+def pretty_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"

@@ -1,0 +1,44 @@
+"""`summary.md`, sized for a CI job's summary or a pull request."""
+
+from turnproof_reports import prose
+from turnproof_reports.evidence import Evidence
+from turnproof_reports.matrix import matrix, stores_of
+from turnproof_reports.text import fenced, markdown
+
+_MOST_BLOCKS = 50
+
+
+def render_summary(evidence: Evidence) -> str:
+    facts = [
+        prose.case_tally(evidence),
+        prose.rule_tally(evidence),
+        f"turnproof {evidence.harness} on {prose.platform_name(evidence)}",
+        prose.selection_note(evidence),
+    ]
+    known = [r for r in evidence.results if r.outcome == "known-failure"]
+    parts = [
+        f"# {evidence.verdict.capitalize()}: {markdown(prose.target_name(evidence))}",
+        markdown(prose.headline(evidence)),
+        "\n".join(f"- {markdown(fact)}" for fact in facts if fact),
+        *_blocks("Findings", prose.findings(evidence)),
+        *_blocks("Known failures", [prose.failure_lines(r, evidence.rule_texts) for r in known]),
+        "## Requirements",
+        _table(evidence),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _blocks(title: str, blocks: list[list[str]]) -> list[str]:
+    shown = [fenced("\n".join(lines)) for lines in blocks[:_MOST_BLOCKS]]
+    if len(blocks) > _MOST_BLOCKS:
+        shown.append(f"{len(blocks) - _MOST_BLOCKS} more are in `index.html`.")
+    return [f"## {title}", *shown] if blocks else []
+
+
+def _table(evidence: Evidence) -> str:
+    head = ["Rule", "Overall", *map(markdown, stores_of(evidence))]
+    rows = [
+        [row.rule, f"**{row.standing}**", *(cell.standing for cell in row.cells)]
+        for row in matrix(evidence)
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

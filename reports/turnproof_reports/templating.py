@@ -1,0 +1,39 @@
+"""Renders a template into one page that loads nothing else."""
+
+import base64
+import hashlib
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from turnproof_reports.text import count, printable_lines
+
+
+def render(template: str, **values: object) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("turnproof_reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_as_text,
+    )
+    environment.filters["counted"] = count
+    style, script = _asset("page.css"), _asset("page.js")
+    policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    return environment.get_template(template).render(
+        style=style, script=script, policy=f"{policy}; img-src data:", **values
+    )
+
+
+def _as_text(value: object) -> object:
+    return printable_lines(value) if type(value) is str else value
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("turnproof_reports") / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _digest(asset: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()

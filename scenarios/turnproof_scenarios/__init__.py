@@ -1,0 +1,1 @@
+"""The catalogue: the requirements, and a folder for each profile."""

@@ -1,0 +1,1 @@
+"""The `monitor` profile: heartbeat Turns, Monitors, polls and their recovery."""

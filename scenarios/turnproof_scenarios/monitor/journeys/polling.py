@@ -1,0 +1,148 @@
+"""A Monitor's poll: bound to a Turn, committed once, and retried."""
+
+from turnproof.journey import PEER, Goal, Variant, rule, scenario
+
+RESULTS = ("unchanged", "material")
+FOLLOW_UP = "Follow up on the change"
+
+
+@scenario("monitor/quiet-to-due", RESULTS, ("alone", Variant("peers", adds=("MON-10",))), peer=True)
+def quiet_to_due(goal: Goal, result: str, company: str) -> None:
+    """A Monitor falls due in a Turn that was quiet. Its poll's response is lost, and retried."""
+    monitor = goal.add_monitor(due=False)
+    others = [goal.add_gate(on=PEER), goal.add_reminder()] if company == "peers" else []
+    successor = FOLLOW_UP if result == "material" else None
+
+    with rule("MON-01"):
+        quiet = goal.guard("t1")
+        assert (quiet.action, quiet.may_work, quiet.bound) == ("quiet", False, None)
+        assert goal.ledger() == [("t1", "observation", None)]
+        [observation] = goal.records()
+        with goal.unchanged():
+            assert goal.guard("t1").action == "quiet"
+
+    goal.change(monitor, "due")
+    with rule("MON-02"):
+        assert goal.guard("t1", bind=monitor).bound == monitor
+        bound = goal.guard("t1")
+        assert (bound.action, bound.bound, bound.poll_due) == ("run", monitor, True)
+
+    with rule("MON-03"):
+        goal.poll("t1", monitor, "r1", successor=successor)  # the response is lost
+        assert goal.ledger("poll") == [("t1", "poll", monitor)]
+        assert goal.records("poll")[0].effect != observation.effect
+        assert goal.records("observation") == [observation]
+    with rule("MON-06"):
+        assert goal.ledger("writeback", "debit") == []
+    with rule("MON-08"):
+        successors = goal.todos("advancement")
+        assert len(successors) == (1 if successor else 0)
+        assert goal.todo(monitor).generation == (1 if successor else 0)
+
+    with rule("MON-04"), goal.unchanged():
+        for _ in range(2):
+            retry = goal.poll("t1", monitor, "r1", successor=successor)
+            assert (retry.outcome, list(retry.successors)) == ("replayed", successors)
+    with rule("MON-05"), goal.refused():
+        goal.poll("t1", monitor, "r2", successor=successor)
+
+    with rule("MON-07"):
+        settled = goal.guard("t1")
+        assert (settled.action, settled.may_work, settled.poll_due) == ("settled", False, False)
+    with rule("MON-09"):
+        assert goal.todo(monitor).status == "open"
+        for task in successors:
+            assert task not in (settled.bound, settled.selected)
+            fresh = goal.guard("t2")
+            assert (fresh.bound or fresh.selected) == task
+            taken = goal.guard("t2", bind=task)
+            assert (taken.bound, taken.may_work) == (task, True)
+    if others:
+        with rule("MON-10"):
+            assert [goal.todo(other).status for other in others] == ["open", "open"]
+
+
+@scenario("monitor/peers-change-nothing", peer=True)
+def peers_change_nothing(goal: Goal) -> None:
+    """The same Turn is played twice, the second time beside a peer's gate and a reminder."""
+    monitor = goal.add_monitor(due=False)
+
+    def play(turn: str) -> dict[str, object]:
+        quiet = goal.guard(turn)
+        goal.change(monitor, "due")
+        bound = goal.guard(turn, bind=monitor)
+        poll = goal.poll(turn, monitor, "r1")
+        after = goal.guard(turn)
+        return {
+            "guards": [(guard.action, guard.may_work) for guard in (quiet, bound, after)],
+            "poll": poll.outcome,
+            "records": [record.kind for record in goal.records() if record.turn == turn],
+        }
+
+    alone = play("t1")
+    goal.add_gate(on=PEER)
+    goal.add_reminder()
+
+    with rule("MON-10"):
+        assert play("t2") == alone
+
+
+@scenario("monitor/late-retry")
+def late_retry(goal: Goal) -> None:
+    """A poll is retried after a later Turn has polled the same Monitor, and after a restart."""
+    monitor = goal.add_monitor(due=True)
+    goal.bind("t1", monitor)
+    goal.poll("t1", monitor, "r1")
+    goal.change(monitor, "due")
+    goal.bind("t2", monitor)
+
+    with rule("MON-03"):
+        latest = goal.poll("t2", monitor, "r2", successor=FOLLOW_UP)
+        assert latest.outcome == "committed"
+        assert goal.ledger("poll") == [("t1", "poll", monitor), ("t2", "poll", monitor)]
+        assert len({record.effect for record in goal.records("poll")}) == 2
+
+    with rule("MON-04"), goal.unchanged():
+        goal.restart()
+        assert goal.poll("t1", monitor, "r1").outcome == "replayed"
+        retry = goal.poll("t2", monitor, "r2", successor=FOLLOW_UP)
+        assert (retry.outcome, retry.successors) == ("replayed", latest.successors)
+    with rule("MON-05"), goal.refused():
+        goal.poll("t1", monitor, "r2")
+
+
+@scenario("monitor/retry-changes-finding", RESULTS)
+def retry_changes_finding(goal: Goal, result: str) -> None:
+    """A retry has the first poll's hash, and the opposite finding on whether it is material."""
+    first, opposite = (FOLLOW_UP, None) if result == "material" else (None, FOLLOW_UP)
+    monitor = goal.add_monitor(due=True)
+    goal.bind("t1", monitor)
+    goal.poll("t1", monitor, "r1", successor=first)
+
+    with rule("MON-05"), goal.refused():
+        goal.poll("t1", monitor, "r1", successor=opposite)
+    with rule("MON-04"):
+        assert goal.poll("t1", monitor, "r1", successor=first).outcome == "replayed"
+
+
+@scenario("monitor/generations")
+def generations(goal: Goal) -> None:
+    """Over three Turns a Monitor sees a change, none, and another."""
+    monitor = goal.add_monitor(due=True)
+    made: list[str] = []
+
+    for turn, result, successor in [
+        ("t1", "r1", "First"),
+        ("t2", "r1", None),
+        ("t3", "r2", "Last"),
+    ]:
+        goal.bind(turn, monitor)
+        poll = goal.poll(turn, monitor, result, successor=successor and f"{successor} follow-up")
+        made += poll.successors
+        with rule("MON-08"):
+            assert len(poll.successors) == (1 if successor else 0)
+            assert goal.todos("advancement") == sorted(made)
+            assert goal.todo(monitor).generation == len(made)
+        for task in poll.successors:
+            goal.change(task, "block")  # so that the next Turn is free for the Monitor
+        goal.change(monitor, "due")
