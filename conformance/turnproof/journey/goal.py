@@ -2,7 +2,6 @@
 
 from turnproof import protocol
 from turnproof.connection import Adapter
-from turnproof.errors import Inconclusive
 from turnproof.journey.recorder import Recorder
 from turnproof.journey.session import Session
 from turnproof.protocol import Added, AddTodo, ChangeTodo, Decision, Done, Effect, Record, Todo
@@ -25,7 +24,7 @@ class Goal(Session):
 
     def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
         super().__init__(adapter, recorder, opening)
-        self._todos_added = 0
+        self._added: set[str] = set()
         self._leases_taken = 0
         self._lease_keys: dict[str, str] = {}
         self._accepted: set[Message] = set()
@@ -52,13 +51,8 @@ class Goal(Session):
 
     def bind(self, turn: str, todo: str) -> None:
         decision = self._prepare(protocol.Guard(agent=AGENT, turn=turn, bind=todo), Decision)
-        if decision.bound != todo:
-            step = self._recorder.steps[-1]
-            raise Inconclusive(
-                f"Step {step.number}, {step.call}, only prepares the case and did not bind the "
-                f"Turn. It answered: {step.answer}.",
-                "Check that the adapter passes `bind` on and reports `bound`.",
-            )
+        if (decision.action, decision.bound) != ("run", todo):
+            raise self._recorder.unprepared("did not bind the Turn for a run")
 
     def acquire(self, todo: str) -> None:
         self._leases_taken += 1
@@ -117,14 +111,18 @@ class Goal(Session):
         return matches[0]
 
     def _add(self, kind: TodoKind, agent: str, *, due: bool = False, blocked: bool = False) -> str:
-        self._todos_added += 1
-        text = f"{_TEXTS[kind]} {self._todos_added}"
+        text = f"{_TEXTS[kind]} {len(self._added) + 1}"
         request = AddTodo(kind=kind, text=text, agent=agent, due=due, blocked=blocked)
-        return self._prepare(request, Added).todo
+        todo = self._prepare(request, Added).todo
+        if todo in self._added:
+            raise self._recorder.unprepared("gave the id of an earlier Todo")
+        self._added.add(todo)
+        return todo
 
     def _effect(self, request: Message) -> Effect:
-        effect = self._ask(
-            request, Effect, "replayed" if request in self._accepted else "committed"
-        )
+        expected = "replayed" if request in self._accepted else "committed"
+        effect = self._ask(request, Effect, expected)
         self._accepted.add(request)
+        if not self._recorder.is_judging and effect.outcome != expected:
+            raise self._recorder.unprepared(f"was not {expected}")
         return effect

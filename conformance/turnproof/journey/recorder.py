@@ -49,12 +49,15 @@ class CallRefused(Exception):
         self.expected = expected
 
     def outside_any_rule(self) -> Inconclusive:
-        detail = f" It said: {shorten(self.refusal.detail, 300)}" if self.refusal.detail else ""
-        return Inconclusive(
-            f"Step {self.step.number}, {self.step.call}, only prepares the case and was "
-            f"{self.step.answer}.{detail}",
-            "Check how the adapter translates that call, and the capabilities that it declares.",
-        )
+        detail = f". It said: {shorten(self.refusal.detail, 300)}" if self.refusal.detail else "."
+        return _unprepared(self.step, f"was {self.step.answer}{detail}")
+
+
+def _unprepared(step: Step, complaint: str) -> Inconclusive:
+    return Inconclusive(
+        f"Step {step.number}, {step.call}, only prepares the case and {complaint}",
+        "Check how the adapter translates that call, and the capabilities that it declares.",
+    )
 
 
 def rule(rule_id: str) -> AbstractContextManager[None]:
@@ -77,6 +80,15 @@ class Recorder:
         if self._rule is None:
             raise Inconclusive("The journey makes a check outside any rule.", _CATALOGUE_BUG)
         return self._rule
+
+    @property
+    def is_judging(self) -> bool:
+        return self._rule is not None
+
+    def unprepared(self, complaint: str) -> Inconclusive:
+        """The last call did not do what the rest of the journey builds on."""
+        step = self.steps[-1]
+        return _unprepared(step, f"{complaint}. It answered: {step.answer}.")
 
     @contextmanager
     def judging(self, rule_id: str) -> Iterator[None]:

@@ -42,7 +42,7 @@ class Session:
     @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Checks that the calls in the block change nothing."""
-        before = self.read()
+        before = self._read_before()
         yield
         self._check_unchanged(before)
 
@@ -61,12 +61,18 @@ class Session:
     @contextmanager
     def may_refuse(self) -> Iterator[None]:
         """For a rule that a refusal keeps as well as the answer that the block checks."""
-        before = self.read()
+        before = self._read_before()
         try:
             yield
         except CallRefused as refused:
             self._judge(refused)
             self._check_unchanged(before)
+
+    def _read_before(self) -> State:
+        state = self.read()
+        if not state.todos:
+            raise self._recorder.unprepared("has no Todos, so it could show no change")
+        return state
 
     def _check_unchanged(self, before: State) -> None:
         last_call = self._recorder.steps[-1]

@@ -80,6 +80,7 @@ def peers_change_nothing(goal: Goal) -> None:
         }
 
     alone = play("t1")
+    assert alone["guards"] == [("quiet", False), ("run", True), ("settled", False)]
     goal.add_gate(on=PEER)
     goal.add_reminder()
 

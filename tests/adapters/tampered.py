@@ -1,0 +1,80 @@
+"""The reference, with one of its answers spoilt: `tampered.py FAULT [ARGUMENT]`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from turnproof import protocol
+from turnproof_ref.surfaces.adapter import Adapter
+
+FAULT, ARGUMENT = [*sys.argv[1:], ""][:2]
+
+
+def hostile_text():
+    return json.loads(Path(ARGUMENT).read_bytes())
+
+
+class Tampered(Adapter):
+    calls = 0
+
+    def hello(self, call):
+        identity = super().hello(call)
+        if FAULT == "no-capabilities":
+            return replace(identity, stores=(protocol.Store(name="sqlite"),))
+        if FAULT == "hostile":
+            return replace(identity, name=hostile_text(), version=hostile_text())
+        return identity
+
+    def open(self, call):
+        if FAULT == "spies":
+            seen = {"env": dict(os.environ), "folder": call.folder, "cwd": str(Path.cwd())}
+            Path(ARGUMENT).write_text(json.dumps(seen), encoding="utf-8")
+        if FAULT == "prints":
+            print("a stray print")
+        return super().open(call)
+
+    def guard(self, call):
+        try:
+            decision = super().guard(call)
+        except protocol.Refused:
+            if FAULT == "rebinds":
+                return protocol.Decision(action="run", may_work=True, bound=call.bind)
+            if FAULT == "wrong-code":
+                raise protocol.Refused("other", code="E42") from None
+            if FAULT == "refusal-writes":
+                self.add_todo(protocol.AddTodo(kind="reminder", text="Oops", agent=call.agent))
+            if FAULT == "hostile":
+                print(hostile_text(), file=sys.stderr, flush=True)
+                text = hostile_text()
+                raise protocol.Refused(
+                    "other", code=text, detail=text, native={text: text}
+                ) from None
+            raise
+        if FAULT == "never-incomplete":
+            return replace(decision, summary_complete=True)
+        if FAULT == "quiet-works" and decision.action == "quiet":
+            return replace(decision, may_work=True)
+        return decision
+
+    def poll(self, call):
+        if FAULT == "poll-conflicts":
+            raise protocol.Refused("identity_conflict", code="receipt_conflict")
+        if FAULT == "hostile":
+            raise RuntimeError(hostile_text())
+        return super().poll(call)
+
+    def read(self, call):
+        state = super().read(call)
+        self.calls += 1
+        if FAULT == "reads-nothing":
+            return protocol.State(todos=(), records=())
+        if FAULT == "shuffles" and self.calls % 2:
+            return replace(state, todos=state.todos[::-1], records=state.records[::-1])
+        return state
+
+
+sys.stderr.reconfigure(encoding="utf-8")
+protocol.serve(Tampered(through_cli=False))

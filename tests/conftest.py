@@ -1,0 +1,31 @@
+import os
+import sys
+
+import pytest
+from hypothesis import settings
+
+pytest.register_assert_rewrite("support")
+
+from support import Outcome, run_program  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    """PYTHONUNBUFFERED would hide a missing flush, and CI would hide the progress bar."""
+    for name in ("PYTHONUNBUFFERED", "CI", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def turnproof(tmp_path):
+    """Runs the real command in the test's folder."""
+
+    def run(*arguments, env=None, cwd=tmp_path, timeout=300):
+        command = [sys.executable, "-P", "-m", "turnproof", *map(str, arguments)]
+        done = run_program(command, cwd=cwd, env=os.environ | (env or {}), timeout=timeout)
+        return Outcome(done, tmp_path / "turnproof-evidence")
+
+    return run

@@ -1,0 +1,69 @@
+import json
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+
+from support import ROOT, run_program
+from turnproof.protocol.schema import json_schema
+from turnproof.protocol.verbs import BY_METHOD
+
+SCHEMA = json_schema()
+
+
+def validator(name=None):
+    schema = SCHEMA if name is None else {"$defs": SCHEMA["$defs"], "$ref": f"#/$defs/{name}"}
+    return jsonschema.Draft202012Validator(schema)
+
+
+def test_the_published_schema_is_the_current_one(turnproof):
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    published = json.loads((ROOT / "docs" / "protocol.schema.json").read_bytes())
+
+    assert published == json.loads(turnproof("schema").stdout)
+
+
+def test_real_traffic_of_every_verb_fits_the_schema(turnproof):
+    scenarios = ["blocked-restore", "late-retry", "advancement-settles"]
+    ran = turnproof("run", "--store=sqlite", *(f"--scenario=monitor/{name}" for name in scenarios))
+    seen = set()
+
+    for file in (ran.out / "cases").iterdir():
+        for step in json.loads(file.read_bytes())["steps"]:
+            method = step["call"].partition("(")[0]
+            envelope = {"jsonrpc": "2.0", "id": step["number"]}
+            validator().validate({**envelope, "method": method, "params": step["request"]})
+            validator(f"{method}.result").validate(step["response"])
+            seen.add(method)
+
+    assert seen == BY_METHOD.keys() - {"hello"}
+
+
+@pytest.mark.parametrize(
+    "result", [{}, {"action": "dance", "may_work": True}, {"problem": "headache"}]
+)
+def test_the_schema_refuses_a_wrong_result(result):
+    assert not validator("guard.result").is_valid(result)
+
+
+def test_a_server_survives_bad_requests_and_ignores_new_fields():
+    requests = [
+        b"not json",
+        b"",
+        b'{"jsonrpc": "2.0", "id": 1, "method": "__init__"}',
+        b'{"jsonrpc": "2.0", "id": 2, "method": "guard", "params": {}}',
+        b'{"jsonrpc": "2.0", "id": 3, "method": "hello", "params": {"protocol": 9, "new": 1}}',
+    ]
+    command = [sys.executable, "-m", "turnproof_ref.surfaces.adapter"]
+    done = subprocess.run(command, input=b"\r\n".join(requests), capture_output=True, check=True)
+
+    *errors, hello = map(json.loads, done.stdout.splitlines())
+    assert [error["error"]["code"] for error in errors] == [-32700, -32601, -32602]
+    assert hello["result"]["protocol"] == 1
+
+
+def test_importing_the_protocol_does_not_import_pytest():
+    code = "import sys, turnproof, turnproof.protocol; print('pytest' in sys.modules)"
+
+    assert run_program([sys.executable, "-c", code]).stdout.strip() == "False"

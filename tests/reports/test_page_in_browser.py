@@ -1,0 +1,66 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from support import HOSTILE, adapter
+
+pytestmark = pytest.mark.browser
+
+OFFLINE = [
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+    *("--disable-quic", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND"),
+]
+
+
+@pytest.fixture
+def page(turnproof, tmp_path):
+    """The report of a hostile target, alone in a folder. It may ask for nothing and say nothing."""
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    chromium = next(filter(None, map(shutil.which, names)), None)
+    assert chromium, "Install Chromium, or set CHROMIUM to its executable."
+    (tmp_path / "text.json").write_text(json.dumps(HOSTILE))
+    selection = ("--scenario=monitor/rebind", "--scenario=monitor/causal-wait")
+    ran = turnproof("run", *selection, *adapter("tampered", "hostile", "text.json"))
+    url = (ran.out / "index.html").rename(tmp_path / "alone.html").as_uri()
+    noticed = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
+        page.on("request", lambda request: request.url == url or noticed.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happening: noticed.append(str(happening)))
+        page.goto(url)
+        yield page
+    assert noticed == []
+
+
+def test_the_verdict_comes_first_and_leads_to_the_failing_step(page):
+    assert page.locator("h1").inner_text() == "Failed"
+    assert "<script>alert(1)</script>" in page.locator(".brand").inner_text()
+
+    page.locator(".finding a").click()
+
+    assert "guard(turn=t1, bind=m2)" in page.locator(".case[open] .failing").inner_text()
+
+
+def test_the_filter_and_the_matrix_narrow_the_cases(page):
+    shown = page.locator(".case:visible")
+    assert shown.count() == 9
+
+    page.get_by_label("Outcome").select_option("failed")
+    assert shown.count() == 6
+    page.get_by_label("Filter the cases").fill("SQLITE advancement")
+    assert shown.count() == 1
+    page.get_by_label("MON-21 on file: enforced").click()
+    assert shown.locator(".name").all_text_contents() == ["monitor/causal-wait[file]"]
+
+
+def test_it_fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.locator(".finding a").click()
+
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0

@@ -1,0 +1,76 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+ADAPTERS = Path(__file__).parent / "adapters"
+ONE_CASE = ("--scenario", "monitor/rebind[sqlite-monitor]")
+HOSTILE = "</pre><script>alert(1)</script>]]>&amp; \x1b[2J\x07 ``` [x](http://e.invalid) | \u202e"
+
+
+def adapter(script, *arguments):
+    """The end of a command line that starts one of the test adapters."""
+    return ("--", sys.executable, str(ADAPTERS / f"{script}.py"), *map(str, arguments))
+
+
+def run_program(command, timeout=300, **options):
+    return subprocess.run(
+        command,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        encoding="utf-8",
+        timeout=timeout,
+        check=False,
+        **options,
+    )
+
+
+class Outcome:
+    def __init__(self, done, out):
+        self.status = done.returncode
+        self.stdout = done.stdout
+        self.text = done.stdout + done.stderr
+        self.out = out
+        assert "Traceback" not in self.text, self.text
+
+    @property
+    def evidence(self):
+        return json.loads((self.out / "evidence.json").read_bytes())
+
+    @property
+    def outcomes(self):
+        return {result["outcome"] for result in self.evidence["results"]}
+
+    @property
+    def violated(self):
+        return {result["violated"] for result in self.evidence["results"]} - {None}
+
+    def explains(self, status, cause, next_step=""):
+        """Checks the exit status, and that the message has the cause and a next step."""
+        assert self.status == status, self.text
+        assert cause in self.text
+        assert any("next:" in line and next_step in line for line in self.text.splitlines())
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def reported_processes(folder):
+    """Test processes report in by making a file that is named after their id."""
+    return [int(file.stem) for file in Path(folder).glob("*.pid")]
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
