@@ -1,7 +1,7 @@
 """The sentences that the terminal and every report share."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from turnproof_reports.evidence import Evidence, Problem, Result, Standing
 from turnproof_reports.text import count, printable
@@ -31,8 +31,20 @@ def headline(evidence: Evidence) -> str:
     if not known and not unproven:
         return f"All {count(len(evidence.requirements), 'rule')} are enforced."
     parts = [f"It breaks only what the baseline names: {', '.join(known)}." if known else ""]
-    parts += [f"Unproven: {', '.join(unproven)}." if unproven else ""]
+    parts += [f"Unproven: {rule_ranges(unproven)}." if unproven else ""]
     return " ".join(filter(None, parts if known else ["No rule was broken.", *parts]))
+
+
+def rule_ranges(rules: Sequence[str]) -> str:
+    """MON-01 to MON-04, MON-07"""
+    runs: list[list[str]] = []
+    for rule in rules:
+        family, _, number = rule.rpartition("-")
+        if runs and number.isdecimal() and runs[-1][-1] == f"{family}-{int(number) - 1:02}":
+            runs[-1].append(rule)
+        else:
+            runs.append([rule])
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 
 
 def case_tally(evidence: Evidence) -> str:

@@ -58,7 +58,7 @@ class Wording:
     def value(self, value: object) -> str:
         match value:
             case str():
-                plain = value and value == value.strip()
+                plain = value and " " not in value
                 text = self._names.get(value, value if plain else repr(value))
             case bool() | None:
                 text = str(value).lower()

@@ -1,6 +1,7 @@
 """Marks in the environment, by which a process is known as ours after it has detached."""
 
 import os
+import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -41,8 +42,9 @@ def end_marked(mark: str, *, own_descendants: bool = False, session: int | None 
 
 def _belongs(process: psutil.Process, mark: str, session: int | None) -> bool:
     try:
-        in_session = session is not None and hasattr(os, "getsid")
-        return (in_session and os.getsid(process.pid) == session) or mark in process.environ()
+        if sys.platform != "win32" and os.getsid(process.pid) == session:
+            return True
+        return mark in process.environ()
     except (psutil.Error, OSError):
         return False
 

@@ -22,7 +22,9 @@ def this_platform() -> Platform:
 
 
 def default_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
     return min(cores, _MOST_DEFAULT_WORKERS)
 
 

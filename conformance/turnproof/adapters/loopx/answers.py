@@ -26,6 +26,8 @@ _PROBLEMS: dict[str, protocol.Problem] = {
     "writeback_missing": "out_of_order",
     "invalid_request": "invalid",
 }
+# LoopX reports trouble with its Node server or its disk in the shape of a refusal.
+_BREAKDOWN = re.compile(r"Effect runtime|Node\.js|_io_failed|_permission_denied|_unexpected_")
 _ACTIONS: dict[str, protocol.Action] = {
     "monitor_quiet_skip": "quiet",
     "normal_run": "run",
@@ -55,8 +57,8 @@ def store_of(listing: Json) -> str:
 def refusal_of(answer: Json) -> Exception:
     code = answer.get("error_code") or at(answer, "settlement_result.failure.kind")
     detail = str(answer.get("reason") or answer.get("error") or "")
-    if re.search(r"effect_runtime|node_", str(code), re.IGNORECASE):
-        return RuntimeError(f"LoopX could not run its Node server ({code}): {detail}")
+    if _BREAKDOWN.search(f"{code} {detail}"):
+        return RuntimeError(f"LoopX broke down ({code}): {detail}")
     problem = _PROBLEMS.get(str(code).lower(), "other")
     return protocol.Refused(problem, code=code, detail=detail, native=answer)
 

@@ -8,9 +8,6 @@ from turnproof.adapters.loopx.answers import store_of
 from turnproof.adapters.loopx.command_line import CommandLine
 from turnproof.protocol import Open
 
-# Promotion needs one write to have happened. A finished reminder takes part in nothing.
-PROMOTION_TODO = "Promote the store"
-
 
 def create_goal(loopx: CommandLine, release: releases.Release, call: Open) -> None:
     mode = "hard_lease" if call.claims == "hard" else "soft_claim"
@@ -57,11 +54,10 @@ def _promote(loopx: CommandLine, call: Open, mode: str) -> None:
     loopx("handoff-mode set", mode=mode)
     loopx("configure-goal --coordination-runtime-shadow-file --execute")
     loopx("coordination-shadow bootstrap --execute")
-    loopx(
-        "todo add --role user --task-class user_action --status done",
-        bound_agent=call.agents[0],
-        text=PROMOTION_TODO,
-    )
+    # Promotion needs a write to have happened. A finished reminder takes part in nothing.
+    agent, text = call.agents[0], "Promote the store"
+    added = loopx("todo add --role user --task-class user_action", bound_agent=agent, text=text)
+    loopx("todo complete --role user", todo_id=added["todo_id"], agent_id=agent, evidence=text)
     loopx(
         "coordination-shadow promote --execute",
         minimum_operations=1,

@@ -15,9 +15,10 @@ FIRST_WITH_PROMOTION = (1, 2, 0)
 # From here a Goal can be created on them directly.
 FIRST_WITH_STORAGE_DEFAULTS = (1, 3, 0)
 FIRST_WITHOUT_MARKDOWN = (2, 0, 0)
-# Between these the guard counts work from a list that is cut off, and says when it was.
-BOUNDED_SUMMARY = ((1, 1, 0), (1, 2, 4))
-FIRST_WITH_CAUSAL_WAIT = (1, 2, 3)
+# On Markdown the guard counts work from a list that is cut off, and from here it says when it was.
+FIRST_WITH_BOUNDED_SUMMARY = (1, 1, 0)
+# From here a Turn whose Todo starts waiting is treated as a case of its own.
+FIRST_WITH_CAUSAL_WAIT = (1, 2, 4)
 
 
 def release_of(version: str) -> Release:
@@ -34,13 +35,12 @@ def release_of(version: str) -> Release:
 
 def stores_of(release: Release) -> tuple[Store, ...]:
     common = ["quota-limit"]
-    if BOUNDED_SUMMARY[0] <= release <= BOUNDED_SUMMARY[1]:
-        common.append("bounded-summary")
     if release >= FIRST_WITH_CAUSAL_WAIT:
         common.append("causal-wait")
     stores = []
     if release < FIRST_WITHOUT_MARKDOWN:
-        stores.append(Store(name="markdown", capabilities=tuple(common)))
+        bounded = ["bounded-summary"] if release >= FIRST_WITH_BOUNDED_SUMMARY else []
+        stores.append(Store(name="markdown", capabilities=(*common, *bounded)))
     if release >= FIRST_WITH_PROMOTION:
         stores += [Store(name=n, capabilities=(*common, "hard-lease")) for n in ("file", "sqlite")]
     return tuple(stores)
