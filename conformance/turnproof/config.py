@@ -11,6 +11,12 @@ MAX_WORKERS = 256
 MAX_TIMEOUT_SCALE = 1000
 
 
+class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    source: str | None = None
+    folder: str | None = None
+    build: tuple[str, ...] = ()
+
+
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     target: str | None = None
     command: tuple[str, ...] = ()
@@ -21,6 +27,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ke
     workers: Annotated[int, msgspec.Meta(ge=0, le=MAX_WORKERS)] | None = None
     timeout_scale: Annotated[float, msgspec.Meta(gt=0, le=MAX_TIMEOUT_SCALE)] = 1.0
     out: str = "turnproof-evidence"
+    mutants: Mutation = Mutation()
 
 
 def find_config(start: Path) -> tuple[Config, Path | None]:

@@ -208,11 +208,16 @@ class Adapter:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._connection: Connection | None = None
+        self.starts = 0
+
+    def connection(self) -> Connection:
+        if self._connection is None or self._connection.closed:
+            self.starts += 1
+            self._connection = Connection(self._launch)
+        return self._connection
 
     def call(self, request: Message) -> Message:
-        if self._connection is None or self._connection.closed:
-            self._connection = Connection(self._launch)
-        return self._connection.call(request)
+        return self.connection().call(request)
 
     @property
     def running(self) -> bool:

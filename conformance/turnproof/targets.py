@@ -45,10 +45,14 @@ class Target:
     def label(self) -> str:
         return self.name or (shell_command(self.command) if self.command else "reference")
 
+    @property
+    def is_loopx(self) -> bool:
+        return self.name is not None and self.name.startswith("loopx")
+
     def prepare(self, say: Callable[[str], None]) -> Launch:
         """Installs what the target needs."""
         limit_s = CALL_LIMIT_S
-        if self.name is not None and self.name.startswith("loopx"):
+        if self.is_loopx:
             command = python_module("turnproof.adapters.loopx", *self._loopx_arguments(say))
             limit_s = LOOPX_CALL_LIMIT_S
         elif self.command:

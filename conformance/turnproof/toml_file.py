@@ -44,7 +44,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def as_shape(table: object, shape: type[_Shape], path: Path) -> _Shape:
+def as_shape(table: object, shape: type[_Shape], path: Path | str) -> _Shape:
     """The table as a Struct that forbids unknown fields."""
     try:
         return msgspec.convert(table, shape)

@@ -94,7 +94,9 @@ class Selection(Struct, kw_only=True):
     stores: tuple[str, ...] = ()
 
 
-class Evidence(Struct, kw_only=True):
+class Report(Struct, kw_only=True):
+    """What was tested, where and how, and the answer."""
+
     format: int = FORMAT
     verdict: Verdict
     target: Target
@@ -103,6 +105,9 @@ class Evidence(Struct, kw_only=True):
     command: str
     started_at: str
     duration_s: float
+
+
+class Evidence(Report, kw_only=True):
     selection: Selection = field(default_factory=Selection)
     interrupted: bool = False
     problems: list[Problem] = []

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from turnproof_reports.evidence import Evidence, Problem, Result, Standing
+from turnproof_reports.evidence import Evidence, Problem, Report, Result, Standing
 from turnproof_reports.text import count, printable
 
 _STANDINGS: tuple[Standing, ...] = ("enforced", "violated", "unproven")
 
 
-def target_name(evidence: Evidence) -> str:
-    return f"{evidence.target.name} {evidence.target.version}".strip()
+def target_name(report: Report) -> str:
+    return f"{report.target.name} {report.target.version}".strip()
 
 
-def platform_name(evidence: Evidence) -> str:
-    platform = evidence.platform
+def platform_name(report: Report) -> str:
+    platform = report.platform
     return f"{platform.os} {platform.arch}" + (" under Wine" if platform.wine else "")
 
 

@@ -63,6 +63,7 @@ REQUIREMENTS = (
     _monitor(
         "MON-10",
         text="A gate on another agent and a reminder change nothing in MON-01 to MON-09.",
+        refusals=("identity_conflict",),
     ),
     _monitor(
         "MON-11",

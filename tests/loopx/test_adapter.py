@@ -4,8 +4,8 @@ import json
 import sys
 
 import pytest
-from support import ADAPTERS, is_alive, reported_processes
 
+from support import ADAPTERS, is_alive, reported_processes
 from turnproof import protocol
 from turnproof.adapters.loopx import answers
 from turnproof.adapters.loopx.command_line import CommandLine

@@ -13,6 +13,9 @@ from turnproof_reports.text import printable
 # Each command's module is imported only when it runs, to keep `--help` quick.
 _COMMANDS = {
     "run": ("run", "Run the catalogue against a target and write the evidence."),
+    "mutants": ("mutants", "Check that the catalogue fails when the target is broken."),
+    "explore": ("explore", "Walk a target at random and compare it with a model."),
+    "replay": ("replay", "Run a saved counterexample on a target."),
     "list": ("browse", "List the requirements and scenarios."),
     "explain": ("browse", "Explain a requirement, scenario or capability."),
     "doctor": ("doctor", "Check this machine and a target's adapter."),

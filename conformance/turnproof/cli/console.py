@@ -18,8 +18,11 @@ _COLOURS = {
     "failed": "red",
     "known-failure": "magenta",
     "inconclusive": "yellow",
+    "killed": "green",
+    "survived": "red",
+    "invalid": "yellow",
 }
-_UNREMARKABLE = ("passed", "not-applicable")
+_UNREMARKABLE = ("passed", "not-applicable", "killed")
 
 
 def styled(state: str, text: str) -> str:

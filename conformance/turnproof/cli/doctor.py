@@ -1,11 +1,10 @@
 """`turnproof doctor`: can this machine and this adapter carry a run? It judges no rule."""
 
 import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 import click
 
@@ -14,13 +13,15 @@ from turnproof.cli.interrupts import interruptible
 from turnproof.cli.options import Settings, TakesCommand, target_options
 from turnproof.connection import Adapter, Connection
 from turnproof.errors import Inconclusive
-from turnproof.journey import AGENT, Goal
+from turnproof.journey import AGENT, Goal, Variant
 from turnproof.journey.catalogue import load_catalogue
-from turnproof.journey.recorder import CallRefused, Recorder
+from turnproof.journey.recorder import Recorder
+from turnproof.journey.stage import Stage
 from turnproof.journey.wording import Wording
-from turnproof.protocol import Close, Open, Store
+from turnproof.protocol import Store
 from turnproof.runner.host import this_platform
 from turnproof.runner.plan import profiles_to_run
+from turnproof.scratch import scratch_folder
 from turnproof_reports.evidence import Problem, Selection
 from turnproof_reports.prose import problem_lines
 from turnproof_reports.text import printable
@@ -57,32 +58,29 @@ def _examine(settings: Settings) -> bool:
 
 def _try_store(adapter: Adapter, store: Store) -> bool:
     known = load_catalogue().capabilities
-    recorder = Recorder({}, Wording(AGENT))
-    with tempfile.TemporaryDirectory(prefix="turnproof-", ignore_cleanup_errors=True) as temporary:
-        folder = str(Path(temporary).resolve())
-        opening = Open(folder=folder, store=store.name, agents=(AGENT,), claims="soft")
-        try:
-            goal = Goal(adapter, recorder, opening)
-            monitor = goal.add_monitor(due=True)
-            goal.bind("t1", monitor)
-            goal.poll("t1", monitor, "r1")
-            goal.restart()
-            if not goal.records("poll"):
-                raise Inconclusive(
-                    "After a poll and a restart, the readback has no poll record.",
-                    "Keep the state in the case's folder, and return its records from `read`.",
-                )
-            adapter.call(Close())
-        except CallRefused as refused:
-            raise refused.outside_any_rule() from None
-        finally:
-            adapter.close()
+    with scratch_folder() as scratch, closing(adapter):
+        stage = Stage(adapter, Recorder({}, Wording(AGENT)), scratch, store.name, Variant())
+        stage.play(_poll_and_restart)
+        if ending := stage.finish():
+            raise ending
     _ok(f"{store.name}: opens, polls and reads back after a restart")
     if lacking := [name for name in known if name not in store.capabilities]:
         _note(f"{store.name} does not declare {', '.join(lacking)}")
     if unknown := [name for name in store.capabilities if name not in known]:
         _note(f"{store.name} declares {', '.join(unknown)}, which this turnproof does not know")
     return True
+
+
+def _poll_and_restart(goal: Goal) -> None:
+    monitor = goal.add_monitor(due=True)
+    goal.bind("t1", monitor)
+    goal.poll("t1", monitor, "r1")
+    goal.restart()
+    if not goal.records("poll"):
+        raise Inconclusive(
+            "After a poll and a restart, the readback has no poll record.",
+            "Keep the state in the case's folder, and return its records from `read`.",
+        )
 
 
 def _passes(subject: str, check: Callable[[], bool]) -> bool:

@@ -2,19 +2,26 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
-from turnproof.config import MAX_TIMEOUT_SCALE, Config, find_config
+from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config
 from turnproof.errors import BadInput
+from turnproof.journey.catalogue import load_catalogue
+from turnproof.runner.baseline import Baseline, load_baseline
+from turnproof.runner.host import default_workers
+from turnproof.runner.plan import check_selection
 from turnproof.targets import Target
+from turnproof_reports.evidence import Selection
 from turnproof_reports.text import shell_command
 
 Command = Callable[..., Any]
+
+EXIT_STATUS = {"passed": 0, "failed": 1, "inconclusive": 3}
 
 
 class TakesCommand(click.Command):
@@ -50,6 +57,27 @@ def target_options(command: Command) -> Command:
     )(command)
 
 
+def selection_options(command: Command) -> Command:
+    stores = click.option("--store", "stores", multiple=True, metavar="S", help="Only this store.")
+    profiles = click.option(
+        "--profile", "profiles", multiple=True, metavar="P", help="Only this profile."
+    )
+    return profiles(stores(command))
+
+
+def runner_options(command: Command) -> Command:
+    command = click.option(
+        "-n",
+        "--workers",
+        type=click.IntRange(0, MAX_WORKERS),
+        metavar="N",
+        help="How many to run at once. The default is one for each core, up to 8.",
+    )(command)
+    return click.option(
+        "--baseline", type=Path, metavar="FILE", help="A TOML file of known failures."
+    )(command)
+
+
 @dataclass(frozen=True)
 class Settings:
     """The flags that name a target, over the defaults from the config file."""
@@ -81,6 +109,28 @@ class Settings:
         resolved = Target(name, *chosen[1:], timeout_scale=scale or config.timeout_scale)
         return cls(resolved, config, config_folder, flags, command)
 
+    def selection(
+        self, profiles: Sequence[str], stores: Sequence[str], scenarios: Sequence[str] = ()
+    ) -> Selection:
+        selection = Selection(
+            profiles=_names(profiles or self.config.profiles),
+            scenarios=_names(scenarios),
+            stores=_names(stores or self.config.stores),
+        )
+        check_selection(load_catalogue(), selection)
+        return selection
+
+    def baseline(self, flag: Path | None) -> Baseline:
+        path = self.path(flag, self.config.baseline)
+        return Baseline() if path is None else load_baseline(path, load_catalogue())
+
+    def workers(self, flag: int | None) -> int:
+        chosen = self.config.workers if flag is None else flag
+        return default_workers() if chosen is None else max(chosen, 1)
+
+    def path(self, flag: Path | None, configured: str | None) -> Path | None:
+        return flag if flag or configured is None else self.config_folder / configured
+
     def command_line(self, subcommand: str, *flags: str) -> str:
         """A command that addresses the same target."""
         adapter = ("--", *self._command) if self._command else ()
@@ -89,3 +139,7 @@ class Settings:
 
 def typed_command() -> str:
     return shell_command(["turnproof", *sys.argv[1:]])
+
+
+def _names(given: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip().lower() for name in given))

@@ -5,11 +5,11 @@ import inspect
 import itertools
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
 
-from turnproof.errors import Inconclusive
+from turnproof.errors import BadInput, Inconclusive, did_you_mean
 from turnproof.journey.source import rule_blocks
 from turnproof.protocol.core import Problem
 
@@ -100,10 +100,21 @@ class Catalogue:
     requirements: dict[str, Requirement]
     capabilities: dict[str, str]
     scenarios: dict[str, Scenario]
+    packages: dict[str, str] = field(default_factory=dict)
+    """For each profile, the package with its `journeys`, `model` and `mutants`."""
 
     @property
     def profiles(self) -> list[str]:
         return list(dict.fromkeys(rule.profile for rule in self.requirements.values()))
+
+    def rule_named(self, name: str, place: str) -> str:
+        """The id of the rule that a person's file names, in any letter case."""
+        if (rule := name.strip().upper()) not in self.requirements:
+            raise BadInput(
+                f"{place}: there is no rule '{rule}'.",
+                did_you_mean(rule, self.requirements) + "`turnproof list` shows them.",
+            )
+        return rule
 
     def needs(self, of: Scenario, variant: Variant) -> tuple[str, ...]:
         """The capabilities without which a case does not apply."""
@@ -128,6 +139,7 @@ def load_catalogue() -> Catalogue:
         catalogue.requirements.update((rule.id, rule) for rule in rules.REQUIREMENTS)
         catalogue.capabilities.update(rules.CAPABILITIES)
         for profile in dict.fromkeys(rule.profile for rule in rules.REQUIREMENTS):
+            catalogue.packages[profile] = f"{package}.{profile}"
             catalogue.scenarios.update(_scenarios_in(f"{package}.{profile}.journeys"))
     if not catalogue.scenarios:
         raise Inconclusive("No catalogue is installed.", "Install turnproof again, with pip.")

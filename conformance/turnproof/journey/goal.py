@@ -1,5 +1,7 @@
 """The verbs of the `monitor` profile, as a journey uses them."""
 
+from typing import Final
+
 from turnproof import protocol
 from turnproof.connection import Adapter
 from turnproof.journey.recorder import Recorder
@@ -8,8 +10,8 @@ from turnproof.protocol import Added, AddTodo, ChangeTodo, Decision, Done, Effec
 from turnproof.protocol.core import Message
 from turnproof.protocol.monitor import Change, RecordKind, TodoKind
 
-AGENT = "alice"
-PEER = "bob"
+AGENT: Final = "alice"
+PEER: Final = "bob"
 
 _TEXTS: dict[TodoKind, str] = {
     "advancement": "Work on part",
@@ -20,10 +22,11 @@ _TEXTS: dict[TodoKind, str] = {
 
 
 class Goal(Session):
-    """Calls are made as AGENT unless they say otherwise."""
+    """Calls are made as `agent`."""
 
     def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
         super().__init__(adapter, recorder, opening)
+        self.agent: str = AGENT
         self._added: set[str] = set()
         self._leases_taken = 0
         self._lease_keys: dict[str, str] = {}
@@ -41,44 +44,46 @@ class Goal(Session):
         return self._add("gate", on)
 
     def add_reminder(self) -> str:
-        return self._add("reminder", AGENT)
+        return self._add("reminder", self.agent)
 
     def change(
         self, todo: str, change: Change, *, waits_for: str | None = None, to: str | None = None
     ) -> None:
-        request = ChangeTodo(agent=AGENT, todo=todo, change=change, waits_for=waits_for, to=to)
+        request = ChangeTodo(agent=self.agent, todo=todo, change=change, waits_for=waits_for, to=to)
         self._prepare(request, Done)
 
     def bind(self, turn: str, todo: str) -> None:
-        decision = self._prepare(protocol.Guard(agent=AGENT, turn=turn, bind=todo), Decision)
+        decision = self._prepare(protocol.Guard(agent=self.agent, turn=turn, bind=todo), Decision)
         if (decision.action, decision.bound) != ("run", todo):
             raise self._recorder.unprepared("did not bind the Turn for a run")
 
     def acquire(self, todo: str) -> None:
         self._leases_taken += 1
         key = self._lease_keys[todo] = f"k{self._leases_taken}"
-        self._prepare(protocol.Acquire(agent=AGENT, todo=todo, key=key), Done)
+        self._prepare(protocol.Acquire(agent=self.agent, todo=todo, key=key), Done)
 
     def release(self, todo: str) -> None:
-        self._prepare(protocol.Release(agent=AGENT, todo=todo, key=self._lease_keys[todo]), Done)
+        self._prepare(
+            protocol.Release(agent=self.agent, todo=todo, key=self._lease_keys[todo]), Done
+        )
 
     # Calls that a rule judges.
 
-    def guard(self, turn: str, *, bind: str | None = None, agent: str = AGENT) -> Decision:
-        return self._ask(protocol.Guard(agent=agent, turn=turn, bind=bind), Decision)
+    def guard(self, turn: str, *, bind: str | None = None) -> Decision:
+        return self._ask(protocol.Guard(agent=self.agent, turn=turn, bind=bind), Decision)
 
-    def poll(
-        self, turn: str, todo: str, result: str, *, successor: str | None = None, agent: str = AGENT
-    ) -> Effect:
+    def poll(self, turn: str, todo: str, result: str, *, successor: str | None = None) -> Effect:
         return self._effect(
-            protocol.Poll(agent=agent, turn=turn, todo=todo, result=result, successor=successor)
+            protocol.Poll(
+                agent=self.agent, turn=turn, todo=todo, result=result, successor=successor
+            )
         )
 
     def writeback(self, turn: str, todo: str) -> None:
-        self._ask(protocol.Writeback(agent=AGENT, turn=turn, todo=todo), Done)
+        self._ask(protocol.Writeback(agent=self.agent, turn=turn, todo=todo), Done)
 
     def spend(self, turn: str, todo: str) -> Effect:
-        return self._effect(protocol.Spend(agent=AGENT, turn=turn, todo=todo))
+        return self._effect(protocol.Spend(agent=self.agent, turn=turn, todo=todo))
 
     def restore(
         self, offer: protocol.RestoreOffer, reason: str | None, *, as_agent: str | None = None

@@ -27,7 +27,7 @@ _OPERATOR_WORDS = {
     "in": "one of ",
     "not in": "none of ",
 }
-_CATALOGUE_BUG = "This is a fault in the journey and not in the target. Report it to its author."
+REPORT_IT = "This is a fault in turnproof or its catalogue, and not in the target. Report it."
 
 current: ContextVar["Recorder"] = ContextVar("recorder")
 
@@ -66,7 +66,10 @@ def rule(rule_id: str) -> AbstractContextManager[None]:
 
 
 class Recorder:
-    def __init__(self, rules: Mapping[str, Requirement], wording: Wording) -> None:
+    def __init__(
+        self, rules: Mapping[str, Requirement], wording: Wording, *, keep_answers: bool = True
+    ) -> None:
+        self._keep_answers = keep_answers
         self.wording = wording
         self.steps: list[Step] = []
         self.blocks_held: Counter[str] = Counter()
@@ -78,7 +81,7 @@ class Recorder:
     @property
     def requirement(self) -> Requirement:
         if self._rule is None:
-            raise Inconclusive("The journey makes a check outside any rule.", _CATALOGUE_BUG)
+            raise Inconclusive("The journey makes a check outside any rule.", REPORT_IT)
         return self._rule
 
     @property
@@ -93,7 +96,7 @@ class Recorder:
     @contextmanager
     def judging(self, rule_id: str) -> Iterator[None]:
         if rule_id not in self._rules or self._rule is not None:
-            raise Inconclusive(f"{rule_id} cannot be judged at this point.", _CATALOGUE_BUG)
+            raise Inconclusive(f"{rule_id} cannot be judged at this point.", REPORT_IT)
         self._rule, self._checks = self._rules[rule_id], 0
         try:
             yield
@@ -104,7 +107,7 @@ class Recorder:
         finally:
             self._rule = None
         if not self._checks:
-            raise Inconclusive(f"A block for {rule_id} checked nothing.", _CATALOGUE_BUG)
+            raise Inconclusive(f"A block for {rule_id} checked nothing.", REPORT_IT)
         self.blocks_held[rule_id] += 1
 
     def record(self, request: Message, send: Callable[[Message], Message]) -> Message:
@@ -123,9 +126,10 @@ class Recorder:
             step.duration_s = round(time.perf_counter() - started, 6)
         self.wording.learn_names(request, answer)
         step.answer = self.wording.answer(answer)
-        encoded = msgspec.json.encode(answer)
-        fits = len(encoded) <= _MAX_STEP_BYTES
-        step.response = msgspec.json.decode(encoded) if fits else f"{len(encoded)} bytes, not kept"
+        if self._keep_answers:
+            encoded = msgspec.json.encode(answer)
+            fits = len(encoded) <= _MAX_STEP_BYTES
+            step.response = msgspec.json.decode(encoded) if fits else f"{len(encoded)} bytes"
         return answer
 
     def held(self, check: str, step: Step | None = None) -> None:

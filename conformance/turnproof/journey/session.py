@@ -35,6 +35,20 @@ class Session:
             self._state = self._prepare(Read(), State)
         return self._state
 
+    def expect(self, what: str, got: object, expected: object) -> None:
+        """A check for a model, which runs without pytest. Outside a rule it checks preparation."""
+        recorder, show = self._recorder, self._recorder.wording.value
+        if got == expected:
+            recorder.held(what)
+        elif recorder.is_judging:
+            raise recorder.broken(what, show(expected), show(got))
+        else:
+            raise recorder.unprepared(f"shows {what} as {show(got)}, and not {show(expected)}")
+
+    def accepted(self) -> None:
+        """Counts the last call as a check, where all that is asked is that it was not refused."""
+        self._recorder.held("accepted")
+
     def give_up(self, cause: str) -> NoReturn:
         """The situation that the rule is about could not be reached, so nothing is proven."""
         raise Inconclusive(cause, "Check the capabilities that the adapter declares.")
@@ -77,9 +91,10 @@ class Session:
     def _check_unchanged(self, before: State) -> None:
         last_call = self._recorder.steps[-1]
         after = self.read()
-        changes = self._recorder.wording.differences(stored_form(before), stored_form(after))
-        if shown := "; ".join(islice(changes, 3)):
-            raise self._recorder.broken(None, "no change", shown, last_call)
+        if after != before:
+            changes = self._recorder.wording.differences(stored_form(before), stored_form(after))
+            if shown := "; ".join(islice(changes, 3)):
+                raise self._recorder.broken(None, "no change", shown, last_call)
         self._recorder.held("changes nothing", last_call)
 
     def _judge(self, refused: CallRefused) -> None:

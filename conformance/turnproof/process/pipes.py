@@ -23,9 +23,9 @@ class LineReader:
         self._wanted = True
         threading.Thread(target=self._pump, args=[pipe], daemon=True).start()
 
-    def next_line(self, deadline: float) -> bytes:
-        """The next line, or b"" at the end. Raises TimeoutError or LineTooLong."""
-        while (left := deadline - time.monotonic()) > 0:
+    def next_line(self, deadline: float, stop: threading.Event | None = None) -> bytes:
+        """A line, or b"" at the end. Raises LineTooLong, or TimeoutError, also on `stop`."""
+        while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
             with suppress(queue.Empty):
                 line = self._lines.get(timeout=min(left, _WAIT_SLICE_S))
                 if len(line) > self._max_bytes and not line.endswith(b"\n"):

@@ -84,6 +84,10 @@ class Decision(Answer, frozen=True, kw_only=True):
         Meta(description="Under `bounded-summary`: whether its summary covers every Todo."),
     ] = None
 
+    @property
+    def restore(self) -> RestoreOffer | None:
+        return self.recovery.restore if self.recovery else None
+
 
 class Poll(Message, frozen=True, kw_only=True):
     """Reports what a Monitor observed. A Monitor that was polled is not due for an hour."""

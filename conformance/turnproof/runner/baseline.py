@@ -63,12 +63,7 @@ def load_baseline(path: Path, catalogue: Catalogue) -> Baseline:
         raise BadInput(f"{path} has format {version}, which is too new.", "Upgrade turnproof.")
     baseline = as_shape(table, Baseline, path)
     for number, entry in enumerate(baseline.known, 1):
-        entry.rule = entry.rule.strip().upper()
-        if entry.rule not in catalogue.requirements:
-            raise BadInput(
-                f"{path}, entry {number}: there is no rule '{entry.rule}'.",
-                did_you_mean(entry.rule, catalogue.requirements) + "`turnproof list` shows them.",
-            )
+        entry.rule = catalogue.rule_named(entry.rule, f"{path}, entry {number}")
         if not entry.reason.strip():
             raise BadInput(
                 f"{path}, entry {number}: the reason is blank.", "Say why this failure is accepted."

@@ -1,7 +1,7 @@
 """Runs cases in a pytest that none of the user's own pytest set-up can reach."""
 
 import os
-import tempfile
+import threading
 import time
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -15,6 +15,7 @@ from turnproof.process.tree import ProcessTree, python_module
 from turnproof.runner.case import Finished
 from turnproof.runner.events import ORDERS_FILE, Event, Orders
 from turnproof.runner.plan import Case
+from turnproof.scratch import scratch_folder
 from turnproof_reports.evidence import Problem
 from turnproof_reports.text import shorten
 
@@ -30,15 +31,16 @@ _LOST_WORKER = Problem("A pytest worker died, and the case that it was running i
 
 
 def run_isolated(
-    launch: Launch, cases: Sequence[Case], workers: int
+    launch: Launch, cases: Sequence[Case], workers: int, stop: threading.Event | None = None
 ) -> Generator[Finished, None, None]:
     """Yields each case as it ends. Raises Inconclusive if the run breaks off or loses a worker."""
+    if not cases:
+        return
     withheld = {name: value for name, value in os.environ.items() if name.startswith(_WITHHELD)}
     env = {name: value for name, value in os.environ.items() if name not in withheld}
     # The adapter is the user's, and gets their environment back.
     launch = msgspec.structs.replace(launch, env=withheld | launch.env)
-    with tempfile.TemporaryDirectory(prefix="turnproof-", ignore_cleanup_errors=True) as temporary:
-        scratch = Path(temporary).resolve()
+    with scratch_folder() as scratch:
         root = scratch / "pytest"
         root.mkdir()
         (root / "pytest.ini").write_text(_SETTINGS, encoding="utf-8")
@@ -49,7 +51,7 @@ def run_isolated(
         with ProcessTree(command, folder=root, env=env) as tree:
             tree.stdin.close()
             stall_s = max(launch.call_limit_s * _CALL_LIMITS_IN_A_STALL, _SHORTEST_STALL_S)
-            yield from _follow(tree, {case.id: case for case in cases}, stall_s)
+            yield from _follow(tree, {case.id: case for case in cases}, stall_s, stop)
 
 
 def _pytest_command(root: Path, workers: int) -> list[str]:
@@ -65,18 +67,16 @@ def _pytest_command(root: Path, workers: int) -> list[str]:
 
 
 def _follow(
-    tree: ProcessTree, waiting: dict[str, Case], stall_s: float
+    tree: ProcessTree, waiting: dict[str, Case], stall_s: float, stop: threading.Event | None
 ) -> Generator[Finished, None, None]:
     lines, log = LineReader(tree.stdout, _MAX_EVENT_BYTES), Tail(tree.stderr)
     timeouts, lost_worker = 0, False
     try:
-        while line := lines.next_line(time.monotonic() + stall_s):
+        while line := lines.next_line(time.monotonic() + stall_s, stop):
             event = msgspec.json.decode(line, type=Event)
             lost_worker |= event.lost_worker
             if event.lost_case in waiting:
-                result = waiting.pop(event.lost_case).result("inconclusive")
-                result.problem = _LOST_WORKER
-                yield Finished(result)
+                yield Finished(waiting.pop(event.lost_case).not_run(_LOST_WORKER))
             elif event.finished and waiting.pop(event.finished.result.id, None):
                 yield event.finished
                 timeouts = timeouts + 1 if event.finished.timed_out else 0

@@ -8,7 +8,7 @@ import msgspec
 from turnproof.errors import BadInput, Inconclusive, did_you_mean
 from turnproof.journey.catalogue import Catalogue, Scenario
 from turnproof.protocol import Identity
-from turnproof_reports.evidence import Outcome, Result, Selection
+from turnproof_reports.evidence import Outcome, Problem, Result, Selection
 
 
 class Case(msgspec.Struct, frozen=True):
@@ -24,6 +24,11 @@ class Case(msgspec.Struct, frozen=True):
         return Result(
             id=self.id, scenario=self.scenario, store=self.store, outcome=outcome, rules=self.rules
         )
+
+    def not_run(self, problem: Problem | None) -> Result:
+        result = self.result("inconclusive")
+        result.problem = problem
+        return result
 
 
 def matches(pattern: str, *names: str) -> bool:

@@ -75,10 +75,10 @@ class Run:
                 result = case.result("not-applicable")
                 result.reason = case.lacks
                 self._keep(Finished(result), listener)
-        if runnable := [case for case in self._cases if case.lacks is None]:
-            with closing(run_isolated(launch, runnable, self.workers)) as endings:
-                for finished in endings:
-                    self._keep(finished, listener)
+        runnable = [case for case in self._cases if case.lacks is None]
+        with closing(run_isolated(launch, runnable, self.workers)) as endings:
+            for finished in endings:
+                self._keep(finished, listener)
 
     def _keep(self, finished: Finished, listener: Listener) -> None:
         self.baseline.excuse(finished.result)
@@ -118,10 +118,7 @@ class Run:
         )
 
     def _result_of(self, case: Case, number: int) -> Result:
-        result = self._results.get(case.id)
-        if result is None:
-            result = case.result("inconclusive")
-            result.problem = self._problem
+        result = self._results.get(case.id) or case.not_run(self._problem)
         result.again = self.again(case)
         result.trace = trace_file(number, case.id) if case.id in self.traces else None
         return result

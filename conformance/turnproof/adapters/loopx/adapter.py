@@ -1,7 +1,6 @@
 """Each verb as LoopX's commands."""
 
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from turnproof.adapters.loopx import answers
 from turnproof.adapters.loopx.command_line import CommandLine
 from turnproof.adapters.loopx.creation import create_goal
 from turnproof.adapters.loopx.releases import release_of, stores_of
+from turnproof.scratch import scratch_folder
 
 _PAST, _FUTURE = "2001-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
 _STATUS_AFTER = {"block": "blocked", "defer": "deferred"}
@@ -22,8 +22,8 @@ class Adapter:
         self._program = program
 
     def hello(self, _: protocol.Hello) -> protocol.Identity:
-        with tempfile.TemporaryDirectory(prefix="turnproof-", ignore_cleanup_errors=True) as folder:
-            loopx = CommandLine(self._program, self._node_folder, Path(folder))
+        with scratch_folder() as folder:
+            loopx = CommandLine(self._program, self._node_folder, folder)
             said = loopx.text("--version").strip()
             if not (version := re.fullmatch(r"loopx (\S+)", said)):
                 raise RuntimeError(f"this is not LoopX: its --version says '{said[:100]}'")

@@ -6,10 +6,6 @@ from turnproof.protocol import Decision, RestoreOffer
 REASON = "Access is back and was verified"
 
 
-def restore_in(decision: Decision) -> RestoreOffer | None:
-    return decision.recovery.restore if decision.recovery else None
-
-
 def check_recovery(decision: Decision, todo: str) -> None:
     assert decision.action == "recover"
     assert (decision.bound, decision.may_work) == (todo, False)
@@ -17,7 +13,7 @@ def check_recovery(decision: Decision, todo: str) -> None:
 
 
 def offered_restore(decision: Decision) -> RestoreOffer:
-    offer = restore_in(decision)
+    offer = decision.restore
     assert offer is not None
     return offer
 
@@ -105,7 +101,7 @@ def blocked_after_poll(goal: Goal) -> None:
 
     with rule("MON-15"):
         decision = goal.guard("t1")
-        assert restore_in(decision) is None
+        assert decision.restore is None
     with rule("MON-07"):
         assert (decision.action, decision.may_work) == ("settled", False)
     with rule("MON-04"), goal.unchanged():
@@ -137,7 +133,7 @@ def unfit_to_restore(goal: Goal, fault: str) -> None:
         goal.change(monitor, "hand_over", to=PEER)
 
     with rule("MON-15"), goal.may_refuse():
-        assert restore_in(goal.guard("t1")) is None
+        assert goal.guard("t1").restore is None
 
 
 @scenario("monitor/causal-wait")

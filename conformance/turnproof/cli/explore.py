@@ -1,0 +1,152 @@
+"""`turnproof explore`."""
+
+import random
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from turnproof.cli import options
+from turnproof.cli.console import show_block
+from turnproof.cli.interrupts import interruptible
+from turnproof.cli.mutation import mutation_options
+from turnproof.cli.output import cleared_output, write_output
+from turnproof.cli.walks import Subject, end_inconclusive, mutant_option, show_violation
+from turnproof.errors import BadInput, Inconclusive
+from turnproof.explorer.counterexample import FILE_NAME, Counterexample
+from turnproof.explorer.search import Search
+from turnproof.explorer.shrink import shrunk
+from turnproof.explorer.walker import Playing
+from turnproof.journey.recorder import RuleBroken
+from turnproof_reports.prose import rule_ranges
+from turnproof_reports.publish import pretty_json
+from turnproof_reports.text import count, printable
+
+_SHORTEST_SHRINK_S = 20.0
+_PROGRESS_EVERY_S = 5.0
+
+
+@click.command("explore", cls=options.TakesCommand)
+@options.target_options
+@options.selection_options
+@mutant_option
+@click.option("--seed", type=int, metavar="N", help="The same seed takes the same walks.")
+@click.option(
+    "--seconds",
+    type=click.IntRange(1, 7 * 86_400),
+    metavar="N",
+    help="The time budget for the search, and again for shrinking. The default is 60, or no "
+    "limit with --steps.",
+)
+@click.option("--steps", type=click.IntRange(1), metavar="N", help="Stop after this many steps.")
+@mutation_options
+@click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-explore.")
+def explore_command(
+    *,
+    target: str | None,
+    command: tuple[str, ...],
+    timeout_scale: float | None,
+    profiles: tuple[str, ...],
+    stores: tuple[str, ...],
+    mutant: str | None,
+    seed: int | None,
+    seconds: int | None,
+    steps: int | None,
+    source: Path | None,
+    folder: Path | None,
+    build: str | None,
+    out: Path | None,
+) -> None:
+    """Take a target on random walks, and compare it with a model of the requirements."""
+    settings = options.Settings.of(target, command, timeout_scale)
+    selection = settings.selection(profiles, stores)
+    if len(selection.profiles) > 1:
+        raise BadInput("One exploration covers one profile.", "Give --profile once.")
+    subject = Subject(settings, mutant, source, folder, build)
+    seed = random.randrange(1_000_000) if seed is None else seed
+    budget_s = seconds or (float("inf") if steps else 60)
+    out = out or settings.config_folder / "turnproof-explore"
+
+    with cleared_output(out, [FILE_NAME]), interruptible(), subject.walker(selection) as walker:
+        click.echo(
+            printable(f"Exploring {subject.name} on {', '.join(walker.stores)}, seed {seed}")
+        )
+        progress = _Progress()
+        search = Search(walker, seed, time.monotonic() + budget_s, steps, progress.tick)
+        try:
+            search.run()
+        except KeyboardInterrupt:
+            search.abandoned.insert(0, Inconclusive("The search was interrupted.", "Run it again."))
+        progress.show(search)
+        best = search.found and _shrink(search, search.found, max(budget_s, _SHORTEST_SHRINK_S))
+
+    if best is None:
+        _end_without_finding(search, subject.name)
+        return
+    write_output(out, {FILE_NAME: pretty_json(_saved(best, subject, seed))})
+    show_violation(best, subject.name, subject.command_line("replay", str(out / FILE_NAME)))
+    sys.exit(options.EXIT_STATUS["failed"])
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self._started = self._shown = time.monotonic()
+
+    def tick(self, search: Search) -> None:
+        if time.monotonic() - self._shown >= _PROGRESS_EVERY_S:
+            self.show(search)
+
+    def show(self, search: Search) -> None:
+        self._shown = time.monotonic()
+        spent_s = self._shown - self._started
+        rate = search.steps / max(spent_s - search.walker.restart_s, 1e-3)
+        click.echo(
+            f"{spent_s:6.1f} s  {count(search.steps, 'step')} in {count(search.walks, 'walk')}, "
+            f"{rate:.{0 if rate >= 10 else 1}f} a second without restarts"
+        )
+
+
+def _shrink(search: Search, best: Playing, budget_s: float) -> Playing:
+    click.echo(f"A walk of {count(len(best.walk.steps), 'step')} broke a rule. Shrinking it.")
+    deadline = time.monotonic() + budget_s
+    try:
+        for smaller in shrunk(search.walker, best, deadline):
+            best = smaller
+    except KeyboardInterrupt:
+        deadline = 0
+    if time.monotonic() > deadline:
+        click.echo("Shrinking was cut short, so some steps may not be needed.")
+    return best
+
+
+def _saved(best: Playing, subject: Subject, seed: int) -> Counterexample:
+    broken, walk = best.ending, best.walk
+    assert isinstance(broken, RuleBroken)
+    return Counterexample(
+        profile=best.walker.rules[broken.rule_id].profile,
+        violated=broken.rule_id,
+        found_on=subject.name,
+        seed=seed,
+        store=walk.store,
+        hard_leases=walk.hard_leases,
+        quota=walk.quota,
+        steps=list(walk.steps),
+        failure=best.failure,
+    )
+
+
+def _end_without_finding(search: Search, name: str) -> None:
+    checks = search.walker.checks
+    if search.abandoned:
+        unfinished = f"{len(search.abandoned)} of {count(search.walks, 'walk')}"
+        end_inconclusive(f"{name}: {unfinished} could not be finished.", search.abandoned[0])
+    if not checks:
+        end_inconclusive(name, Inconclusive("No rule was checked.", "Raise --seconds or --steps."))
+    unreached = [rule for rule in search.walker.rules if not checks[rule]]
+    lines = [
+        f"PASSED {name}: No rule was broken in {count(search.steps, 'step')}.",
+        f"  Checked: {rule_ranges(sorted(checks))}",
+        *([f"  Never reached: {rule_ranges(unreached)}"] if unreached else []),
+    ]
+    show_block([printable(line) for line in lines])

@@ -1,0 +1,60 @@
+"""The flags that say whose source is mutated, and with which mutants."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from turnproof.cli.options import Command, Settings
+from turnproof.errors import BadInput
+from turnproof.journey.catalogue import load_catalogue
+from turnproof.mutants.definition import Mutant, load_mutants, shipped_folders
+from turnproof.mutants.source import Source
+
+_HOW = "Give --source DIR, --mutants DIR and your adapter as `-- COMMAND`, or none of them."
+
+
+def mutation_options(command: Command) -> Command:
+    for option in (
+        click.option("--build", metavar="COMMAND", help="Run this in each copy of the source."),
+        click.option("--mutants", "folder", type=Path, metavar="DIR", help="Your own mutants."),
+        click.option("--source", type=Path, metavar="DIR", help="Your own runtime's source."),
+    ):
+        command = option(command)
+    return command
+
+
+def source_and_mutants(
+    settings: Settings, source: Path | None, folder: Path | None, build: str | None
+) -> tuple[Source, list[Mutant]]:
+    target, configured, catalogue = settings.target, settings.config.mutants, load_catalogue()
+    if target.is_loopx:
+        raise BadInput("The LoopX target has no source to mutate.", _HOW)
+    launch = target.prepare(click.echo)
+    if not target.command:
+        if source or build:
+            raise BadInput("--source and --build are for your own adapter.", _HOW)
+        folders = [folder] if folder else shipped_folders(catalogue)
+        return Source.of_reference(launch), load_mutants(folders, catalogue)
+
+    source, folder = (
+        settings.path(source, configured.source),
+        settings.path(folder, configured.folder),
+    )
+    if source is None or folder is None:
+        raise BadInput("turnproof's own mutants fit only the reference's source.", _HOW)
+    own = Source(source.absolute(), launch, configured.build if build is None else _words(build))
+    own.check()
+    return own, load_mutants([folder], catalogue)
+
+
+def _words(line: str) -> tuple[str, ...]:
+    try:
+        # On Windows a backslash is part of a path, and no escape.
+        words = tuple(shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line))
+    except ValueError as error:
+        raise BadInput(f"Cannot read --build: {error}.", "Check its quotes.") from None
+    if {"&&", "||", "|", ";"}.intersection(words):
+        raise BadInput("--build is one command, with no shell.", "Put the steps in a script.")
+    return words

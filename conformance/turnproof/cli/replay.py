@@ -1,0 +1,78 @@
+"""`turnproof replay`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from turnproof.cli import options
+from turnproof.cli.console import show_block
+from turnproof.cli.interrupts import interruptible
+from turnproof.cli.mutation import mutation_options
+from turnproof.cli.walks import Subject, end_inconclusive, mutant_option, show_violation
+from turnproof.errors import Inconclusive
+from turnproof.explorer.counterexample import Counterexample, load_counterexample
+from turnproof.explorer.walker import Walker
+from turnproof.journey.catalogue import load_catalogue
+from turnproof.journey.recorder import RuleBroken
+from turnproof_reports.evidence import Selection
+from turnproof_reports.prose import rule_ranges
+from turnproof_reports.text import count, printable
+
+
+@click.command("replay", cls=options.TakesCommand)
+@click.argument("file", type=Path)
+@options.target_options
+@click.option("--store", metavar="S", help="The default is the file's, if the target has it.")
+@mutant_option
+@mutation_options
+def replay_command(
+    *,
+    file: Path,
+    target: str | None,
+    command: tuple[str, ...],
+    timeout_scale: float | None,
+    store: str | None,
+    mutant: str | None,
+    source: Path | None,
+    folder: Path | None,
+    build: str | None,
+) -> None:
+    """Take a target through the steps of a counterexample."""
+    saved = load_counterexample(file, load_catalogue())
+    subject = Subject(
+        options.Settings.of(target, command, timeout_scale), mutant, source, folder, build
+    )
+    selection = Selection(profiles=(saved.profile,), stores=(store.lower(),) if store else ())
+    with interruptible(), subject.walker(selection) as walker:
+        walk = saved.walk(_store_for(saved, walker))
+        steps = count(len(walk.steps), "step")
+        click.echo(printable(f"Replaying {steps} on {subject.name}, store {walk.store}"))
+        played = walker.play(walk)
+
+    if isinstance(played.ending, RuleBroken):
+        show_violation(played, subject.name, options.typed_command())
+        sys.exit(options.EXIT_STATUS["failed"])
+    if played.ending is not None:
+        end_inconclusive(subject.name, played.ending)
+    if not walker.checks:
+        nothing = Inconclusive(
+            "The steps only prepare, and check no rule.", "Add a guard or a poll."
+        )
+        end_inconclusive(subject.name, nothing)
+    held = rule_ranges(sorted(walker.checks))
+    show_block([printable(f"PASSED {subject.name}: The steps keep {held}.")])
+
+
+def _store_for(saved: Counterexample, walker: Walker) -> str:
+    lacking = {
+        store: saved.lacking(walker.model, load_catalogue(), declared)
+        for store, declared in walker.stores.items()
+    }
+    store = min(lacking, key=lambda name: (len(lacking[name]), name != saved.store))
+    if lacking[store]:
+        raise Inconclusive(
+            f"The steps need {', '.join(lacking[store])}, which the target does not declare.",
+            "Replay them on a target or a store that does.",
+        )
+    return store

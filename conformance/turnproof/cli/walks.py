@@ -1,0 +1,118 @@
+"""What `explore` and `replay` share: the target that is walked, and how a walk is shown."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import click
+import msgspec
+
+from turnproof.cli.console import show_block
+from turnproof.cli.mutation import source_and_mutants
+from turnproof.cli.options import Settings
+from turnproof.connection import Adapter, Launch
+from turnproof.errors import BadInput, Inconclusive
+from turnproof.explorer.model import load_model
+from turnproof.explorer.walker import Playing, Walker
+from turnproof.journey.catalogue import load_catalogue
+from turnproof.journey.recorder import RuleBroken
+from turnproof.mutants.definition import named
+from turnproof.mutants.patch import make_patch
+from turnproof.runner.plan import profiles_to_run
+from turnproof.scratch import scratch_folder
+from turnproof_reports.evidence import Problem, Result, Selection
+from turnproof_reports.prose import failure_lines, problem_lines
+from turnproof_reports.text import printable
+
+mutant_option = click.option("--mutant", metavar="NAME", help="Walk a copy with this defect.")
+
+
+class Subject:
+    """The target, or a mutant of it."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        mutant: str | None,
+        source: Path | None,
+        folder: Path | None,
+        build: str | None,
+    ) -> None:
+        self.name = settings.target.label
+        self._settings = settings
+        self._flags = {
+            "--mutant": mutant,
+            "--source": source,
+            "--mutants": folder,
+            "--build": build,
+        }
+        self._mutant = None
+        if mutant is not None:
+            self._source, mutants = source_and_mutants(settings, source, folder, build)
+            [self._mutant] = named(mutants, [mutant])
+        elif source or folder or build:
+            raise BadInput("--source, --mutants and --build go with --mutant.", "Name a mutant.")
+
+    def command_line(self, subcommand: str, *words: str) -> str:
+        flags = [str(word) for pair in self._flags.items() if pair[1] for word in pair]
+        return self._settings.command_line(subcommand, *flags, *words)
+
+    @contextmanager
+    def walker(self, selection: Selection) -> Iterator[Walker]:
+        catalogue = load_catalogue()
+        with ExitStack() as stack:
+            scratch = stack.enter_context(scratch_folder())
+            adapter = stack.enter_context(closing(Adapter(self._launch(stack))))
+            identity = adapter.connection().identity
+            self.name = f"{identity.name} {identity.version}"
+            self.name += f" with {self._mutant.name}" if self._mutant else ""
+            profile = profiles_to_run(catalogue, identity, selection)[0]
+            declared = {store.name: store.capabilities for store in identity.stores}
+            if unknown := [store for store in selection.stores if store not in declared]:
+                raise Inconclusive(
+                    f"The target does not declare a store named {unknown[0]}.",
+                    f"Its stores are: {', '.join(declared)}.",
+                )
+            yield Walker(
+                load_model(catalogue, profile),
+                {r.id: r for r in catalogue.requirements.values() if r.profile == profile},
+                {store: declared[store] for store in selection.stores or declared},
+                adapter,
+                scratch,
+            )
+
+    def _launch(self, stack: ExitStack) -> Launch:
+        if self._mutant is None:
+            return self._settings.target.prepare(click.echo)
+        patch = make_patch(self._mutant, self._source.folder)
+        return stack.enter_context(self._source.copy(patch))
+
+
+def show_violation(played: Playing, name: str, again: str) -> None:
+    broken, walk = played.ending, played.walk
+    assert isinstance(broken, RuleBroken)
+    start = [f"store {walk.store}", *["hard leases"] * walk.hard_leases]
+    click.echo(
+        f"\nOn a new Goal ({', '.join(start + [f'quota {walk.quota}'] * bool(walk.quota))}):"
+    )
+    for number, move in enumerate(walk.steps, 1):
+        verb, *fields = msgspec.to_builtins(move).items()
+        words = ", ".join(name if value is True else f"{name}={value}" for name, value in fields)
+        click.echo(printable(f"{number:4}  {verb[1]}({words})"))
+    result = Result(
+        id=name,
+        scenario="",
+        store=walk.store,
+        outcome="failed",
+        violated=broken.rule_id,
+        failure=played.failure,
+        again=again,
+    )
+    show_block(failure_lines(result, {broken.rule_id: played.walker.rules[broken.rule_id].text}))
+
+
+def end_inconclusive(title: str, error: Inconclusive) -> NoReturn:
+    show_block(problem_lines(f"INCONCLUSIVE {title}", Problem(error.cause, error.next_step)))
+    sys.exit(error.exit_status)

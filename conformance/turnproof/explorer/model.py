@@ -1,0 +1,57 @@
+"""What the explorer needs of a profile's model, which is `Model` in `PROFILE.model`."""
+
+import importlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Protocol
+
+import msgspec
+
+from turnproof.journey import Goal, Variant
+from turnproof.journey.catalogue import Catalogue
+
+Move = Any
+"""One plain step: a frozen Struct of the model's `move_type`."""
+
+
+class Walk(msgspec.Struct, frozen=True):
+    store: str
+    hard_leases: bool = False
+    quota: int | None = None
+    steps: tuple[Move, ...] = ()
+
+
+class Model(Protocol):
+    """The state that the requirements imply. It never learns what to expect from the target."""
+
+    move_type: ClassVar[type[msgspec.Struct]]
+    weights: ClassVar[Mapping[str, int]]
+    """Each kind of move, and how often it is drawn."""
+
+    def __init__(self, start: Variant, capabilities: Collection[str]) -> None: ...
+
+    def moves(self, kind: str) -> Sequence[Sequence[Move]]:
+        """The legal moves of a kind, grouped by what they are expected to do."""
+
+    def advance(self, move: Move) -> bool:
+        """Makes the move in the model alone. False if the rules leave its outcome open."""
+
+    def perform(self, goal: Goal, move: Move) -> None:
+        """Makes a legal move on the target and in the model, and compares the two."""
+
+    @staticmethod
+    def needs_peer(steps: Sequence[Move]) -> bool: ...
+
+    @staticmethod
+    def simpler(steps: Sequence[Move]) -> Iterator[Sequence[Move]]:
+        """Plainer versions of the steps, for the shrinker to try."""
+
+
+def load_model(catalogue: Catalogue, profile: str) -> type[Model]:
+    model: type[Model] = importlib.import_module(f"{catalogue.packages[profile]}.model").Model
+    return model
+
+
+def legal_steps(model: type[Model], walk: Walk, capabilities: Collection[str]) -> tuple[Move, ...]:
+    """The walk's steps without those that are not legal when their time comes."""
+    state = model(Variant(hard_leases=walk.hard_leases, quota=walk.quota), capabilities)
+    return tuple(move for move in walk.steps if state.advance(move))

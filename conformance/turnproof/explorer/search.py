@@ -1,0 +1,132 @@
+"""The Hypothesis state machine. Every draw is from the model's state, never from an answer."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TypeVar
+
+import hypothesis
+from hypothesis import stateful
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+
+from turnproof.errors import AdapterFault, Inconclusive
+from turnproof.explorer.model import Move, Walk
+from turnproof.explorer.walker import Playing, Walker
+from turnproof.journey.recorder import RuleBroken
+
+STEPS_IN_A_WALK = 60
+
+Choice = TypeVar("Choice")
+
+# All are given, so that no profile, environment variable or database can change a seed's walks.
+# Shrinking is done on the plain steps, where it can keep to the time budget.
+_SETTINGS = hypothesis.settings(
+    backend="hypothesis",
+    database=None,
+    deadline=None,
+    derandomize=False,
+    max_examples=50,
+    phases=[hypothesis.Phase.generate],
+    print_blob=False,
+    report_multiple_bugs=False,
+    stateful_step_count=STEPS_IN_A_WALK,
+    suppress_health_check=list(hypothesis.HealthCheck),
+    verbosity=hypothesis.Verbosity.quiet,
+)
+_QUOTAS = (None, None, None, 1, 2)
+_MOST_ABANDONED_IN_A_ROW = 20
+
+
+class _Over(KeyboardInterrupt):
+    """Leaves Hypothesis at once. For any other exception it would take the walk again."""
+
+
+@dataclass
+class Search:
+    walker: Walker
+    seed: int
+    deadline: float
+    most_steps: int | None
+    on_walk: Callable[["Search"], None]
+    steps: int = 0
+    walks: int = 0
+    found: Playing | None = None
+    abandoned: list[Inconclusive] = field(default_factory=list)
+    """Why each walk that could not be finished was not."""
+
+    def run(self) -> None:
+        set_hypothesis_home_dir(self.walker.scratch / "hypothesis")
+        self._kinds = [k for k, weight in self.walker.model.weights.items() for _ in range(weight)]
+        self._abandoned_in_a_row = 0
+        with suppress(_Over):
+            while True:
+                machine = hypothesis.seed(f"{self.seed}/{self.walks}")(_machine_for(self))
+                stateful.run_state_machine_as_test(machine, settings=_SETTINGS)
+
+    def begin(self, data: st.DataObject) -> Playing:
+        stores = list(self.walker.stores)
+        store = data.draw(st.sampled_from(stores))
+        declared = self.walker.stores[store]
+        hard = "hard-lease" in declared and data.draw(st.sampled_from((False, False, True)))
+        quota = data.draw(st.sampled_from(_QUOTAS)) if "quota-limit" in declared else None
+        self.walks += 1
+        return self.walker.start(Walk(store, hard, quota))
+
+    def step(self, playing: Playing, data: st.DataObject) -> None:
+        if playing.ending is None and (move := self._draw(playing, data)) is not None:
+            playing.take(move)
+            self.steps += 1
+        if time.monotonic() >= self.deadline or self.steps == self.most_steps:
+            raise _Over
+
+    def end(self, playing: Playing) -> None:
+        playing.finish()
+        ending = playing.ending
+        self._abandoned_in_a_row = 0 if ending is None else self._abandoned_in_a_row + 1
+        if isinstance(ending, RuleBroken):
+            self.found = playing
+        elif ending is not None:
+            self.abandoned.append(ending)
+        hopeless = self._abandoned_in_a_row == _MOST_ABANDONED_IN_A_ROW
+        if self.found or hopeless or isinstance(ending, AdapterFault):
+            raise _Over
+        self.on_walk(self)
+
+    def _draw(self, playing: Playing, data: st.DataObject) -> Move | None:
+        kinds = self._kinds
+        while kinds:
+            kind = _pick(data, kinds)
+            if groups := playing.state.moves(kind):
+                return _pick(data, _pick(data, groups))
+            kinds = [other for other in kinds if other != kind]
+        return None
+
+
+def _pick(data: st.DataObject, choices: Sequence[Choice]) -> Choice:
+    return choices[data.draw(_index_below(len(choices))) if len(choices) > 1 else 0]
+
+
+@cache
+def _index_below(count: int) -> st.SearchStrategy[int]:
+    return st.sampled_from(range(count))
+
+
+def _machine_for(search: Search) -> type[stateful.RuleBasedStateMachine]:
+    class Machine(stateful.RuleBasedStateMachine):
+        playing: Playing | None = None
+
+        @stateful.rule(data=st.data())
+        def move(self, data: st.DataObject) -> None:
+            self.playing = self.playing or search.begin(data)
+            search.step(self.playing, data)
+
+        def teardown(self) -> None:
+            # After Ctrl-C a call may be under way, and the adapter is about to be ended anyway.
+            if self.playing is not None and type(sys.exception()) is not KeyboardInterrupt:
+                search.end(self.playing)
+
+    return Machine

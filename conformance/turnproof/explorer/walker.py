@@ -1,0 +1,79 @@
+"""Plays walks on one target."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from turnproof.connection import Adapter
+from turnproof.explorer.model import Model, Move, Walk
+from turnproof.journey import AGENT, Variant
+from turnproof.journey.catalogue import Requirement
+from turnproof.journey.recorder import Recorder, RuleBroken
+from turnproof.journey.stage import Ending, Stage
+from turnproof.journey.wording import Wording
+from turnproof_reports.evidence import Failure
+
+
+@dataclass
+class Walker:
+    model: type[Model]
+    rules: dict[str, Requirement]
+    stores: dict[str, tuple[str, ...]]
+    """Each store that may be used, with its capabilities."""
+    adapter: Adapter
+    scratch: Path
+    checks: Counter[str] = field(default_factory=Counter)
+    """How often each rule was checked and held."""
+    restart_s: float = 0.0
+
+    def start(self, walk: Walk, *, peer: bool = True) -> "Playing":
+        variant = Variant(peer=peer, hard_leases=walk.hard_leases, quota=walk.quota)
+        recorder = Recorder(self.rules, Wording(AGENT), keep_answers=False)
+        stage = Stage(self.adapter, recorder, self.scratch, walk.store, variant)
+        return Playing(
+            self, replace(walk, steps=()), self.model(variant, self.stores[walk.store]), stage
+        )
+
+    def play(self, walk: Walk) -> "Playing":
+        """The steps must be legal. They are played up to the first that ends badly."""
+        playing = self.start(walk, peer=self.model.needs_peer(walk.steps))
+        for move in walk.steps:
+            if playing.ending is None:
+                playing.take(move)
+        playing.finish()
+        return playing
+
+
+@dataclass
+class Playing:
+    walker: Walker
+    walk: Walk
+    """The steps that have been taken."""
+    state: Model
+    stage: Stage
+
+    @property
+    def ending(self) -> Ending:
+        return self.stage.ending
+
+    @property
+    def failure(self) -> Failure | None:
+        """Numbered by the walk's steps, each of which may be several calls."""
+        broken = self.ending
+        if not isinstance(broken, RuleBroken):
+            return None
+        return replace(broken.failure, step=len(self.walk.steps))
+
+    def take(self, move: Move) -> None:
+        self.walk = replace(self.walk, steps=(*self.walk.steps, move))
+        starts, started = self.walker.adapter.starts, time.perf_counter()
+        self.stage.play(lambda goal: self.state.perform(goal, move))
+        if self.walker.adapter.starts != starts:
+            self.walker.restart_s += time.perf_counter() - started
+
+    def finish(self) -> None:
+        self.stage.finish()
+        self.walker.checks += self.stage.recorder.blocks_held

@@ -1,0 +1,73 @@
+"""A new Goal in a folder of its own, and how whatever is played on it ends."""
+
+import shutil
+import tempfile
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from turnproof.connection import Adapter
+from turnproof.errors import Inconclusive
+from turnproof.journey.catalogue import Variant
+from turnproof.journey.goal import AGENT, PEER, Goal
+from turnproof.journey.recorder import REPORT_IT, CallRefused, Recorder, RuleBroken, current
+from turnproof.protocol import Close, Open
+
+Ending = RuleBroken | Inconclusive | None
+
+
+class Stage:
+    def __init__(
+        self, adapter: Adapter, recorder: Recorder, scratch: Path, store: str, variant: Variant
+    ) -> None:
+        self.recorder = recorder
+        self.ending: Ending = None
+        self._adapter = adapter
+        self._goal: Goal | None = None
+        self._opening = Open(
+            # The folder's name must not tell the target which scenario this is.
+            folder=tempfile.mkdtemp(prefix="case-", dir=scratch),
+            store=store,
+            agents=(AGENT, PEER) if variant.peer else (AGENT,),
+            claims="hard" if variant.hard_leases else "soft",
+            quota=variant.quota,
+        )
+
+    def play(self, part: Callable[[Goal], object]) -> None:
+        """Does nothing once an earlier part has ended badly."""
+        if self.ending is None:
+            self.ending = self._ending_of(lambda: part(self._opened()))
+
+    def finish(self) -> Ending:
+        if self._adapter.running:
+            closing = self._ending_of(lambda: self._adapter.call(Close()))
+            self.ending = self.ending or closing
+        shutil.rmtree(self._opening.folder, ignore_errors=True)
+        return self.ending
+
+    def _opened(self) -> Goal:
+        if self._goal is None:
+            self._goal = Goal(self._adapter, self.recorder, self._opening)
+        return self._goal
+
+    def _ending_of(self, part: Callable[[], object]) -> Ending:
+        token = current.set(self.recorder)
+        try:
+            part()
+        except (RuleBroken, Inconclusive) as ending:
+            return ending
+        except CallRefused as refused:
+            return refused.outside_any_rule()
+        except AssertionError as error:
+            check, expected, got = self.recorder.explain(error)
+            return Inconclusive(
+                f"The case could not be prepared: `{check}` expected {expected} and got {got}.",
+                "Check the capabilities that the adapter declares.",
+            )
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(where.filename).name}, line {where.lineno}"
+            return Inconclusive(f"The journey stopped at {place}: {error!r}.", REPORT_IT)
+        finally:
+            current.reset(token)
+        return None

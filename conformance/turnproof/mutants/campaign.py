@@ -1,0 +1,153 @@
+"""Runs the unpatched copy and then each mutant, and decides which were killed."""
+
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Protocol
+
+import turnproof
+from turnproof.connection import Connection, Launch
+from turnproof.errors import Inconclusive
+from turnproof.journey.catalogue import Catalogue
+from turnproof.mutants.definition import Mutant
+from turnproof.mutants.patch import DoesNotApply, make_patch
+from turnproof.mutants.source import Source
+from turnproof.runner.baseline import Baseline
+from turnproof.runner.host import this_platform
+from turnproof.runner.isolated import run_isolated
+from turnproof.runner.plan import Case, plan
+from turnproof_reports.evidence import Problem, Result, Selection, Target
+from turnproof_reports.mutants import MutantResult, MutationReport, mutation_verdict
+
+_INTERRUPTED = Problem("The run was interrupted before every mutant had run.", "Run it again.")
+
+
+class Listener(Protocol):
+    def say(self, message: str) -> None: ...
+    def planned(self, title: str, total: int) -> None: ...
+    def advance(self, state: str, text: str) -> None: ...
+
+
+@dataclass
+class Campaign:
+    catalogue: Catalogue
+    source: Source
+    mutants: Sequence[Mutant]
+    selection: Selection
+    matrix: bool
+    workers: int
+    command: str
+    baseline: Baseline = field(default_factory=Baseline)
+
+    def execute(self, listener: Listener) -> MutationReport:
+        started_at, started = datetime.now(UTC), time.perf_counter()
+        self._tested = Target(name=self.source.folder.name, version="")
+        self._results: dict[str, MutantResult] = {}
+        self._stop = threading.Event()
+        problems = []
+        try:
+            self._try_all(self._passing_cases(listener), listener)
+        except Inconclusive as error:
+            problems.append(Problem(error.cause, error.next_step))
+        except KeyboardInterrupt:
+            problems.append(_INTERRUPTED)
+        results = [self._results[m.name] for m in self.mutants if m.name in self._results]
+        profiles = self._profiles_of(self.mutants)
+        return MutationReport(
+            verdict=mutation_verdict(results, problems),
+            target=self._tested,
+            platform=this_platform(),
+            harness=turnproof.__version__,
+            command=self.command,
+            started_at=started_at.isoformat(timespec="seconds"),
+            duration_s=round(time.perf_counter() - started, 3),
+            matrix=self.matrix,
+            planned=[mutant.name for mutant in self.mutants],
+            problems=problems,
+            rule_texts={
+                rule.id: rule.text
+                for rule in self.catalogue.requirements.values()
+                if rule.profile in profiles
+            },
+            mutants=results,
+        )
+
+    def _passing_cases(self, listener: Listener) -> list[Case]:
+        """A case that fails without a mutant, even as a known failure, can kill none."""
+        with self.source.copy() as launch:
+            with Connection(launch) as connection:
+                identity = connection.identity
+            self._tested = Target(name=identity.name, version=identity.version)
+            planned = plan(self.catalogue, identity, self.selection)
+            cases = self._cases_for(self.mutants, [c for c in planned if c.lacks is None])
+            listener.say(f"Running {len(cases)} cases on the unpatched copy")
+            results = self._run(launch, cases, self.workers)
+        for result in results:
+            self.baseline.excuse(result)
+            if result.outcome in ("failed", "inconclusive"):
+                cause = result.problem.cause if result.problem else f"It breaks {result.violated}."
+                raise Inconclusive(
+                    f"The unpatched copy does not pass {result.id}, so no mutant ran. {cause}",
+                    "Get `turnproof run` to pass first, with a baseline if need be.",
+                )
+        passed = {result.id for result in results if result.outcome == "passed"}
+        return [case for case in cases if case.id in passed]
+
+    def _try_all(self, cases: list[Case], listener: Listener) -> None:
+        listener.planned(f"{self._tested.name} {self._tested.version}", len(self.mutants))
+        pool = ThreadPoolExecutor(self.workers)
+        try:
+            pending = {pool.submit(self._try, mutant, cases) for mutant in self.mutants}
+            while pending:
+                # In short waits, since Ctrl-C cannot interrupt one on Windows.
+                done, pending = wait(pending, timeout=0.2, return_when=FIRST_COMPLETED)
+                for result in (future.result() for future in done):
+                    self._results[result.name] = result
+                    listener.advance(result.outcome, f"{result.name}  {', '.join(result.violated)}")
+        finally:
+            self._stop.set()
+            pool.shutdown(cancel_futures=True)
+
+    def _try(self, mutant: Mutant, passing: list[Case]) -> MutantResult:
+        result = MutantResult(
+            name=mutant.name, expected=mutant.breaks, outcome="invalid", defect=mutant.defect
+        )
+        cases = self._cases_for([mutant], passing)
+        try:
+            patch = make_patch(mutant, self.source.folder)
+            result.diff = patch.diff
+            if not any(set(case.rules) & set(mutant.breaks) for case in cases):
+                raise Inconclusive(
+                    f"No passing case checks {', '.join(mutant.breaks)} on this target.",
+                    "Check the stores, the capabilities and the baseline.",
+                )
+            with self.source.copy(patch) as launch:
+                result.judge(self._run(launch, cases, workers=1), exact=self.matrix)
+        except (DoesNotApply, Inconclusive) as error:
+            result.problem = Problem(error.cause, error.next_step)
+        return result
+
+    def _run(self, launch: Launch, cases: list[Case], workers: int) -> list[Result]:
+        ended: dict[str, Result] = {}
+        problem = None
+        try:
+            with closing(run_isolated(launch, cases, workers, self._stop)) as endings:
+                for finished in endings:
+                    ended[finished.result.id] = finished.result
+        except Inconclusive as error:
+            problem = Problem(error.cause, error.next_step)
+        return [ended.get(case.id) or case.not_run(problem) for case in cases]
+
+    def _cases_for(self, mutants: Sequence[Mutant], cases: list[Case]) -> list[Case]:
+        rules = {rule for mutant in mutants for rule in mutant.breaks}
+        if self.matrix:
+            profiles = self._profiles_of(mutants)
+            return [c for c in cases if self.catalogue.scenarios[c.scenario].profile in profiles]
+        return [case for case in cases if rules.intersection(case.rules)]
+
+    def _profiles_of(self, mutants: Sequence[Mutant]) -> set[str]:
+        return {self.catalogue.requirements[rule].profile for m in mutants for rule in m.breaks}

@@ -1,0 +1,107 @@
+"""Every mutant that mutmut makes of the reference kernel, with the catalogue as the only tests.
+
+It fails below the required share of kills, and unless `survivors.toml` lists exactly the survivors.
+"""
+
+import argparse
+import difflib
+import sys
+import tomllib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from mutmut.mutation.file_mutation import create_mutations
+
+from turnproof.connection import Connection
+from turnproof.errors import Inconclusive
+from turnproof.journey.catalogue import load_catalogue
+from turnproof.mutants.patch import Patch
+from turnproof.mutants.source import Source
+from turnproof.runner.host import default_workers
+from turnproof.runner.isolated import run_isolated
+from turnproof.runner.plan import plan
+from turnproof.targets import Target
+from turnproof_reports.evidence import Selection
+
+REQUIRED_SHARE = 0.90
+# The kernel is the same on every store.
+STORE = "sqlite"
+SURVIVORS = Path(__file__).with_name("survivors.toml")
+
+
+def kernel_mutants(source):
+    """Each as a name that is stable while its line is, and a patch."""
+    for path in sorted((source / "kernel").glob("*.py")):
+        before = path.read_text(encoding="utf-8")
+        module, mutations, *_ = create_mutations(path.name, before)
+        for mutation in mutations:
+            if (function := mutation.contained_by_top_level_function) is not None:
+                after = module.deep_replace(mutation.original_node, mutation.mutated_node).code
+                name = f"{path.stem}.{function.name.value}: {change_between(before, after)}"
+                yield name, Patch(path.relative_to(source), before, after)
+
+
+def change_between(before, after):
+    """The changed lines as one, with the change as [old -> new]."""
+    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
+    old, new = (" ".join(line[1:] for line in lines if line[0] == sign).split() for sign in "-+")
+    words = []
+    for tag, a, b, c, d in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        words += old[a:b] if tag == "equal" else [f"[{' '.join(old[a:b])} -> {' '.join(new[c:d])}]"]
+    return " ".join(words)
+
+
+def outcome_of(source, cases, patch):
+    """As is usual for machine-made mutants, one that keeps the run from passing is killed."""
+    outcome = "survived"
+    with source.copy(patch) as launch, closing(run_isolated(launch, cases, 1)) as endings:
+        try:
+            for finished in endings:
+                if finished.result.outcome == "failed":
+                    return "broke a rule"
+                if finished.result.outcome == "inconclusive":
+                    outcome = "made the run inconclusive"
+        except Inconclusive:
+            outcome = "made the run inconclusive"
+    return outcome
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("functions", nargs="*", help="only these, such as guard.next_todo")
+    chosen = parser.parse_args().functions
+
+    source = Source.of_reference(Target(None, (), Path.cwd()).prepare(print))
+    with Connection(source.launch) as connection:
+        cases = plan(load_catalogue(), connection.identity, Selection(stores=(STORE,)))
+    if outcome_of(source, cases, None) != "survived":
+        sys.exit("The unmutated kernel does not pass. Run `turnproof run`.")
+
+    def is_chosen(name):
+        return not chosen or name.partition(":")[0] in chosen
+
+    mutants = [(name, patch) for name, patch in kernel_mutants(source.folder) if is_chosen(name)]
+    if not mutants:
+        sys.exit("There is no such function in the kernel.")
+    counts, survivors = Counter(), set()
+    with ThreadPoolExecutor(default_workers()) as pool:
+        outcomes = pool.map(lambda mutant: outcome_of(source, cases, mutant[1]), mutants)
+        for number, ((name, _), outcome) in enumerate(zip(mutants, outcomes, strict=True), 1):
+            print(f"[{number}/{len(mutants)}] {outcome}: {name}", flush=True)
+            counts[outcome] += 1
+            if outcome == "survived":
+                survivors.add(name)
+
+    groups = tomllib.loads(SURVIVORS.read_text(encoding="utf-8"))["survivors"]
+    listed = {name for group in groups for name in group["mutants"] if is_chosen(name)}
+    for name in sorted(survivors ^ listed):
+        print(f"{'Not listed' if name in survivors else 'Listed, and no survivor'}: {name}")
+    share = 1 - counts["survived"] / len(mutants)
+    print(f"{share:.1%} of {len(mutants)} killed: {dict(counts)}")
+    return int(survivors != listed or (share < REQUIRED_SHARE and not chosen))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
