@@ -5,17 +5,19 @@ It fails below the required share of kills, and unless `survivors.toml` lists ex
 
 import argparse
 import difflib
+import re
 import sys
 import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from os.path import commonprefix
 from pathlib import Path
 
+from libcst import FunctionDef
 from mutmut.mutation.file_mutation import create_mutations
 
 from turnproof.connection import Connection
-from turnproof.errors import Inconclusive
 from turnproof.journey.catalogue import load_catalogue
 from turnproof.mutants.patch import Patch
 from turnproof.mutants.source import Source
@@ -37,35 +39,28 @@ def kernel_mutants(source):
         before = path.read_text(encoding="utf-8")
         module, mutations, *_ = create_mutations(path.name, before)
         for mutation in mutations:
-            if (function := mutation.contained_by_top_level_function) is not None:
+            if isinstance(function := mutation.contained_by_top_level_function, FunctionDef):
                 after = module.deep_replace(mutation.original_node, mutation.mutated_node).code
                 name = f"{path.stem}.{function.name.value}: {change_between(before, after)}"
                 yield name, Patch(path.relative_to(source), before, after)
 
 
 def change_between(before, after):
-    """The changed lines as one, with the change as [old -> new]."""
+    """The changed lines as one, with the change as {old -> new}."""
     lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
-    old, new = (" ".join(line[1:] for line in lines if line[0] == sign).split() for sign in "-+")
-    words = []
-    for tag, a, b, c, d in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        words += old[a:b] if tag == "equal" else [f"[{' '.join(old[a:b])} -> {' '.join(new[c:d])}]"]
-    return " ".join(words)
+    sides = (" ".join(line[1:].strip() for line in lines if line[0] == sign) for sign in "-+")
+    old, new = (re.findall(r"\w+|.", side) for side in sides)
+    start = len(commonprefix([old, new]))
+    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    gone, come = ("".join(side[start : len(side) - end]).strip() for side in (old, new))
+    return f"{''.join(old[:start])}{{{gone} -> {come}}}{''.join(old[len(old) - end :])}"
 
 
 def outcome_of(source, cases, patch):
-    """As is usual for machine-made mutants, one that keeps the run from passing is killed."""
-    outcome = "survived"
+    """As is usual for machine-made mutants, the first case that does not pass kills it."""
     with source.copy(patch) as launch, closing(run_isolated(launch, cases, 1)) as endings:
-        try:
-            for finished in endings:
-                if finished.result.outcome == "failed":
-                    return "broke a rule"
-                if finished.result.outcome == "inconclusive":
-                    outcome = "made the run inconclusive"
-        except Inconclusive:
-            outcome = "made the run inconclusive"
-    return outcome
+        outcomes = (finished.result.outcome for finished in endings)
+        return next((outcome for outcome in outcomes if outcome != "passed"), "survived")
 
 
 def main():

@@ -92,13 +92,16 @@ def explore_command(
 class _Progress:
     def __init__(self) -> None:
         self._started = self._shown = time.monotonic()
+        self._steps_shown = 0
 
     def tick(self, search: Search) -> None:
         if time.monotonic() - self._shown >= _PROGRESS_EVERY_S:
             self.show(search)
 
     def show(self, search: Search) -> None:
-        self._shown = time.monotonic()
+        if search.steps == self._steps_shown:
+            return
+        self._shown, self._steps_shown = time.monotonic(), search.steps
         spent_s = self._shown - self._started
         rate = search.steps / max(spent_s - search.walker.restart_s, 1e-3)
         click.echo(

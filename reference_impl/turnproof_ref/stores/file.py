@@ -36,7 +36,8 @@ class FileStore:
     @contextmanager
     def transaction(self) -> Iterator["FileTransaction"]:
         try:
-            self._older_turns.mkdir(parents=True, exist_ok=True)
+            if not self._older_turns.is_dir():
+                self._older_turns.mkdir(parents=True, exist_ok=True)
             with locked(self._path.with_name("lock")):
                 yield FileTransaction(self._path, self._older_turns)
         except OSError as error:

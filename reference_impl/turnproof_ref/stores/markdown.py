@@ -9,6 +9,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
@@ -20,6 +21,8 @@ from turnproof_ref.stores.todo_list import MAX_BYTES, TodoList
 
 LIST_NAME = "TODO.md"
 _NEW_LIST = b"# Todo\n"
+# The list is read in every transaction, and has mostly not changed.
+_parsed = lru_cache(maxsize=1)(TodoList)
 
 
 class _ListEdit(Row, frozen=True, kw_only=True):
@@ -60,7 +63,7 @@ class MarkdownTransaction:
         if self._staged(self._latest).exists():
             self._put_in_place(self._latest, staged_from=None)
         self._content = self._read()
-        self._list = TodoList(self._content, path)
+        self._list = _parsed(self._content, path)
 
     def get(self, kind: type[AnyRow], key: str) -> AnyRow | None:
         if kind is Todo:
@@ -89,7 +92,7 @@ class MarkdownTransaction:
     def _put_in_place(self, edit: _ListEdit, staged_from: bytes | None) -> None:
         """If a person has saved the list since it was staged, the edit goes on top of theirs."""
         if (current := self._read()) != staged_from:
-            self._stage(edit, TodoList(current, self._path).edited(edit.written, edit.removed))
+            self._stage(edit, _parsed(current, self._path).edited(edit.written, edit.removed))
         replace_synced(self._staged(edit), self._path)
 
     def _stage(self, edit: _ListEdit, content: bytes) -> None:
@@ -115,4 +118,4 @@ def _list_in(folder: Path) -> Path:
     """`todo.md` will do as well, and a link is followed so that replacing it does not cut it."""
     names = [LIST_NAME] if (folder / LIST_NAME).exists() else sorted(os.listdir(folder))  # noqa: PTH208
     found = next((name for name in names if name.lower() == LIST_NAME.lower()), LIST_NAME)
-    return (folder / found).resolve()
+    return (folder / found).resolve() if (folder / found).is_symlink() else folder / found

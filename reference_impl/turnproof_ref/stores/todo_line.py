@@ -1,6 +1,7 @@
 """One Todo as one line of a Markdown task list, with its other fields in a comment."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -33,6 +34,7 @@ class Item(NamedTuple):
     fields: dict[str, Any]
 
 
+@lru_cache(maxsize=4096)
 def parse_item(line: str) -> Item | None:
     """None for a line of prose."""
     markers = list(MARKER.finditer(line))

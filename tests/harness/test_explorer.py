@@ -1,0 +1,103 @@
+import json
+import re
+
+import pytest
+
+from support import ROOT, adapter
+
+SAVED = ROOT / "tests" / "fixtures" / "quiet-then-poll.json"
+MUTANT = ("--mutant", "turn-only-effect-id")
+BIND = [
+    {"do": "add_monitor", "todo": "m1", "due": True},
+    {"do": "guard", "turn": "t1", "todo": "m1"},
+]
+
+
+@pytest.fixture
+def replay(turnproof, tmp_path):
+    def run(document, *arguments):
+        text = document if isinstance(document, str) else json.dumps(document, indent=1)
+        (tmp_path / "steps.json").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+        return turnproof("replay", "steps.json", *arguments)
+
+    return run
+
+
+def test_it_finds_nothing_on_the_reference(turnproof, tmp_path):
+    ran = turnproof("explore", "--profile=monitor", "--seed=1", "--steps=1500")
+
+    assert ran.status == 0
+    assert "No rule was broken in 1500 steps" in ran.text
+    assert "Checked: MON-01 to MON-" in ran.text
+    assert not (tmp_path / "turnproof-explore" / "counterexample.json").exists()
+    assert not (tmp_path / ".hypothesis").exists()
+
+
+def test_it_finds_a_defect_and_shrinks_it_and_a_seed_repeats(turnproof, tmp_path):
+    found = []
+    for env in ({"PYTHONHASHSEED": "1"}, {"PYTHONHASHSEED": "2", "PYTHONOPTIMIZE": "1", "CI": "1"}):
+        ran = turnproof("explore", *MUTANT, "--store=sqlite", "--seed=1", "--steps=20000", env=env)
+        assert ran.status == 1
+        saved = json.loads((tmp_path / "turnproof-explore" / "counterexample.json").read_bytes())
+        found.append((saved, re.findall(r"\d+ steps in \d+ walks?", ran.text)[-1]))
+
+    assert found[0] == found[1]
+    assert saved["violated"] == "MON-03"
+    assert len(saved["steps"]) <= 6
+    assert turnproof("replay", "turnproof-explore", *MUTANT).status == 1
+    assert turnproof("replay", "turnproof-explore").status == 0
+
+
+def test_a_saved_counterexample_still_opens(turnproof):
+    ran = turnproof("replay", SAVED, *MUTANT)
+
+    assert ran.status == 1
+    assert "MON-03" in ran.text
+    assert "step 5  poll(turn=t1, todo=m1, result=r1)" in ran.text
+    assert turnproof("replay", SAVED, "--target=reference-cli", "--store=file").status == 0
+
+
+def test_the_time_budget_ends_the_search(turnproof):
+    assert "PASSED" in turnproof("explore", "--seed=2", "--seconds=3").text
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("agreeable", "only prepares"),
+        ("exits", "status 7"),
+        ("declares-nothing", "does not declare"),
+    ],
+)
+def test_a_target_that_cannot_be_walked_does_not_pass(turnproof, fault, cause):
+    turnproof("explore", "--seed=1", *adapter("faulty", fault)).explains(3, cause)
+
+
+def test_a_search_too_short_to_check_a_rule_does_not_pass(turnproof):
+    turnproof("explore", "--seed=1", "--steps=1").explains(3, "No rule was checked", "--steps")
+
+
+@pytest.mark.parametrize(
+    ("document", "status", "cause"),
+    [
+        ({"steps": BIND}, 3, "check no rule"),
+        ({"steps": []}, 2, "length >= 1"),
+        ({"steps": [{"do": "poll", "turn": "t1", "todo": "m9"}]}, 2, "step 1: after the steps"),
+        ({"steps": [*BIND, {"do": "dance"}]}, 2, "step 3: Invalid enum value 'dance'"),
+        ({"steps": [{"do": "guard", "trun": "t1"}]}, 2, "Did you mean 'turn'"),
+        ({"format": 2}, 2, "too new"),
+        ({"profile": "other", "steps": BIND}, 2, "unknown profile"),
+        ('{"steps": [', 2, "no JSON object"),
+    ],
+    ids=range(8),
+)
+def test_steps_that_prove_nothing(replay, document, status, cause):
+    replay(document).explains(status, cause)
+
+
+def test_steps_that_need_a_capability(replay):
+    steps = [*BIND, {"do": "block", "todo": "m1"}, {"do": "restore", "turn": "t1", "flaw": "blank"}]
+
+    assert replay({"steps": steps}).status == 0
+    ran = replay({"steps": steps}, *adapter("tampered", "no-capabilities"))
+    ran.explains(3, "need strict-restore")
