@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from turnproof.journey import Requirement
+from turnproof.journey import ANY_REFUSAL, Requirement
 
 CAPABILITIES = {
     "hard-lease": "A Goal can be opened with hard leases, and a poll then needs a live one.",
@@ -142,5 +142,36 @@ REQUIREMENTS = (
         text="A restore with a blank or unfilled reason, or by another agent, is refused.",
         capability="strict-restore",
         refusals=("invalid", "not_admitted"),
+    ),
+    _monitor(
+        "MON-24",
+        text="The guard binds the ready Todo that it is asked for. It grants no work on a Todo "
+        "that is blocked, not due or another agent's, nor to an agent that a gate blocks.",
+        refusals=ANY_REFUSAL,
+    ),
+    _monitor(
+        "MON-25",
+        text="A poll needs a bound Turn and a Monitor. A writeback or spend needs the Todo that "
+        "its Turn is bound to, and a repeated writeback replays.",
+        refusals=ANY_REFUSAL,
+    ),
+    _monitor(
+        "MON-26",
+        text="A live lease has one holder, who can work under it and release it. Nobody else can "
+        "take or release it, and a blocked Todo cannot be leased.",
+        capability="hard-lease",
+        refusals=ANY_REFUSAL,
+    ),
+    _monitor(
+        "MON-27",
+        text="An agent cannot change another's Todo. One that the Goal does not have can neither "
+        "open a Turn nor be given a Todo.",
+        refusals=ANY_REFUSAL,
+    ),
+    _monitor(
+        "MON-28",
+        text="A wait ends when the awaited Todo is done, or when a restore that was offered for it "
+        "is run. The Turn then runs again.",
+        capability="causal-wait",
     ),
 )

@@ -113,9 +113,10 @@ def test_a_maintainers_own_source_with_a_build_step(turnproof, tmp_path, own_sou
     # Only the build makes the package that the adapter runs.
     (own_source / "turnproof_ref").rename(own_source / "src")
     (own_source / "build.py").write_text("import shutil\nshutil.copytree('src', 'turnproof_ref')\n")
+    build = json.dumps([sys.executable, "build.py"])
     (tmp_path / "turnproof.toml").write_text(
         f"command = {json.dumps(OWN_ADAPTER[1:])}\nstores = ['file']\n[mutants]\n"
-        f"source = 'project'\nfolder = 'defects'\nbuild = {json.dumps([sys.executable, 'build.py'])}"
+        f"source = 'project'\nfolder = 'defects'\nbuild = {build}"
     )
     before = contents(own_source)
 

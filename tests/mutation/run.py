@@ -11,7 +11,7 @@ import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 from libcst import FunctionDef
@@ -50,10 +50,14 @@ def change_between(before, after):
     lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
     sides = (" ".join(line[1:].strip() for line in lines if line[0] == sign) for sign in "-+")
     old, new = (re.findall(r"\w+|.", side) for side in sides)
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = alike(old, new)
+    end = alike(old[start:][::-1], new[start:][::-1])
     gone, come = ("".join(side[start : len(side) - end]).strip() for side in (old, new))
     return f"{''.join(old[:start])}{{{gone} -> {come}}}{''.join(old[len(old) - end :])}"
+
+
+def alike(one, other):
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
 
 
 def outcome_of(source, cases, patch):

@@ -70,7 +70,7 @@ def _explain_rule(catalogue: Catalogue, rule: Requirement) -> None:
     else:
         _wrap(f"Applies to every target that declares the profile {rule.profile}.")
     if rule.refusals:
-        _wrap(f"A refusal must change nothing, and be {' or '.join(rule.refusals)}.")
+        _wrap(f"A refusal must change nothing, and may have {rule.refusal_words}.")
     _show_scenarios([s for s in catalogue.scenarios.values() if rule.id in s.rules])
 
 

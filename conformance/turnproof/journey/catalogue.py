@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
+from typing import get_args
 
 from turnproof.errors import BadInput, Inconclusive, did_you_mean
 from turnproof.journey.source import rule_blocks
 from turnproof.protocol.core import Problem
 
 Journey = Callable[..., None]
+ANY_REFUSAL: tuple[Problem, ...] = get_args(Problem)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Requirement:
     capability: str | None = None
     refusals: tuple[Problem, ...] = ()
     """The problem codes with which a target may refuse under this rule."""
+
+    @property
+    def refusal_words(self) -> str:
+        return "any problem" if self.refusals == ANY_REFUSAL else " or ".join(self.refusals)
 
 
 @dataclass(frozen=True)

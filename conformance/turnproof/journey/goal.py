@@ -58,14 +58,15 @@ class Goal(Session):
             raise self._recorder.unprepared("did not bind the Turn for a run")
 
     def acquire(self, todo: str) -> None:
+        """Each time as a new holder."""
         self._leases_taken += 1
-        key = self._lease_keys[todo] = f"k{self._leases_taken}"
+        key = f"k{self._leases_taken}"
         self._prepare(protocol.Acquire(agent=self.agent, todo=todo, key=key), Done)
+        self._lease_keys[todo] = key
 
-    def release(self, todo: str) -> None:
-        self._prepare(
-            protocol.Release(agent=self.agent, todo=todo, key=self._lease_keys[todo]), Done
-        )
+    def release(self, todo: str, *, key: str | None = None) -> None:
+        key = key or self._lease_keys[todo]
+        self._prepare(protocol.Release(agent=self.agent, todo=todo, key=key), Done)
 
     # Calls that a rule judges.
 
@@ -79,8 +80,8 @@ class Goal(Session):
             )
         )
 
-    def writeback(self, turn: str, todo: str) -> None:
-        self._ask(protocol.Writeback(agent=self.agent, turn=turn, todo=todo), Done)
+    def writeback(self, turn: str, todo: str) -> Effect:
+        return self._effect(protocol.Writeback(agent=self.agent, turn=turn, todo=todo))
 
     def spend(self, turn: str, todo: str) -> Effect:
         return self._effect(protocol.Spend(agent=self.agent, turn=turn, todo=todo))

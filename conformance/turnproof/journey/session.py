@@ -21,6 +21,7 @@ class Session:
         self._recorder = recorder
         self._opening = opening
         self._state: State | None = None
+        self._awaits_refusal = False
         self._prepare(opening, Done)
 
     def restart(self) -> None:
@@ -64,9 +65,11 @@ class Session:
     def refused(self) -> Iterator[None]:
         """Checks that the call in the block is refused as the rule allows, and changes nothing."""
         with self.unchanged():
+            self._awaits_refusal = True
             try:
                 yield
             except CallRefused as refused:
+                self._awaits_refusal = False
                 self._judge(refused)
             else:
                 step = self._recorder.steps[-1]
@@ -104,7 +107,7 @@ class Session:
         self._recorder.held(self._allowed_refusal())
 
     def _allowed_refusal(self) -> str:
-        return "refused: " + " or ".join(self._recorder.requirement.refusals)
+        return f"refused: {self._recorder.requirement.refusal_words}"
 
     def _ask(self, request: Message, kind: type[_Answer], expected: str = "accepted") -> _Answer:
         """A call that the current rule judges."""
@@ -116,8 +119,10 @@ class Session:
         return answer
 
     def _prepare(self, request: Message, kind: type[_Answer]) -> _Answer:
-        """A call that no rule judges, so that its refusal is never blamed on one."""
+        """A call whose refusal is never blamed on a rule, though a rule may call for it."""
         try:
             return self._ask(request, kind)
         except CallRefused as refused:
+            if self._awaits_refusal:
+                raise
             raise refused.outside_any_rule() from None

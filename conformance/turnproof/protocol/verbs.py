@@ -19,7 +19,7 @@ VERBS = (
     Verb("change_todo", monitor.ChangeTodo, core.Done),
     Verb("guard", monitor.Guard, monitor.Decision),
     Verb("poll", monitor.Poll, monitor.Effect),
-    Verb("writeback", monitor.Writeback, core.Done),
+    Verb("writeback", monitor.Writeback, monitor.Effect),
     Verb("spend", monitor.Spend, monitor.Effect),
     Verb("restore", monitor.Restore, core.Done),
     Verb("acquire", monitor.Acquire, core.Done),

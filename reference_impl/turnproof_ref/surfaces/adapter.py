@@ -97,8 +97,8 @@ class Adapter:
     def poll(self, call: protocol.Poll) -> protocol.Effect:
         return _effect(self._in_turn("poll", call, result=call.result, successor=call.successor))
 
-    def writeback(self, call: protocol.Writeback) -> protocol.Done:
-        return protocol.Done(native=self._in_turn("writeback", call))
+    def writeback(self, call: protocol.Writeback) -> protocol.Effect:
+        return _effect(self._in_turn("writeback", call))
 
     def spend(self, call: protocol.Spend) -> protocol.Effect:
         return _effect(self._in_turn("spend", call))

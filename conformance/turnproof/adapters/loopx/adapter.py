@@ -110,7 +110,7 @@ class Adapter:
         )
         return answers.effect_of(answer)
 
-    def writeback(self, call: protocol.Writeback) -> protocol.Done:
+    def writeback(self, call: protocol.Writeback) -> protocol.Effect:
         answer = self._loopx(
             "refresh-state --no-global-sync --suppress-external-sinks",
             agent_id=call.agent,
@@ -121,7 +121,7 @@ class Adapter:
             delivery_outcome="outcome_progress",
             delivery_boundary="in_flight_continuation",
         )
-        return protocol.Done(native=answer)
+        return answers.effect_of(answer)
 
     def spend(self, call: protocol.Spend) -> protocol.Effect:
         words = "spend-slot --slots 1 --source heartbeat --execute"

@@ -21,6 +21,7 @@ _PROBLEMS: dict[str, protocol.Problem] = {
     "todo_not_open": "not_admitted",
     "update_owner_mismatch": "not_admitted",
     "handoff_mode_requires_lease": "lease_required",
+    "lease_cas_mismatch": "lease_held",
     "todo_lease_conflict": "lease_held",
     "blocked_lifecycle_active_lease": "lease_held",
     "writeback_missing": "out_of_order",

@@ -51,13 +51,13 @@ def _set_storage_defaults(loopx: CommandLine, store: str, mode: str) -> None:
 
 
 def _promote(loopx: CommandLine, call: Open, mode: str) -> None:
-    loopx("handoff-mode set", mode=mode)
     loopx("configure-goal --coordination-runtime-shadow-file --execute")
     loopx("coordination-shadow bootstrap --execute")
     # Promotion needs a write to have happened. A finished reminder takes part in nothing.
     agent, text = call.agents[0], "Promote the store"
     added = loopx("todo add --role user --task-class user_action", bound_agent=agent, text=text)
     loopx("todo complete --role user", todo_id=added["todo_id"], agent_id=agent, evidence=text)
+    loopx("handoff-mode set", mode=mode)
     loopx(
         "coordination-shadow promote --execute",
         minimum_operations=1,

@@ -21,7 +21,8 @@ def offered_restore(decision: Decision) -> RestoreOffer:
 @scenario("monitor/blocked-restore", ("soft", Variant("hard", hard_leases=True, adds=("MON-13",))))
 def blocked_restore(goal: Goal, claims: str) -> None:
     """The bound Monitor is blocked before its poll, and restored with the offered command."""
-    blocker = goal.add_task(blocked=True)
+    # Under hard leases a runtime may ask for a lease before it sets a resume condition.
+    blocker = goal.add_task(blocked=True) if claims == "soft" else None
     monitor = goal.add_monitor(due=True)
     goal.bind("t1", monitor)
     if claims == "hard":
@@ -147,6 +148,24 @@ def causal_wait(goal: Goal) -> None:
     with rule("MON-21"), goal.unchanged():
         for _ in range(2):
             check_recovery(goal.guard("t1"), primary)
+
+
+@scenario("monitor/wait-ends")
+def wait_ends(goal: Goal) -> None:
+    """A Turn's Todo waits until its dependency is done. Then it waits again, and is restored."""
+    primary = goal.add_task()
+    goal.bind("t1", primary)
+    first, second = goal.add_task(), goal.add_task()
+    goal.change(primary, "wait", waits_for=first)
+    goal.change(first, "complete")
+
+    with rule("MON-28"):
+        resumed = goal.guard("t1")
+        assert (resumed.action, resumed.bound, resumed.may_work) == ("run", primary, True)
+        goal.change(primary, "wait", waits_for=second)
+        if offer := goal.guard("t1").restore:
+            goal.restore(offer, REASON)
+            assert goal.guard("t1").action == "run"
 
 
 @scenario("monitor/careless-restore", peer=True)

@@ -109,10 +109,8 @@ class Checker:
     def _commit(self, goal: Goal, move: Move, expected: Expected) -> None:
         todo = self._ids[move.todo]
         if move.do == "writeback":
-            goal.writeback(move.turn, todo)
-            goal.accepted()
-            return
-        if move.do == "spend":
+            effect = goal.writeback(move.turn, todo)
+        elif move.do == "spend":
             effect = goal.spend(move.turn, todo)
         else:
             text = f"Follow up {move.successor}" if move.successor else None

@@ -159,7 +159,9 @@ def _outside_turns(world: World, move: Move) -> Expected | None:
 
 def _can_change(world: World, todo: Todo, move: Move) -> bool:
     dependency = world.todos.get(move.waits_for)
-    if todo.kind not in ("advancement", "monitor") or (move.waits_for and dependency is None):
+    if move.waits_for and (dependency is None or world.hard_leases):
+        return False
+    if todo.kind not in ("advancement", "monitor"):
         return False
     if dependency and not (
         move.do in ("block", "defer", "wait") and _can_be_awaited(dependency, todo)
@@ -175,11 +177,11 @@ def _can_change(world: World, todo: Todo, move: Move) -> bool:
         case "block":
             return plain and (not todo.leased or "block-under-lease" in world.capabilities)
         case "defer":
-            return plain and task and dependency is not None and not todo.leased
+            return plain and task and dependency is not None
         case "complete":
             return plain and task and not awaited and not world.hard_leases
         case "wait":
-            possible = "causal-wait" in world.capabilities and not world.hard_leases
+            possible = "causal-wait" in world.capabilities
             return (
                 possible
                 and plain
