@@ -38,6 +38,7 @@ jobs:
       - run: tox
       - run: turnproof run --target reference --out turnproof-evidence/reference
       - run: turnproof run --target reference-cli --out turnproof-evidence/reference-cli
+      - run: turnproof mutants --out turnproof-evidence/mutants
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -52,7 +53,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        environment: [browser, loopx]
+        environment: [browser, loopx, mutation]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -244,14 +244,14 @@ def _error_answer(method: str, error: _Error) -> Inconclusive:
     )
 
 
-def _nested_past(value: object, limit: int) -> bool:
-    level = [value]
-    for _ in range(limit + 1):
+def _nested_past(value: dict[str, Any] | None, limit: int) -> bool:
+    level: list[Any] = [value or {}]
+    for _ in range(limit):
         level = [
             child
             for item in level
-            if isinstance(item, dict | list)
-            for child in (item.values() if isinstance(item, dict) else item)
+            for child in (item.values() if type(item) is dict else item)
+            if type(child) in (dict, list)
         ]
         if not level:
             return False

@@ -133,7 +133,7 @@ def test_dropped_capabilities_are_shown_and_prove_nothing(turnproof):
 
     assert ran.status == 0
     assert ran.outcomes == {"passed", "not-applicable"}
-    assert "Unproven: MON-13, MON-14, MON-16, MON-21 to MON-23." in ran.text
+    assert "Unproven: MON-13, MON-14, MON-16, MON-21 to MON-23, MON-26, MON-28." in ran.text
 
 
 PASS_EVERYTHING = """

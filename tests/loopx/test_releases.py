@@ -3,6 +3,8 @@
 import psutil
 import pytest
 
+from support import ROOT
+
 pytestmark = pytest.mark.loopx
 
 QUIET = "monitor/quiet-to-due"
@@ -94,3 +96,13 @@ def test_a_goal_can_be_made_on_every_declared_store(loopx, version, stores):
     assert [(r["store"], r["outcome"]) for r in ran.evidence["results"]] == [
         (store, "passed") for store in stores
     ]
+
+
+@pytest.mark.parametrize(("version", "status"), [("1.0.3", 1), ("1.1.0", 0)])
+def test_the_explorers_counterexample_finds_the_real_defect(turnproof, version, status):
+    saved = ROOT / "tests" / "fixtures" / "quiet-then-poll.json"
+
+    ran = turnproof("replay", saved, f"--target=loopx=={version}", timeout=LIMIT_S)
+
+    assert ran.status == status
+    assert "MON-03" in ran.text

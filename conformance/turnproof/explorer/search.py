@@ -2,11 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TypeVar
+from random import Random
 
 import hypothesis
 from hypothesis import stateful
@@ -19,8 +18,6 @@ from turnproof.explorer.walker import Playing, Walker
 from turnproof.journey.recorder import RuleBroken
 
 STEPS_IN_A_WALK = 60
-
-Choice = TypeVar("Choice")
 
 # All are given, so that no profile, environment variable or database can change a seed's walks.
 # Shrinking is done on the plain steps, where it can keep to the time budget.
@@ -60,24 +57,22 @@ class Search:
 
     def run(self) -> None:
         set_hypothesis_home_dir(self.walker.scratch / "hypothesis")
-        self._kinds = [k for k, weight in self.walker.model.weights.items() for _ in range(weight)]
         self._abandoned_in_a_row = 0
         with suppress(_Over):
             while True:
                 machine = hypothesis.seed(f"{self.seed}/{self.walks}")(_machine_for(self))
                 stateful.run_state_machine_as_test(machine, settings=_SETTINGS)
 
-    def begin(self, data: st.DataObject) -> Playing:
-        stores = list(self.walker.stores)
-        store = data.draw(st.sampled_from(stores))
+    def begin(self, choice: Random) -> Playing:
+        store = choice.choice(list(self.walker.stores))
         declared = self.walker.stores[store]
-        hard = "hard-lease" in declared and data.draw(st.sampled_from((False, False, True)))
-        quota = data.draw(st.sampled_from(_QUOTAS)) if "quota-limit" in declared else None
+        hard = "hard-lease" in declared and choice.choice((False, False, True))
+        quota = choice.choice(_QUOTAS) if "quota-limit" in declared else None
         self.walks += 1
         return self.walker.start(Walk(store, hard, quota))
 
-    def step(self, playing: Playing, data: st.DataObject) -> None:
-        if playing.ending is None and (move := self._draw(playing, data)) is not None:
+    def step(self, playing: Playing, choice: Random) -> None:
+        if playing.ending is None and (move := self._draw(playing, choice)) is not None:
             playing.take(move)
             self.steps += 1
         if time.monotonic() >= self.deadline or self.steps == self.most_steps:
@@ -96,33 +91,26 @@ class Search:
             raise _Over
         self.on_walk(self)
 
-    def _draw(self, playing: Playing, data: st.DataObject) -> Move | None:
-        kinds = self._kinds
-        while kinds:
-            kind = _pick(data, kinds)
+    def _draw(self, playing: Playing, choice: Random) -> Move | None:
+        weights = dict(self.walker.model.weights)
+        while weights:
+            [kind] = choice.choices(list(weights), list(weights.values()))
             if groups := playing.state.moves(kind):
-                return _pick(data, _pick(data, groups))
-            kinds = [other for other in kinds if other != kind]
+                return choice.choice(choice.choice(groups))
+            del weights[kind]
         return None
-
-
-def _pick(data: st.DataObject, choices: Sequence[Choice]) -> Choice:
-    return choices[data.draw(_index_below(len(choices))) if len(choices) > 1 else 0]
-
-
-@cache
-def _index_below(count: int) -> st.SearchStrategy[int]:
-    return st.sampled_from(range(count))
 
 
 def _machine_for(search: Search) -> type[stateful.RuleBasedStateMachine]:
     class Machine(stateful.RuleBasedStateMachine):
         playing: Playing | None = None
 
-        @stateful.rule(data=st.data())
-        def move(self, data: st.DataObject) -> None:
-            self.playing = self.playing or search.begin(data)
-            search.step(self.playing, data)
+        # One number settles a step's kind, group and move. Drawing each costs as much as the step.
+        @stateful.rule(number=st.integers(0, 2**24 - 1))
+        def move(self, number: int) -> None:
+            choice = Random(f"{search.seed}/{search.walks}/{number}")
+            self.playing = self.playing or search.begin(choice)
+            search.step(self.playing, choice)
 
         def teardown(self) -> None:
             # After Ctrl-C a call may be under way, and the adapter is about to be ended anyway.

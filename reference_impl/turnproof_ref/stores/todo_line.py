@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -31,7 +31,11 @@ class Item(NamedTuple):
     box: str
     text: str
     tail: str
-    fields: dict[str, Any]
+    fields: tuple[tuple[str, str], ...]
+
+    @property
+    def id(self) -> str | None:
+        return dict(self.fields).get("id")
 
 
 @lru_cache(maxsize=4096)
@@ -62,11 +66,12 @@ def parse_item(line: str) -> Item | None:
             raise Ambiguous("the Todo has no text.", "Put its text before the comment.")
         return None
     lead = match["lead"] + (match["gap"] or " ")
-    return Item(lead, match["box"], text.strip(), tail, _parse_fields(comment))
+    return Item(lead, match["box"], text.strip(), tail, tuple(_parse_fields(comment).items()))
 
 
+@lru_cache(maxsize=4096)
 def todo_of(item: Item, todo_id: str) -> Todo:
-    fields = {**item.fields, "id": todo_id, "text": _ESCAPED.sub(r"\1", item.text)}
+    fields = {**dict(item.fields), "id": todo_id, "text": _ESCAPED.sub(r"\1", item.text)}
     if item.box in "xX":
         fields["status"] = "archived" if fields.get("status") == "archived" else "done"
     elif fields.get("status") == "done":
@@ -111,8 +116,8 @@ def _is_quoted(line: str, position: int) -> bool:
     )
 
 
-def _parse_fields(comment: str) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
+def _parse_fields(comment: str) -> dict[str, str]:
+    fields: dict[str, str] = {}
     position = 0
     while comment[position:].strip():
         match = _FIELD.match(comment, position)

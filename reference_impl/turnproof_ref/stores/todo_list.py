@@ -29,15 +29,18 @@ _ENCODINGS = {
 class TodoList:
     def __init__(self, content: bytes, path: Path) -> None:
         self._path = path
+        self._at = 0  # the line that an error is about
         self._bom = next(bom for bom in _ENCODINGS if content.startswith(bom))
         self._lines = [m.groups() for m in _LINE.finditer(self._decode(content)) if m[0]]
-        self._hidden = self._code_and_comments()
         self._items: dict[int, Item] = {}
-        for index, (text, _) in enumerate(self._lines):
-            with self._on_line(index):
+        self._todos: dict[int, Todo] = {}
+        with self._explained():
+            self._hidden = self._code_and_comments()
+            for index, (text, _) in enumerate(self._lines):
+                self._at = index
                 if index not in self._hidden and (item := _item_on(text)):
                     self._items[index] = item
-        self._todos = dict(self._identified())
+            self._identify()
 
     @property
     def todos(self) -> list[Todo]:
@@ -52,10 +55,10 @@ class TodoList:
             item, todo = self._items[index], changes.pop(old.id, old)
             if todo.id in removed:
                 lines[index] = ""
-            elif todo != old or "id" not in item.fields:
+            elif todo != old or not item.id:
                 lines[index] = line_of(todo, item) + self._lines[index][1]
         if changes:
-            place, blank = self._end_of_list(), Item(self._bullet(), " ", "", "", {})
+            place, blank = self._end_of_list(), Item(self._bullet(), " ", "", "", ())
             above = "".join(lines[:place])
             gap = newline if above and not above.endswith(("\n", "\r")) else ""
             gap += newline if not self._items and place and self._lines[-1][0].strip() else ""
@@ -74,7 +77,8 @@ class TodoList:
         except UnicodeDecodeError as error:
             text = body[: error.start].decode(encoding) + "\0"
         if "\0" in text:
-            with self._on_line(text.count("\n", 0, text.index("\0"))):
+            self._at = text.count("\n", 0, text.index("\0"))
+            with self._explained():
                 raise Ambiguous("this is not UTF-8 text.", "Save the file as UTF-8.")
         return text
 
@@ -101,24 +105,23 @@ class TodoList:
                 hidden.add(index)
                 closer, opened = None if "-->" in text else re.compile("-->"), index
         if closer is not None:
-            with self._on_line(opened):
-                raise Ambiguous("this code block or comment is never closed.", "Close it.")
+            self._at = opened
+            raise Ambiguous("this code block or comment is never closed.", "Close it.")
         return hidden
 
-    def _identified(self) -> Iterator[tuple[int, Todo]]:
-        taken = {item.fields["id"] for item in self._items.values() if "id" in item.fields}
+    def _identify(self) -> None:
+        taken = {item.id for item in self._items.values()}
         seen: dict[str, int] = {}
         for index, item in self._items.items():
-            todo_id = item.fields.get("id") or _id_from_text(item.text, taken)
+            self._at = index
+            todo_id = item.id or _id_from_text(item.text, taken)
             taken.add(todo_id)
-            with self._on_line(index):
-                if todo_id in seen:
-                    raise Ambiguous(
-                        f"the id {todo_id} is on line {seen[todo_id] + 1} too.",
-                        "Delete one of the lines, or the `id=` of the copy to make it a new Todo.",
-                    )
-                seen[todo_id] = index
-                yield index, todo_of(item, todo_id)
+            if seen.setdefault(todo_id, index) != index:
+                raise Ambiguous(
+                    f"the id {todo_id} is on line {seen[todo_id] + 1} too.",
+                    "Delete one of the lines, or the `id=` of the copy to make it a new Todo.",
+                )
+            self._todos[index] = todo_of(item, todo_id)
 
     def _end_of_list(self) -> int:
         """After the last Todo and whatever is indented under it."""
@@ -139,12 +142,12 @@ class TodoList:
         return next((lead for lead in leads if lead in ("-", "*", "+")), "-") + " "
 
     @contextmanager
-    def _on_line(self, index: int) -> Iterator[None]:
+    def _explained(self) -> Iterator[None]:
         try:
             yield
         except Ambiguous as error:
             cause, next_step = error.args
-            raise StoreError(f"{self._path}, line {index + 1}: {cause}", next_step) from None
+            raise StoreError(f"{self._path}, line {self._at + 1}: {cause}", next_step) from None
 
 
 def _item_on(text: str) -> Item | None:
@@ -155,7 +158,7 @@ def _item_on(text: str) -> Item | None:
     return parse_item(text)
 
 
-def _id_from_text(text: str, taken: Collection[str]) -> str:
+def _id_from_text(text: str, taken: Collection[str | None]) -> str:
     """Stable from one read to the next, although nothing has been written yet."""
     ids = (f"todo-{zlib.crc32(f'{n} {text}'.encode()):08x}" for n in itertools.count())
     return next(todo_id for todo_id in ids if todo_id not in taken)

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -144,7 +146,7 @@ class Adapter:
                 raise RuntimeError(f"turnproof-ref exited with status {ran.returncode}")
             answer = msgspec.json.decode(ran.stdout)
         else:
-            answer = self._commands.run(parser().parse_args(command[len(_PROGRAM) :]))
+            answer = self._commands.run(_parsed(tuple(command[len(_PROGRAM) :])))
         if answer["ok"]:
             return answer
         code = answer["problem"]
@@ -152,6 +154,11 @@ class Adapter:
             raise RuntimeError(answer["cause"])
         problem = _PROBLEMS.get(code, "not_admitted")
         raise protocol.Refused(problem, code=code, detail=answer["cause"], native=answer)
+
+
+@lru_cache(maxsize=64)
+def _parsed(words: tuple[str, ...]) -> Namespace:
+    return parser().parse_args(words)
 
 
 def _effect(answer: Answer) -> protocol.Effect:

@@ -55,9 +55,8 @@ def _guard(world: World, turn: Turn | None, move: Move) -> Expected | None:
     )
     if turn is not None or admitted == world.quota:
         return None
-    if ready != {move.todo}:
-        return Expected(None, "bound")
-    return Expected("MON-09" if work[move.todo].successor else None, "bound")
+    successor_alone = work[move.todo].successor and ready == {move.todo}
+    return Expected("MON-09" if successor_alone else "MON-24", "bound")
 
 
 def _guard_bound(world: World, turn: Turn, move: Move) -> Expected | None:
@@ -118,14 +117,16 @@ def _poll(world: World, turn: Turn, move: Move) -> Expected | None:
 
 def _settle(world: World, turn: Turn, move: Move) -> Expected | None:
     task = world.todos[turn.bound]
-    if move.todo != turn.bound or task.kind != "advancement":
+    if not move.todo or task.kind != "advancement":
         return None
-    if turn.spent:
-        return Expected("MON-17", "replayed") if move.do == "spend" else None
+    if move.todo != turn.bound:
+        return None if world.todos[move.todo].unfit else Expected("MON-25", "refused")
+    if turn.spent and move.do == "spend":
+        return Expected("MON-17", "replayed")
     if not _is_ready(task) or world.has("gate", turn.agent) or world.hard_leases != task.leased:
         return None
     if move.do == "writeback":
-        return None if turn.written else Expected("MON-17")
+        return Expected("MON-25", "replayed") if turn.written else Expected("MON-17")
     return Expected("MON-17", "accepted" if turn.written else "refused")
 
 
@@ -144,6 +145,11 @@ def _outside_turns(world: World, move: Move) -> Expected | None:
     if move.do == "restart":
         polled = any(turn.polls for turn in world.turns.values())
         return Expected("MON-04") if polled and not move.todo else None
+    if todo is not None and todo.kind in ("advancement", "monitor") and not todo.unfit:
+        if move.do == "block" and todo.agent != move.agent and not todo.successor:
+            return None if move.waits_for else Expected("MON-27", "refused")
+        if move.do == "acquire" and todo.leased and todo.agent == move.agent:
+            return Expected("MON-26", "refused")
     if move.do == "crowd":
         legal = "bounded-summary" in world.capabilities and not world.crowded and not move.todo
     elif move.do.startswith("add_"):

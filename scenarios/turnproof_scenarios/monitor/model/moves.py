@@ -20,7 +20,7 @@ WEIGHTS = {
     "acquire": 15,
     "due": 12,
     "add_task": 10,
-    "block": 8,
+    "block": 12,
     "wait": 5,
     "release": 4,
     "complete": 4,
@@ -62,17 +62,19 @@ def candidates(world: World, kind: Any) -> Iterator[Move]:
         for verb, todo, other in product(verbs, world.todos, awaitable):
             agent = world.todos[todo].agent
             yield Move(verb, agent, todo=todo, waits_for=other)
+            yield Move(verb, other_than(agent), todo=todo, waits_for=other)
 
 
 def _in_turns(world: World, kind: Any) -> Iterator[Move]:
     monitors = [name for name, todo in world.todos.items() if todo.kind == "monitor"]
+    tasks = [name for name, todo in world.todos.items() if todo.kind == "advancement"]
     successor = _next_name(world, "s")
     for name, turn in world.turns.items():
         agent = turn.agent
         if kind == "restore":
             yield from (Move(kind, agent, name, flaw=flaw) for flaw in get_args(Flaw))
         elif kind != "poll":
-            yield Move(kind, agent, name, turn.bound)
+            yield from (Move(kind, agent, name, task) for task in tasks)
         for monitor in monitors if kind == "poll" else ():
             result, made = turn.polls.get(monitor, (f"r{name[1:]}", ""))
             poll = Move(kind, agent, name, monitor, result=result, successor=made)
