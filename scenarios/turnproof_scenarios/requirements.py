@@ -171,7 +171,8 @@ REQUIREMENTS = (
     _monitor(
         "MON-28",
         text="A wait ends when the awaited Todo is done, or when a restore that was offered for it "
-        "is run. The Turn then runs again.",
+        "is run. The Turn then runs again. A Todo cannot wait for itself.",
         capability="causal-wait",
+        refusals=ANY_REFUSAL,
     ),
 )

@@ -8,11 +8,21 @@ from contextlib import contextmanager
 
 import pytest
 
-from support import ADAPTERS, ONE_CASE, Outcome, adapter, is_alive, reported_processes, wait_until
+from support import (
+    ADAPTERS,
+    ONE_CASE,
+    ROOT,
+    Outcome,
+    adapter,
+    is_alive,
+    reported_processes,
+    wait_until,
+)
 from turnproof.process.marks import end_marked, new_mark
 from turnproof.process.tree import ProcessTree, run_to_end
 
 COUNT = 4
+SHIPPED_MUTANTS = ROOT / "scenarios" / "turnproof_scenarios" / "monitor" / "mutants"
 STUBBORN = [sys.executable, str(ADAPTERS / "stubborn.py")]
 
 
@@ -131,6 +141,33 @@ def test_ctrl_c_leaves_no_process_and_inconclusive_evidence(tmp_path, name):
     ran.explains(3, "interrupted", "Run it again")
     assert (ran.evidence["verdict"], ran.evidence["interrupted"]) == ("inconclusive", True)
     assert len(ran.evidence["results"]) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a signal to one process")
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("explore", "--seconds=600"),
+        ("doctor",),
+        ("mutants", "--source=empty", "--mutants", SHIPPED_MUTANTS, "--mutant=turn-rebinds", "-n1"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_ctrl_c_ends_every_other_command_too(tmp_path, command):
+    (tmp_path / "empty").mkdir()
+    words = [
+        sys.executable,
+        "-m",
+        "turnproof",
+        *command,
+        *adapter("faulty", "spawns-and-hangs", tmp_path),
+    ]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
+        wait_until(lambda: len(reported_processes(tmp_path)) == COUNT)
+        process.send_signal(signal.SIGINT)
+
+    assert process.returncode == 3
+    assert survivors(tmp_path) == []
 
 
 def test_a_harness_that_is_killed_leaves_no_process_and_no_earlier_verdict(turnproof, tmp_path):

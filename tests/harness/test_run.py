@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 from collections import Counter
 
@@ -124,10 +125,18 @@ def test_a_stray_word_is_not_run_as_an_adapter(turnproof):
     assert "goes after `--`" in ran.text
 
 
+def test_a_reader_that_leaves_costs_neither_the_status_nor_the_evidence(tmp_path):
+    command = [sys.executable, "-m", "turnproof", "run", *ONE_CASE]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+
+    assert process.returncode == 0
+    assert (tmp_path / "turnproof-evidence" / "evidence.json").exists()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     import pty
-    import subprocess
     from contextlib import suppress
 
     ours, theirs = pty.openpty()

@@ -3,11 +3,12 @@
 import importlib
 import io
 import sys
+import traceback
 
 import click
 
 import turnproof
-from turnproof.errors import TurnproofError
+from turnproof.errors import Inconclusive, TurnproofError
 from turnproof_reports.text import printable
 
 # Each command's module is imported only when it runs, to keep `--help` quick.
@@ -21,7 +22,6 @@ _COMMANDS = {
     "doctor": ("doctor", "Check this machine and a target's adapter."),
     "schema": ("browse", "Print the protocol's JSON Schema."),
 }
-_INTERRUPTED = 3
 
 
 class _Commands(click.Group):
@@ -48,7 +48,18 @@ class _Commands(click.Group):
             ctx.exit(error.exit_status)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
-            ctx.exit(_INTERRUPTED)
+            ctx.exit(Inconclusive.exit_status)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except OSError as error:
+            click.echo(f"error: {printable(str(error))}", err=True)
+            click.echo("next:  Check the free space and the permissions there.", err=True)
+            ctx.exit(Inconclusive.exit_status)
+        except Exception:
+            # Python's own status for a crash is 1, which would say that a rule was broken.
+            traceback.print_exc()
+            click.echo("This is a fault in turnproof, and not in the target. Report it.", err=True)
+            ctx.exit(Inconclusive.exit_status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

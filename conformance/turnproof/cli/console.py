@@ -25,6 +25,14 @@ _COLOURS = {
 _UNREMARKABLE = ("passed", "not-applicable", "killed")
 
 
+def echo(text: str) -> None:
+    """A reader that has left, as `head` does, must cost neither the evidence nor the status."""
+    try:
+        click.echo(text)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def styled(state: str, text: str) -> str:
     if os.environ.get("NO_COLOR"):
         return text
@@ -33,7 +41,7 @@ def styled(state: str, text: str) -> str:
 
 def show_block(lines: list[str]) -> None:
     state, _, rest = lines[0].partition(" ")
-    click.echo("\n".join(["", f"{styled(state, state)} {rest}", *lines[1:]]))
+    echo("\n".join(["", f"{styled(state, state)} {rest}", *lines[1:]]))
 
 
 def show_verdict(evidence: Evidence) -> None:
@@ -62,7 +70,7 @@ class Console:
             self._bar.stop()
 
     def say(self, message: str) -> None:
-        click.echo(printable(message))
+        echo(printable(message))
 
     def planned(self, title: str, total: int) -> None:
         self._total = total
@@ -88,7 +96,7 @@ class Console:
         self._done += 1
         line = f"{styled(state, f'{state:14}')} {printable(text)}"
         if self._bar is None:
-            click.echo(f"[{self._done:{len(str(self._total))}}/{self._total}] {line}")
+            echo(f"[{self._done:{len(str(self._total))}}/{self._total}] {line}")
             return
         from rich.text import Text
 

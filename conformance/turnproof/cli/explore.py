@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from turnproof.cli import options
-from turnproof.cli.console import show_block
+from turnproof.cli.console import echo, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import mutation_options
 from turnproof.cli.output import cleared_output, write_output
@@ -69,9 +69,7 @@ def explore_command(
     out = out or settings.config_folder / "turnproof-explore"
 
     with cleared_output(out, [FILE_NAME]), interruptible(), subject.walker(selection) as walker:
-        click.echo(
-            printable(f"Exploring {subject.name} on {', '.join(walker.stores)}, seed {seed}")
-        )
+        echo(printable(f"Exploring {subject.name} on {', '.join(walker.stores)}, seed {seed}"))
         progress = _Progress()
         search = Search(walker, seed, time.monotonic() + budget_s, steps, progress.tick)
         try:
@@ -104,14 +102,14 @@ class _Progress:
         self._shown, self._steps_shown = time.monotonic(), search.steps
         spent_s = self._shown - self._started
         rate = search.steps / max(spent_s - search.walker.restart_s, 1e-3)
-        click.echo(
+        echo(
             f"{spent_s:6.1f} s  {count(search.steps, 'step')} in {count(search.walks, 'walk')}, "
             f"{rate:.{0 if rate >= 10 else 1}f} a second without restarts"
         )
 
 
 def _shrink(search: Search, best: Playing, budget_s: float) -> Playing:
-    click.echo(f"A walk of {count(len(best.walk.steps), 'step')} broke a rule. Shrinking it.")
+    echo(f"A walk of {count(len(best.walk.steps), 'step')} broke a rule. Shrinking it.")
     deadline = time.monotonic() + budget_s
     try:
         for smaller in shrunk(search.walker, best, deadline):
@@ -119,7 +117,7 @@ def _shrink(search: Search, best: Playing, budget_s: float) -> Playing:
     except KeyboardInterrupt:
         deadline = 0
     if time.monotonic() > deadline:
-        click.echo("Shrinking was cut short, so some steps may not be needed.")
+        echo("Shrinking was cut short, so some steps may not be needed.")
     return best
 
 

@@ -28,6 +28,8 @@ class TakesCommand(click.Command):
     """Has a COMMAND after `--`. A stray word before it is a mistake, and must not be run."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if any("\ud800" <= letter <= "\udfff" for letter in "".join([*args, str(Path.cwd())])):
+            ctx.fail("An argument or the working folder's name is not valid UTF-8. Rename it.")
         cut = args.index("--") if "--" in args else len(args)
         if cut == len(args) - 1:
             ctx.fail("There is no command after `--`.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from turnproof.cli import options
-from turnproof.cli.console import show_block
+from turnproof.cli.console import echo, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import mutation_options
 from turnproof.cli.walks import Subject, end_inconclusive, mutant_option, show_violation
@@ -47,7 +47,7 @@ def replay_command(
     with interruptible(), subject.walker(selection) as walker:
         walk = saved.walk(_store_for(saved, walker))
         steps = count(len(walk.steps), "step")
-        click.echo(printable(f"Replaying {steps} on {subject.name}, store {walk.store}"))
+        echo(printable(f"Replaying {steps} on {subject.name}, store {walk.store}"))
         played = walker.play(walk)
 
     if isinstance(played.ending, RuleBroken):

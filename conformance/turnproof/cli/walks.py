@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 import msgspec
 
-from turnproof.cli.console import show_block
+from turnproof.cli.console import echo, show_block
 from turnproof.cli.mutation import source_and_mutants
 from turnproof.cli.options import Settings
 from turnproof.connection import Adapter, Launch
@@ -85,7 +85,7 @@ class Subject:
 
     def _launch(self, stack: ExitStack) -> Launch:
         if self._mutant is None:
-            return self._settings.target.prepare(click.echo)
+            return self._settings.target.prepare(echo)
         patch = make_patch(self._mutant, self._source.folder)
         return stack.enter_context(self._source.copy(patch))
 
@@ -94,13 +94,11 @@ def show_violation(played: Playing, name: str, again: str) -> None:
     broken, walk = played.ending, played.walk
     assert isinstance(broken, RuleBroken)
     start = [f"store {walk.store}", *["hard leases"] * walk.hard_leases]
-    click.echo(
-        f"\nOn a new Goal ({', '.join(start + [f'quota {walk.quota}'] * bool(walk.quota))}):"
-    )
+    echo(f"\nOn a new Goal ({', '.join(start + [f'quota {walk.quota}'] * bool(walk.quota))}):")
     for number, move in enumerate(walk.steps, 1):
         verb, *fields = msgspec.to_builtins(move).items()
         words = ", ".join(name if value is True else f"{name}={value}" for name, value in fields)
-        click.echo(printable(f"{number:4}  {verb[1]}({words})"))
+        echo(printable(f"{number:4}  {verb[1]}({words})"))
     result = Result(
         id=name,
         scenario="",

@@ -125,7 +125,7 @@ class Campaign:
                     f"No passing case checks {', '.join(mutant.breaks)} on this target.",
                     "Check the stores, the capabilities and the baseline.",
                 )
-            with self.source.copy(patch) as launch:
+            with self.source.copy(patch, self._stop) as launch:
                 result.judge(self._run(launch, cases, workers=1), exact=self.matrix)
         except (DoesNotApply, Inconclusive) as error:
             result.problem = Problem(error.cause, error.next_step)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Event
 from typing import Protocol
 
 import msgspec
@@ -77,7 +78,7 @@ class Source:
                     )
 
     @contextmanager
-    def copy(self, change: Change | None = None) -> Iterator[Launch]:
+    def copy(self, change: Change | None = None, stop: Event | None = None) -> Iterator[Launch]:
         """A built copy, and how to start the adapter on it."""
         with scratch_folder() as scratch:
             copy = scratch / (self.package or "source")
@@ -89,7 +90,7 @@ class Source:
             if self.package is not None:
                 search_path = filter(None, [str(scratch), os.environ.get("PYTHONPATH")])
                 env = env | {"PYTHONPATH": os.pathsep.join(search_path)}
-            self._build(copy)
+            self._build(copy, stop)
             command = self._in(copy, self.launch.command)
             yield msgspec.structs.replace(self.launch, command=command, folder=str(copy), env=env)
 
@@ -108,13 +109,15 @@ class Source:
                 destination = copy / destination.relative_to(inside)
             target.symlink_to(destination, target_is_directory=original.is_dir())
 
-    def _build(self, copy: Path) -> None:
+    def _build(self, copy: Path, stop: Event | None) -> None:
         if not self.build:
             return
         command = self._in(copy, self.build)
         limit_s = self.launch.call_limit_s * _CALL_LIMITS_IN_A_BUILD
         try:
-            status, said = run_to_end(command, folder=copy, env=os.environ, limit_s=limit_s)
+            status, said = run_to_end(
+                command, folder=copy, env=os.environ, limit_s=limit_s, stop=stop
+            )
         except OSError as error:
             status, said = None, str(error.strerror)
         if status != 0:

@@ -3,12 +3,18 @@
 import queue
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
 _TAIL_BYTES = 16 * 1024
-# A blocked wait cannot be interrupted on Windows, so Ctrl-C needs short ones.
 _WAIT_SLICE_S = 0.2
+
+
+def waits(deadline: float, stop: threading.Event | None) -> Iterator[float]:
+    """A long wait as short ones, since Ctrl-C cannot interrupt one on Windows or in a thread."""
+    while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
+        yield min(left, _WAIT_SLICE_S)
 
 
 class LineTooLong(Exception):
@@ -25,9 +31,9 @@ class LineReader:
 
     def next_line(self, deadline: float, stop: threading.Event | None = None) -> bytes:
         """A line, or b"" at the end. Raises LineTooLong, or TimeoutError, also on `stop`."""
-        while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
+        for slice_s in waits(deadline, stop):
             with suppress(queue.Empty):
-                line = self._lines.get(timeout=min(left, _WAIT_SLICE_S))
+                line = self._lines.get(timeout=slice_s)
                 if len(line) > self._max_bytes and not line.endswith(b"\n"):
                     raise LineTooLong
                 return line

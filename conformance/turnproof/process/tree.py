@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import IO, NamedTuple, Self, cast
 import psutil
 
 from turnproof.process.marks import end_marked, new_mark
-from turnproof.process.pipes import Tail
+from turnproof.process.pipes import Tail, waits
 
 _CREATE_SUSPENDED = 0x4
 _KEEPER_LIMIT_S = 20.0
@@ -25,8 +26,12 @@ def python_module(module: str, *arguments: str) -> list[str]:
 
 
 def find_program(name: str, folder: Path, env: Mapping[str, str]) -> str | None:
-    has_folder = os.sep in name or "/" in name
-    found = shutil.which(folder / name if has_folder else name, path=env.get("PATH"))
+    if os.sep in name or "/" in name:
+        # Before Python 3.12, Windows tries `.exe` and its kin only on a bare name.
+        path = folder / name
+        found = shutil.which(str(path)) or shutil.which(path.name, path=str(path.parent))
+    else:
+        found = shutil.which(name, path=env.get("PATH"))
     return None if found is None else str(Path(found).absolute())
 
 
@@ -51,12 +56,12 @@ class ProcessTree:
     def __exit__(self, *_: object) -> None:
         self.end()
 
-    def wait(self, seconds: float) -> int | None:
-        """The command's exit status, or None if it is still running after that long."""
-        try:
-            return self._process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return None
+    def wait(self, seconds: float, stop: threading.Event | None = None) -> int | None:
+        """The command's exit status, or None if it is still running after that long or a stop."""
+        for slice_s in waits(time.monotonic() + seconds, stop):
+            with suppress(subprocess.TimeoutExpired):
+                return self._process.wait(slice_s)
+        return None
 
     def end(self) -> None:
         with self._ending:
@@ -129,13 +134,18 @@ class Ran(NamedTuple):
 
 
 def run_to_end(
-    command: Sequence[str], *, folder: Path, env: Mapping[str, str], limit_s: float
+    command: Sequence[str],
+    *,
+    folder: Path,
+    env: Mapping[str, str],
+    limit_s: float,
+    stop: threading.Event | None = None,
 ) -> Ran:
     """Runs a command that needs no input, such as an install or a build."""
     with ProcessTree(command, folder=folder, env=env) as tree:
         tree.stdin.close()
         output, errors = Tail(tree.stdout), Tail(tree.stderr)
-        status = tree.wait(limit_s)
+        status = tree.wait(limit_s, stop)
     if status is None:
         return Ran(None, f"It did not end within {limit_s:g} s.")
     return Ran(status, errors.last_line() or output.last_line())

@@ -12,6 +12,7 @@ from turnproof.runner.plan import Case, matches
 from turnproof.toml_file import as_shape, read_toml
 from turnproof_reports.evidence import Problem, Result
 from turnproof_reports.text import count
+from turnproof_reports.verdict import standing
 
 FORMAT = 1
 
@@ -48,8 +49,8 @@ class Baseline(msgspec.Struct, forbid_unknown_fields=True):
                     f"{entry.rule} on this target.",
                     f"{hint}Correct the entry, or remove it.",
                 )
-            covered = (result for result in results if entry.covers(result.id, result.scenario))
-            if mended := [r.id for r in covered if r.outcome == "passed" or entry.rule in r.held]:
+            covered = [result for result in results if entry.covers(result.id, result.scenario)]
+            if mended := [r.id for r in covered if standing(entry.rule, [r]) == "enforced"]:
                 yield Problem(
                     f"The baseline entry '{entry.case}' is stale: {entry.rule} is not broken in "
                     f"{count(len(mended), 'case')} that it names, such as {mended[0]}.",

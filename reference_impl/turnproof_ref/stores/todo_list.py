@@ -112,9 +112,14 @@ class TodoList:
     def _identify(self) -> None:
         taken = {item.id for item in self._items.values()}
         seen: dict[str, int] = {}
+        spare: dict[str, Iterator[str]] = {}
         for index, item in self._items.items():
             self._at = index
-            todo_id = item.id or _id_from_text(item.text, taken)
+            todo_id = item.id or next(
+                candidate
+                for candidate in spare.setdefault(item.text, _ids_from_text(item.text))
+                if candidate not in taken
+            )
             taken.add(todo_id)
             if seen.setdefault(todo_id, index) != index:
                 raise Ambiguous(
@@ -153,12 +158,11 @@ class TodoList:
 def _item_on(text: str) -> Item | None:
     if _CONFLICT.match(text):
         raise Ambiguous("a merge conflict is not resolved.", "Resolve it.")
-    if len(text) > MAX_LINE_CHARACTERS and "[" in text[:100]:
+    if len(text) > MAX_LINE_CHARACTERS and ("[" in text[:100] or "<!--" in text):
         raise Ambiguous(f"it is past {MAX_LINE_CHARACTERS} characters.", "Shorten it.")
     return parse_item(text)
 
 
-def _id_from_text(text: str, taken: Collection[str | None]) -> str:
+def _ids_from_text(text: str) -> Iterator[str]:
     """Stable from one read to the next, although nothing has been written yet."""
-    ids = (f"todo-{zlib.crc32(f'{n} {text}'.encode()):08x}" for n in itertools.count())
-    return next(todo_id for todo_id in ids if todo_id not in taken)
+    return (f"todo-{zlib.crc32(f'{n} {text}'.encode()):08x}" for n in itertools.count())

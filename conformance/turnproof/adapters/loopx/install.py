@@ -10,7 +10,7 @@ import platformdirs
 from filelock import FileLock
 
 from turnproof.errors import Inconclusive
-from turnproof.process.tree import run_to_end
+from turnproof.process.tree import find_program, run_to_end
 from turnproof_reports.text import shorten
 
 NODE_VERSION = "24.19.0"
@@ -57,7 +57,7 @@ def _once(
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock", timeout=_INSTALL_LIMIT_S):
             # The program is gone if the Python that the environment was made from is.
-            if finished.exists() and shutil.which(program):
+            if finished.exists() and find_program(str(program), folder, os.environ):
                 return
             say(f"Installing {package} into {folder}")
             shutil.rmtree(folder, ignore_errors=True)

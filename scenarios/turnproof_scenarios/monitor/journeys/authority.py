@@ -32,6 +32,10 @@ def unfit_to_bind(goal: Goal, fault: str) -> None:
         with goal.may_refuse():
             unasked = goal.guard("t1")
             assert (unasked.bound, unasked.may_work) != (todo, True)
+        ready = todo if fault == "foreign" else goal.add_task(owner=PEER)
+        goal.agent = PEER
+        control = goal.guard("t2", bind=ready)
+        assert (control.bound, control.may_work) == (ready, True)
 
 
 @scenario("monitor/gated-in-mid-turn")
@@ -64,6 +68,20 @@ def effect_without_binding(goal: Goal) -> None:
         with goal.refused():
             goal.spend("t1", other)
         assert goal.spend("t1", task).outcome == "committed"
+
+
+@scenario("monitor/monitor-turn-is-no-work")
+def monitor_turn_is_no_work(goal: Goal) -> None:
+    """A Monitor's Turn is spent as if it were a task's, and polls a Todo that does not exist."""
+    monitor = goal.add_monitor(due=True)
+    goal.bind("t1", monitor)
+
+    with rule("MON-25"):
+        with goal.refused():
+            goal.spend("t1", monitor)
+        with goal.refused():
+            goal.poll("t1", f"{monitor}0", "r1")
+        assert goal.poll("t1", monitor, "r1").outcome == "committed"
 
 
 @scenario("monitor/one-lease", hard_leases=True)
@@ -102,3 +120,17 @@ def trespass(goal: Goal) -> None:
         goal.agent = "stranger"
         with goal.refused():
             goal.guard("t1")
+
+
+@scenario("monitor/admin-trespass", peer=True, needs=("todo-admin",))
+def admin_trespass(goal: Goal) -> None:
+    """An agent tries to remove its peer's Todo, and to hand its own to a stranger."""
+    own, foreign = goal.add_task(), goal.add_task(owner=PEER)
+
+    with rule("MON-27"):
+        with goal.refused():
+            goal.change(foreign, "remove")
+        with goal.refused():
+            goal.change(own, "hand_over", to="stranger")
+        goal.change(own, "remove")
+        assert goal.todos("advancement") == [foreign]

@@ -49,6 +49,8 @@ def quiet_to_due(goal: Goal, result: str, company: str) -> None:
     with rule("MON-07"):
         settled = goal.guard("t1")
         assert (settled.action, settled.may_work, settled.poll_due) == ("settled", False, False)
+    with rule("MON-06"):  # only now is it known that the poll has settled the Turn
+        assert goal.ledger("writeback", "debit") == []
     with rule("MON-09"):
         assert goal.todo(monitor).status == "open"
         for task in successors:

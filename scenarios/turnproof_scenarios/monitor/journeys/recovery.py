@@ -156,6 +156,8 @@ def wait_ends(goal: Goal) -> None:
     primary = goal.add_task()
     goal.bind("t1", primary)
     first, second = goal.add_task(), goal.add_task()
+    with rule("MON-28"), goal.refused():
+        goal.change(primary, "wait", waits_for=primary)
     goal.change(primary, "wait", waits_for=first)
     goal.change(first, "complete")
 
