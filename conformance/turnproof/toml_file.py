@@ -35,11 +35,15 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        # In ASCII, so that a curly quote or a no-break space shows.
+        place = re.search(r"at line (\d+)", str(error))
+        line = f": {text.split(chr(10))[int(place[1]) - 1][:100]!a}" if place else "."
         raise BadInput(
-            f"{path} is not valid TOML: {error}.",
+            f"{path} is not valid TOML: {error}{line}",
             "Correct that line. Text needs straight quotes, and a backslash needs single ones.",
         ) from None
 

@@ -73,7 +73,7 @@ def test_a_baseline_saved_on_windows(with_baseline, encoding):
         (ENTRY.format("monitor/rebind", "MON-200"), "no rule 'MON-200'", "Did you mean 'MON-20'"),
         ('[[known]]\ncase = "x"\nrule = "MON-20"\nreason = " "', "reason is blank", "Say why"),
         ('[[known]]\ncase = "x"\nrule = "MON-20"', "missing required field `reason`", ""),
-        ("[[known]]\ncase = monitor", "line 2", "quotes"),
+        ('[[known]]\ncase =\xa0"x"', "(at line 2, column 7): 'case =\\xa0", "quotes"),
         (b"# one\n# caf\xe9", "line 2: this is not UTF-8", "UTF-8"),
         ("format = 2", "too new", "Upgrade"),
         (b"#" * (5 << 20), "past the limit of 4 MiB", "path"),
