@@ -117,3 +117,38 @@ def test_the_id_of_a_removed_todo_is_not_used_again(world):
     world.do(todos.remove, None, first)
 
     assert world.add() != first
+
+
+def test_a_due_monitor_goes_before_a_task_and_its_successor_is_the_pollers(world):
+    world.add()
+    monitor = world.add(kind="monitor")
+
+    assert world.guard("t1", agent="b").bound == monitor
+    receipt = world.in_turn(poll, "t1", Poll(monitor, "r1", "Follow up"), agent="b")
+    assert world.runtime.facts().todos[receipt.effect.successor].agent == "b"
+
+
+def test_a_writeback_with_another_note_is_no_retry(world):
+    task = world.add()
+    world.guard("t1")
+    world.in_turn(settlement.writeback, "t1", task, "one")
+
+    assert world.in_turn(settlement.writeback, "t1", task, "one").replayed
+    assert refusal(world.in_turn, settlement.writeback, "t1", task, "two") == Problem.RETRY_DIFFERS
+
+
+def test_archiving_a_duplicate_brings_the_offer_back(world):
+    monitor, twin = world.add(kind="monitor"), world.add(kind="monitor")
+    world.guard("t1")
+    world.do(todos.edit, None, monitor, {"status": "blocked"})
+
+    assert world.guard("t1").action == "hold"
+    world.do(todos.edit, None, twin, {"status": "archived"})
+    assert world.guard("t1").action == "recover"
+
+
+def test_a_deferred_todo_is_restored_once(world):
+    command = Restore("a", world.add(status="deferred"), "Its time has come")
+
+    assert world.do(restore, command).status == "open"
+    assert refusal(world.do, restore, command) == Problem.NOT_HELD
