@@ -33,7 +33,6 @@ class Checker:
         """Called before the model has made the move."""
         goal.agent = move.agent
         offer = self._offer(goal, move) if move.do == "restore" else None
-        decision = None
         with self._judging(expected.rule, move), self._manner(goal, move, expected):
             if move.do == "guard":
                 decision = goal.guard(move.turn, bind=self._ids.get(move.todo))
@@ -46,9 +45,6 @@ class Checker:
                 self._commit(goal, move, expected)
             else:
                 self._prepare(goal, move)
-        if decision is not None and expected.answer == "settled":
-            with rule("MON-15"):
-                goal.expect("the restore", decision.restore, None)
 
     def compare(self, goal: Goal, move: Move, expected: Expected) -> None:
         """Called after it. A new poll answers to several rules, each for its own part."""

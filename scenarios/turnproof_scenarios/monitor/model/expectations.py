@@ -68,6 +68,8 @@ def _guard_bound(world: World, turn: Turn, move: Move) -> Expected | None:
         clashes = move.todo != turn.bound and other.agent == turn.agent and _is_ready(other)
         live = not turn.settled and _is_ready(todo) and not world.quota_spent
         return Expected("MON-20", "refused") if clashes and live else None
+    if turn.settled and (todo.kind, todo.status) == ("monitor", "blocked"):
+        return Expected("MON-15", "no_restore")
     if turn.settled:
         in_a_crowd = world.crowded and todo.kind == "monitor" and turn.agent == AGENT
         return Expected("MON-16" if in_a_crowd else "MON-07", "settled")
