@@ -101,3 +101,11 @@ def test_steps_that_need_a_capability(replay):
     assert replay({"steps": steps}).status == 0
     ran = replay({"steps": steps}, *adapter("tampered", "no-capabilities"))
     ran.explains(3, "need strict-restore")
+
+
+def test_a_turn_that_the_quota_turns_away_may_leave_an_observation(replay):
+    polled = {"do": "poll", "turn": "t1", "todo": "m1", "result": "r1", "successor": "s1"}
+    task = [{"do": verb, "turn": "t2", "todo": "s1"} for verb in ("guard", "writeback", "spend")]
+    after = [{"do": "guard", "agent": "bob", "turn": "t3"}, {"do": "add_task", "todo": "a1"}]
+
+    assert replay({"quota": 1, "steps": [*BIND, polled, *task, *after]}).status == 0

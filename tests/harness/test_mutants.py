@@ -49,7 +49,7 @@ def contents(folder):
 @pytest.fixture
 def own_source(tmp_path):
     """A maintainer's project, which happens to be a copy of the reference."""
-    shutil.copytree(REFERENCE, tmp_path / "project" / "turnproof_ref")
+    shutil.copytree(REFERENCE, tmp_path / "project" / "turnproof_ref", copy_function=shutil.copy)
     write_mutant(tmp_path / "defects", "rebinds")
     return tmp_path / "project"
 
@@ -112,7 +112,7 @@ def test_the_matrix_checks_the_exact_rules(turnproof, tmp_path):
 def test_a_maintainers_own_source_with_a_build_step(turnproof, tmp_path, own_source):
     # Only the build makes the package that the adapter runs.
     (own_source / "turnproof_ref").rename(own_source / "src")
-    (own_source / "build.py").write_text("import shutil\nshutil.copytree('src', 'turnproof_ref')\n")
+    (own_source / "build.py").write_text("import os\nos.rename('src', 'turnproof_ref')\n")
     build = json.dumps([sys.executable, "build.py"])
     (tmp_path / "turnproof.toml").write_text(
         f"command = {json.dumps(OWN_ADAPTER[1:])}\nstores = ['file']\n[mutants]\n"

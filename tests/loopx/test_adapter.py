@@ -27,7 +27,8 @@ print(json.dumps(dict(os.environ)))
     [
         ("1.0.3", ["markdown"]),
         ("1.1.0", ["markdown"]),
-        ("1.2.0", ["markdown", "file", "sqlite"]),
+        ("1.2.0", ["markdown", "file"]),
+        ("1.2.2", ["markdown", "file", "sqlite"]),
         ("1.4.2", ["markdown", "file", "sqlite"]),
         ("2.0.0", ["file", "sqlite"]),
         ("2.10.0.dev1", ["file", "sqlite"]),

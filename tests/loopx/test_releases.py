@@ -84,7 +84,8 @@ def test_the_latest_release_passes_the_whole_profile(loopx):
     ("version", "stores"),
     [
         ("1.0.5", ["markdown"]),
-        ("1.2.0", ["markdown", "file", "sqlite"]),
+        ("1.2.0", ["markdown", "file"]),
+        ("1.2.2", ["markdown", "file", "sqlite"]),
         ("1.3.0", ["markdown", "file", "sqlite"]),
         ("1.4.2", ["markdown", "file", "sqlite"]),
         ("2.0.0", ["file", "sqlite"]),

@@ -101,7 +101,9 @@ class Source:
             original, target = self.folder / file, copy / file
             target.parent.mkdir(parents=True, exist_ok=True)
             if not original.is_symlink():
-                shutil.copy2(original, target)
+                # As copy2 does, without its call that Wine lacks. Builds go by the times.
+                shutil.copy(original, target)
+                shutil.copystat(original, target)
                 continue
             # A link within the source must lead to the copy, and any other to where it did.
             destination = Path(os.path.realpath(original))

@@ -10,9 +10,9 @@ Release = tuple[int, ...]
 OLDEST = (1, 0, 3)
 # Up to here `bootstrap` adds a runnable Todo of its own, unless it is told not to.
 LAST_WITH_ONBOARDING = (1, 0, 4)
-# From here a Markdown Goal can be promoted to the file and sqlite stores.
-FIRST_WITH_PROMOTION = (1, 2, 0)
-# From here a Goal can be created on them directly.
+# From here a Markdown Goal can be promoted to the file store, and then migrated to sqlite.
+FIRST_WITH = {"file": (1, 2, 0), "sqlite": (1, 2, 2)}
+# From here a Goal can be created on either directly.
 FIRST_WITH_STORAGE_DEFAULTS = (1, 3, 0)
 FIRST_WITHOUT_MARKDOWN = (2, 0, 0)
 # On Markdown the guard counts work from a list that is cut off, and from here it says when it was.
@@ -41,6 +41,7 @@ def stores_of(release: Release) -> tuple[Store, ...]:
     if release < FIRST_WITHOUT_MARKDOWN:
         bounded = ["bounded-summary"] if release >= FIRST_WITH_BOUNDED_SUMMARY else []
         stores.append(Store(name="markdown", capabilities=(*common, *bounded)))
-    if release >= FIRST_WITH_PROMOTION:
-        stores += [Store(name=n, capabilities=(*common, "hard-lease")) for n in ("file", "sqlite")]
+    for name, first in FIRST_WITH.items():
+        if release >= first:
+            stores.append(Store(name=name, capabilities=(*common, "hard-lease")))
     return tuple(stores)

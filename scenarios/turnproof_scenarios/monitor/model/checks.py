@@ -151,7 +151,9 @@ class Checker:
             wanted += [(name, "writeback", bound)] * turn.written + [
                 (name, "debit", bound)
             ] * turn.spent
-        got, expected = Counter(goal.ledger(*kinds)), Counter(r for r in wanted if r[1] in kinds)
+        optional = {(n, "observation", None) for n, t in self._world.turns.items() if t.turned_away}
+        got = Counter(record for record in goal.ledger(*kinds) if record not in optional)
+        expected = Counter(record for record in wanted if record[1] in kinds)
         goal.expect(
             "records that differ", [*(got - expected).elements()], [*(expected - got).elements()]
         )

@@ -67,6 +67,8 @@ class Turn:
     observed: bool = False
     polls: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each polled Monitor, the result and the successor."""
+    turned_away: bool = False
+    """It was opened with the quota spent. No rule says whether that leaves an observation."""
     restored: bool = False
     written: bool = False
     spent: bool = False
@@ -128,6 +130,7 @@ class World:
 
     def _apply_in_turn(self, turn: Turn, move: Move, expected: Expected) -> None:
         turn.observed |= expected.answer == "quiet"
+        turn.turned_away |= expected.answer == "no_work"
         turn.written |= move.do == "writeback"
         turn.spent |= move.do == "spend"
         if expected.answer == "bound":
