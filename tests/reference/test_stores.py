@@ -92,6 +92,17 @@ def test_damage_is_named(tmp_path, name):
         scan(tmp_path, name, Goal)
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses to replace an open file")
+def test_a_commit_waits_for_a_reader(tmp_path, monkeypatch):
+    commit(tmp_path, "file", GOAL)
+    with (tmp_path / STATE_FOLDER / STATE_FILES["file"]).open("rb") as reader:
+        monkeypatch.setattr("time.sleep", lambda _: reader.close())
+        commit(tmp_path, "file", Todo(id="new", text="New"))
+
+        assert reader.closed
+    assert len(scan(tmp_path, "file", Todo)) == 1
+
+
 class PowerCut(BaseException):
     pass
 

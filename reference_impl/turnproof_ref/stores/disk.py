@@ -9,6 +9,9 @@ from pathlib import Path
 
 from turnproof_ref.stores.port import LOCK_LIMIT_S, StoreError
 
+_READER_LIMIT_S = 5.0
+_POLL_S = 0.002
+
 
 def write_synced(path: Path, content: bytes) -> None:
     with path.open("wb") as file:
@@ -18,7 +21,16 @@ def write_synced(path: Path, content: bytes) -> None:
 
 
 def replace_synced(source: Path, target: Path) -> None:
-    source.replace(target)
+    """Windows refuses while anything has the target open, even to look, so this waits."""
+    deadline = time.monotonic() + (_READER_LIMIT_S if sys.platform == "win32" else 0)
+    while True:
+        try:
+            source.replace(target)
+            break
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(_POLL_S)
     sync_folder(target.parent)
 
 
@@ -50,7 +62,7 @@ def locked(path: Path) -> Iterator[None]:
                     f"Another process has held {path} for {LOCK_LIMIT_S:g} s.",
                     "Let it finish, or end it, and repeat the command.",
                 )
-            time.sleep(0.002)
+            time.sleep(_POLL_S)
         yield
 
 
