@@ -109,3 +109,12 @@ def test_a_turn_that_the_quota_turns_away_may_leave_an_observation(replay):
     after = [{"do": "guard", "agent": "bob", "turn": "t3"}, {"do": "add_task", "todo": "a1"}]
 
     assert replay({"quota": 1, "steps": [*BIND, polled, *task, *after]}).status == 0
+
+
+def test_a_goal_whose_only_todo_was_removed_is_still_judged(replay):
+    removed = [{"do": "block", "todo": "m1"}, {"do": "remove", "todo": "m1"}]
+
+    ran = replay({"steps": [*BIND, *removed, {"do": "guard", "turn": "t1"}]})
+
+    assert ran.status == 0
+    assert "MON-15" in ran.text

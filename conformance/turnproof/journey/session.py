@@ -21,6 +21,7 @@ class Session:
         self._recorder = recorder
         self._opening = opening
         self._state: State | None = None
+        self._has_shown_a_todo = False
         self._awaits_refusal = False
         self._prepare(opening, Done)
 
@@ -34,6 +35,7 @@ class Session:
         """The readback. It is fetched again only after another call, since it can be slow."""
         if self._state is None:
             self._state = self._prepare(Read(), State)
+            self._has_shown_a_todo |= bool(self._state.todos)
         return self._state
 
     def expect(self, what: str, got: object, expected: object) -> None:
@@ -87,7 +89,7 @@ class Session:
 
     def _read_before(self) -> State:
         state = self.read()
-        if not state.todos:
+        if not self._has_shown_a_todo:
             raise self._recorder.unprepared("has no Todos, so it could show no change")
         return state
 
