@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NoReturn, Self
 
@@ -18,13 +19,16 @@ from turnproof.protocol.core import (
     Message,
     Refusal,
 )
-from turnproof.protocol.verbs import BY_PARAMS, Verb
+from turnproof.protocol.verbs import BY_PARAMS, NOTIFICATIONS, Verb
 from turnproof_reports.text import shell_command, shorten
 
 MAX_NESTING = 100
 _EXIT_GRACE_S = 2.0
 _METHOD_NOT_FOUND = -32601
 _BOM = b"\xef\xbb\xbf"
+_LINES_IN_ONE_LISTEN = 100
+
+Listener = Callable[[Message], None]
 
 
 class Launch(msgspec.Struct, frozen=True):
@@ -45,6 +49,7 @@ class _Incoming(msgspec.Struct):
     jsonrpc: Literal["2.0"]
     id: int | None = None
     method: str | None = None
+    params: Any = None
     result: dict[str, Any] | None = None
     error: _Error | None = None
 
@@ -59,6 +64,7 @@ class Connection:
         self._limit_s = launch.call_limit_s
         self._last_id = 0
         self.closed = False
+        self.listener: Listener | None = None
         # pytest's own variables would tell the target which scenario is running.
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         try:
@@ -99,6 +105,17 @@ class Connection:
             raise _error_answer(verb.method, response.error)
         return self._result(verb, response.result)
 
+    def listen(self) -> None:
+        """Takes the notifications that have come between calls, so that no adapter waits on us."""
+        for _ in range(_LINES_IN_ONE_LISTEN):
+            if not self._responses.has_line:
+                return
+            if self._next_answer("the next call", time.monotonic() + self._limit_s):
+                self._fault(
+                    "The adapter sent an answer that no request was waiting for.",
+                    "Answer each request exactly once, with its id.",
+                )
+
     def take_log(self) -> str:
         return self._log.take()
 
@@ -130,41 +147,49 @@ class Connection:
 
     def _response(self, method: str) -> _Incoming:
         deadline = time.monotonic() + self._limit_s
-        while True:
-            line = self._line(method, deadline).removeprefix(_BOM)
-            if line.isspace():
-                continue
-            try:
-                message = _decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-                text = shorten(line[:1000].decode("utf-8", "replace").strip(), 120)
-                self._fault(
-                    f"Asked for `{method}`, the adapter printed a line that is not a JSON-RPC "
-                    f"response ({error}): {text}",
-                    "Keep stdout for the protocol, one UTF-8 message a line. Send logs to stderr.",
-                )
-            if message.method is not None and message.id is None:
-                continue  # a notification of a kind that this version does not use
-            if message.id != self._last_id:
-                self._fault(
-                    f"The adapter's answer to `{method}` has another id than its request.",
-                    "Answer each request exactly once, with its id.",
-                )
-            return message
+        while (message := self._next_answer(f"`{method}`", deadline)) is None:
+            pass
+        if message.id != self._last_id:
+            self._fault(
+                f"The adapter's answer to `{method}` has another id than its request.",
+                "Answer each request exactly once, with its id.",
+            )
+        return message
 
-    def _line(self, method: str, deadline: float) -> bytes:
+    def _next_answer(self, call: str, deadline: float) -> _Incoming | None:
+        """The next line, unless it is blank or a notification."""
+        line = self._line(call, deadline).removeprefix(_BOM)
+        if line.isspace():
+            return None
+        try:
+            message = _decode(line)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            text = shorten(line[:1000].decode("utf-8", "replace").strip(), 120)
+            self._fault(
+                f"Asked for {call}, the adapter printed a line that is not a JSON-RPC "
+                f"response ({error}): {text}",
+                "Keep stdout for the protocol, one UTF-8 message a line. Send logs to stderr.",
+            )
+        if message.method is None or message.id is not None:
+            return message
+        if self.listener is not None and (kind := NOTIFICATIONS.get(message.method)):
+            subject = f"notification `{message.method}`"
+            self.listener(self._checked(message.params, kind, subject, kind.__name__))
+        return None
+
+    def _line(self, call: str, deadline: float) -> bytes:
         try:
             line = self._responses.next_line(deadline)
         except TimeoutError:
             self._fault(
-                f"The adapter did not answer `{method}` within {self._limit_s:g} s.",
+                f"The adapter did not answer {call} within {self._limit_s:g} s.",
                 "End each answer with a newline and flush stdout. If the target is only slow, "
                 "raise --timeout-scale.",
                 AdapterSilent,
             )
         except LineTooLong:
             self._fault(
-                f"The adapter's answer to `{method}` is past the limit of "
+                f"The adapter's answer to {call} is past the limit of "
                 f"{MAX_LINE_BYTES >> 20} MiB a line.",
                 "Send less in `native` and `stored`, and end each message with a newline.",
             )
@@ -172,25 +197,28 @@ class Connection:
             status = self._tree.wait(_EXIT_GRACE_S)
             ended = "closed its stdout" if status is None else f"exited with status {status}"
             self._fault(
-                f"The adapter {ended} before it answered `{method}`.",
+                f"The adapter {ended} before it answered {call}.",
                 "Run the adapter by hand to see why. It must serve until its stdin closes.",
             )
         return line
 
     def _result(self, verb: Verb, result: dict[str, Any] | None) -> Message:
-        if _nested_past(result, MAX_NESTING):
+        refused = verb.method != "hello" and result and result.get("problem") is not None
+        kind = Refusal if refused else verb.result
+        return self._checked(result, kind, f"answer to `{verb.method}`", f"{verb.method}.result")
+
+    def _checked(self, value: object, kind: type[Message], subject: str, schema: str) -> Message:
+        if _nested_past(value, MAX_NESTING):
             self._fault(
-                f"The adapter's answer to `{verb.method}` is nested past {MAX_NESTING} levels.",
+                f"The adapter's {subject} is nested past {MAX_NESTING} levels.",
                 "Send less in `native` and `stored`.",
             )
-        refused = verb.method != "hello" and result and result.get("problem") is not None
         try:
-            return msgspec.convert(result, Refusal if refused else verb.result)
+            return msgspec.convert(value, kind)
         except msgspec.ValidationError as error:
             self._fault(
-                f"The adapter's answer to `{verb.method}` does not fit the protocol: "
-                f"{shorten(str(error), 300)}.",
-                f"Compare it with `{verb.method}.result` in the output of `turnproof schema`.",
+                f"The adapter's {subject} does not fit the protocol: {shorten(str(error), 300)}.",
+                f"Compare it with `{schema}` in the output of `turnproof schema`.",
             )
 
     def _fault(
@@ -206,14 +234,14 @@ class Adapter:
     """A connection that is made when it is needed, and made again after a fault."""
 
     def __init__(self, launch: Launch) -> None:
-        self._launch = launch
+        self.launch = launch
         self._connection: Connection | None = None
         self.starts = 0
 
     def connection(self) -> Connection:
         if self._connection is None or self._connection.closed:
             self.starts += 1
-            self._connection = Connection(self._launch)
+            self._connection = Connection(self.launch)
         return self._connection
 
     def call(self, request: Message) -> Message:
@@ -230,6 +258,10 @@ class Adapter:
         if self._connection is not None:
             self._connection.close()
 
+    def kill(self) -> None:
+        if self._connection is not None:
+            self._connection.kill()
+
 
 def _error_answer(method: str, error: _Error) -> Inconclusive:
     if error.code == _METHOD_NOT_FOUND:
@@ -244,8 +276,8 @@ def _error_answer(method: str, error: _Error) -> Inconclusive:
     )
 
 
-def _nested_past(value: dict[str, Any] | None, limit: int) -> bool:
-    level: list[Any] = [value or {}]
+def _nested_past(value: object, limit: int) -> bool:
+    level: list[Any] = [value] if type(value) in (dict, list) else []
     for _ in range(limit):
         level = [
             child

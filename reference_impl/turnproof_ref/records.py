@@ -8,6 +8,9 @@ from msgspec import Meta, Struct
 Kind = Literal["advancement", "monitor", "gate", "reminder"]
 Status = Literal["open", "blocked", "deferred", "done", "archived"]
 EffectKind = Literal["observation", "poll", "writeback", "debit"]
+Outcome = Literal["completed", "cancelled", "failed"]
+Action = Literal["send", "interrupt", "allow", "deny", "end", "cancel", "resume", "take_over"]
+EntryKind = Literal["person", "prompt", "agent", "tool", "output", "step", "notice", Outcome]
 Moment = Annotated[datetime, Meta(tz=True)]
 
 LONGEST_SPAN_S = 10 * 366 * 86_400
@@ -15,6 +18,8 @@ LONGEST_SPAN_S = 10 * 366 * 86_400
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     table: ClassVar[str]
+    is_history: ClassVar[bool] = False
+    """Such rows grow in number for ever, and no decision reads them all."""
 
     @property
     def key(self) -> str:
@@ -29,6 +34,7 @@ class Goal(Row, frozen=True, kw_only=True):
     quota: int | None = None
     spent: int = 0
     todos_made: int = 0
+    runs_made: int = 0
 
     @property
     def key(self) -> str:
@@ -83,15 +89,107 @@ class Turn(Row, frozen=True, kw_only=True):
     """A Turn holds its own effects, so that a decision never reads the Goal's whole history."""
 
     table = "turns"
+    is_history = True
     agent: str
     id: str
     bound: str | None = None
     bound_kind: Kind | None = None
     effects: tuple[Effect, ...] = ()
+    run: str | None = None
+    """The Run whose send or Step opened it. A heartbeat Turn has none, and no outcome."""
+    outcome: Outcome | None = None
 
     @property
     def key(self) -> str:
         return f"{self.agent}/{self.id}"
+
+
+class Reason(Struct, frozen=True, omit_defaults=True):
+    problem: str
+    detail: str | None = None
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    """What a client asks of a Run, under an id of its own choice."""
+
+    id: str
+    action: Action
+    text: str | None = None
+    target: str | None = None
+    """The Turn to interrupt, or the permission request to answer."""
+
+
+class Operation(Row, frozen=True, kw_only=True):
+    """It is stored when it settles, and never changes after that."""
+
+    table = "operations"
+    is_history = True
+    run: str
+    request: Request
+    status: Literal["pending", "applied", "not-applied"]
+    reason: Reason | None = None
+    turns: int = 0
+    """How many Turns its Run had when it settled, by which a client knows an older Projection."""
+
+    @property
+    def key(self) -> str:
+        return self.request.id
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    kind: Literal["agent", "interactive"]
+    title: str
+    prompt: str = ""
+
+
+class Permission(Struct, frozen=True, omit_defaults=True):
+    id: str
+    call: str
+    allowed: bool | None = None
+
+
+class Run(Row, frozen=True, kw_only=True):
+    table = "runs"
+    id: str
+    agent: str
+    title: str
+    steps: tuple[Step, ...]
+    step: int = 0
+    state: Literal["active", "halted", "completed", "cancelled"] = "active"
+    reason: Reason | None = None
+    """Why it is halted."""
+    owner: str | None = None
+    """The one process that may drive it."""
+    conversation: str | None = None
+    """The agent's own id for what has been said."""
+    live: str | None = None
+    """The admitted Turn that has no outcome yet."""
+    permissions: tuple[Permission, ...] = ()
+    waiting: tuple[Request, ...] = ()
+    """Those that settle when the live Turn ends."""
+    turns: int = 0
+    entries: int = 0
+    asked: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+
+class Entry(Row, frozen=True, kw_only=True):
+    """A piece of a Run's transcript. A streamed reply is several in a row."""
+
+    table = "entries"
+    is_history = True
+    run: str
+    number: int
+    kind: EntryKind
+    text: str = ""
+    turn: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}/{self.number}"
 
 
 class Removal(Struct, frozen=True):

@@ -19,6 +19,25 @@ class Check(Struct):
     held: bool
 
 
+class Span(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    text: str
+    colour: str | None = None
+    background: str | None = None
+    bold: bool = False
+    dim: bool = False
+    reverse: bool = False
+    underline: bool = False
+
+
+class Frame(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A terminal screen as the target painted it."""
+
+    columns: int
+    rows: int
+    lines: tuple[tuple[Span, ...], ...]
+    cursor: tuple[int, int] | None = None
+
+
 class Step(Struct, kw_only=True):
     number: int
     call: str
@@ -27,6 +46,8 @@ class Step(Struct, kw_only=True):
     checks: list[Check] = []
     request: Any = None
     response: Any = None
+    frames: list[Frame] = []
+    """Those that the step's checks judged."""
 
 
 class Trace(Struct, kw_only=True):

@@ -7,6 +7,7 @@ import msgspec
 
 from turnproof_reports import prose
 from turnproof_reports.evidence import Evidence, Problem, Result, Trace
+from turnproof_reports.frame_picture import frame_svg
 from turnproof_reports.matrix import matrix, stores_of
 from turnproof_reports.templating import render
 from turnproof_reports.text import shorten
@@ -34,6 +35,7 @@ def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
         results=sorted(evidence.results, key=lambda result: _WORST_FIRST.index(result.outcome)),
         traces=traces,
         as_json=_as_json,
+        frame_svg=frame_svg,
     )
 
 

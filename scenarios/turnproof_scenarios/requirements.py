@@ -1,8 +1,9 @@
 """Every rule that the catalogue checks. An id keeps its meaning for good."""
 
-from functools import partial
-
-from turnproof.journey import ANY_REFUSAL, Requirement
+from turnproof_scenarios.interactive import rules as interactive
+from turnproof_scenarios.monitor import rules as monitor
+from turnproof_scenarios.stop import rules as stop
+from turnproof_scenarios.workbench import rules as workbench
 
 CAPABILITIES = {
     "hard-lease": "A Goal can be opened with hard leases, and a poll then needs a live one.",
@@ -12,167 +13,15 @@ CAPABILITIES = {
     "causal-wait": "The guard knows of Todos that start waiting on another during their Turn.",
     "quota-limit": "A Goal can be opened with a small quota.",
     "strict-restore": "A restore checks its reason and its caller.",
+    "headless": "There is a client with no screen, through which the Run can be read.",
+    "ordered-updates": "A send's settlement never overtakes the update that shows its Turn.",
+    "resume": "A Run can go on after its runtime was killed.",
+    "takeover": "A second process can take a Run from its owner.",
 }
 
-_monitor = partial(Requirement, profile="monitor")
-
 REQUIREMENTS = (
-    _monitor(
-        "MON-01",
-        text="With nothing due, the guard is quiet, allows no work and commits one observation "
-        "without a Todo. Repeating it adds none.",
-    ),
-    _monitor(
-        "MON-02",
-        text="A Monitor that falls due during a quiet Turn can be bound to it, and the next guard "
-        "shows its poll as due. The quiet observation does not settle it.",
-    ),
-    _monitor(
-        "MON-03",
-        text="The bound poll is accepted as a second record with its own effect identity. The "
-        "quiet observation is unchanged.",
-    ),
-    _monitor(
-        "MON-04",
-        text="After a lost response, an exact retry replays the result and changes nothing, "
-        "however often it is sent.",
-    ),
-    _monitor(
-        "MON-05",
-        text="A retry with a different result is refused as an identity conflict.",
-        refusals=("identity_conflict",),
-    ),
-    _monitor(
-        "MON-06",
-        text="A poll settles its Turn with no writeback record and no quota debit.",
-    ),
-    _monitor(
-        "MON-07",
-        text="The guard of a settled Turn reports it settled and allows no more work in it.",
-    ),
-    _monitor(
-        "MON-08",
-        text="A material poll makes exactly one generation and one successor Todo. An unchanged "
-        "poll makes neither.",
-    ),
-    _monitor(
-        "MON-09",
-        text="A polled Monitor stays open. Only a new Turn selects the successor, which may take "
-        "an explicit binding.",
-    ),
-    _monitor(
-        "MON-10",
-        text="A gate on another agent and a reminder change nothing in MON-01 to MON-09.",
-        refusals=("identity_conflict",),
-    ),
-    _monitor(
-        "MON-11",
-        text="If the bound Monitor is blocked before its poll, the guard offers recovery: same "
-        "binding, no delivery authority, no ordinary run, no replan. Reading it changes nothing.",
-        refusals=("not_admitted", "lease_required"),
-    ),
-    _monitor(
-        "MON-12",
-        text="The offered restore leaves the caller to fill in the verified reason, and clears "
-        "the resume condition. Once it has been run, the original Turn's poll is due and settles "
-        "it with no debit.",
-    ),
-    _monitor(
-        "MON-13",
-        text="A restore grants no right to execute: the poll is refused until a fresh lease is "
-        "held.",
-        capability="hard-lease",
-        refusals=("lease_required", "not_admitted"),
-    ),
-    _monitor(
-        "MON-14",
-        text="A restore against a live lease holder is refused. Todo, lease and Goal are "
-        "unchanged.",
-        capability="block-under-lease",
-        refusals=("lease_held", "lease_required", "not_admitted"),
-    ),
-    _monitor(
-        "MON-15",
-        text="No restore is offered for a Monitor that is already polled; nor, under todo-admin, "
-        "for one that is missing, duplicated, archived or another agent's.",
-        refusals=("not_admitted", "identity_conflict", "invalid"),
-    ),
-    _monitor(
-        "MON-16",
-        text="A settled Monitor Turn stays settled when the Goal has so many blocked Todos that "
-        "its summary is incomplete, no runnable work, and a gate on another agent.",
-        capability="bounded-summary",
-    ),
-    _monitor(
-        "MON-17",
-        text="An advancement Turn settles by a writeback and then exactly one debit. A spend "
-        "before the writeback is refused; a repeated spend replays.",
-        refusals=("out_of_order", "not_admitted"),
-    ),
-    _monitor(
-        "MON-18",
-        text="An auxiliary poll is accepted, and replays, when the primary is open or done, and "
-        "when it was blocked after its Turn settled. Nothing is reopened, admitted or debited.",
-    ),
-    _monitor(
-        "MON-19",
-        text="An auxiliary poll is refused if the primary is deferred, or blocked with its Turn "
-        "unsettled, and unless the Monitor passes its own due, owner, gate and lease checks.",
-        refusals=("not_admitted", "identity_conflict", "lease_required"),
-    ),
-    _monitor(
-        "MON-20",
-        text="A bound Turn cannot be bound to another Todo.",
-        refusals=("identity_conflict",),
-    ),
-    _monitor(
-        "MON-21",
-        text="A Turn whose Todo starts waiting on another keeps its binding and gets the same "
-        "kind of recovery offer as for a blocked Monitor.",
-        capability="causal-wait",
-    ),
-    _monitor(
-        "MON-22",
-        text="With the quota spent, no advancement Turn is admitted.",
-        capability="quota-limit",
-        refusals=("quota_spent", "not_admitted"),
-    ),
-    _monitor(
-        "MON-23",
-        text="A restore with a blank or unfilled reason, or by another agent, is refused.",
-        capability="strict-restore",
-        refusals=("invalid", "not_admitted"),
-    ),
-    _monitor(
-        "MON-24",
-        text="The guard binds the ready Todo that it is asked for. It grants no work on a Todo "
-        "that is blocked, not due or another agent's, nor to an agent that a gate blocks.",
-        refusals=ANY_REFUSAL,
-    ),
-    _monitor(
-        "MON-25",
-        text="A poll needs a bound Turn and a Monitor. A writeback or spend needs the Todo that "
-        "its Turn is bound to, and a repeated writeback replays.",
-        refusals=ANY_REFUSAL,
-    ),
-    _monitor(
-        "MON-26",
-        text="A live lease has one holder, who can work under it and release it. Nobody else can "
-        "take or release it, and a blocked Todo cannot be leased.",
-        capability="hard-lease",
-        refusals=ANY_REFUSAL,
-    ),
-    _monitor(
-        "MON-27",
-        text="An agent cannot change another's Todo. One that the Goal does not have can neither "
-        "open a Turn nor be given a Todo.",
-        refusals=ANY_REFUSAL,
-    ),
-    _monitor(
-        "MON-28",
-        text="A wait ends when the awaited Todo is done, or when a restore that was offered for it "
-        "is run. The Turn then runs again. A Todo cannot wait for itself.",
-        capability="causal-wait",
-        refusals=ANY_REFUSAL,
-    ),
+    *monitor.REQUIREMENTS,
+    *interactive.REQUIREMENTS,
+    *workbench.REQUIREMENTS,
+    *stop.REQUIREMENTS,
 )

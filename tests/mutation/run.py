@@ -1,4 +1,4 @@
-"""Every mutant that mutmut makes of the reference kernel, with the catalogue as the only tests.
+"""Every mutant that mutmut makes of the heartbeat kernel, with `monitor` as the only tests.
 
 It fails below the required share of kills, and unless `survivors.toml` lists exactly the survivors.
 """
@@ -74,7 +74,9 @@ def main():
 
     source = Source.of_reference(Target(None, (), Path.cwd()).prepare(print))
     with Connection(source.launch) as connection:
-        cases = plan(load_catalogue(), connection.identity, Selection(stores=(STORE,)))
+        cases = plan(
+            load_catalogue(), connection.identity, Selection(profiles=("monitor",), stores=(STORE,))
+        )
     if outcome_of(source, cases, None) != "survived":
         sys.exit("The unmutated kernel does not pass. Run `turnproof run`.")
 

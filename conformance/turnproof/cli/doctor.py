@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import click
 
@@ -13,9 +14,10 @@ from turnproof.cli.interrupts import interruptible
 from turnproof.cli.options import Settings, TakesCommand, target_options
 from turnproof.connection import Adapter, Connection
 from turnproof.errors import Inconclusive
-from turnproof.journey import AGENT, Goal, Variant
+from turnproof.journey import AGENT, Goal, Run, Screen, Variant
 from turnproof.journey.catalogue import load_catalogue
 from turnproof.journey.recorder import Recorder
+from turnproof.journey.session import Session
 from turnproof.journey.stage import Stage
 from turnproof.journey.wording import Wording
 from turnproof.protocol import Store
@@ -52,19 +54,30 @@ def _examine(settings: Settings) -> bool:
     profiles = profiles_to_run(load_catalogue(), identity, Selection())
     _ok(f"hello: {identity.name} {identity.version}, with the profiles: {', '.join(profiles)}")
     adapter = Adapter(launch)
-    verdicts = [_passes(s.name, partial(_try_store, adapter, s)) for s in identity.stores]
+    verdicts = [_passes(s.name, partial(_try_store, adapter, s, profiles)) for s in identity.stores]
     return all(verdicts)
 
 
-def _try_store(adapter: Adapter, store: Store) -> bool:
-    known = load_catalogue().capabilities
+def _try_store(adapter: Adapter, store: Store, profiles: list[str]) -> bool:
+    catalogue = load_catalogue()
+    known = catalogue.capabilities
+    trials = dict.fromkeys(_TRIALS[profile] for profile in profiles if profile in _TRIALS)
     with scratch_folder() as scratch, closing(adapter):
-        stage = Stage(adapter, Recorder({}, Wording(AGENT)), scratch, store.name, Variant())
-        stage.play(_poll_and_restart)
-        if ending := stage.finish():
-            raise ending
-    _ok(f"{store.name}: opens, polls and reads back after a restart")
-    if lacking := [name for name in known if name not in store.capabilities]:
+        for kind, trial, words in trials:
+            recorder = Recorder({}, Wording(AGENT))
+            stage = Stage(kind, adapter, recorder, scratch, store.name, Variant())
+            stage.play(trial)
+            if ending := stage.finish():
+                raise ending
+            _ok(f"{store.name}: {words}")
+    usable = {
+        need
+        for scenario in catalogue.scenarios.values()
+        for variant, _ in scenario.variants()
+        for need in catalogue.needs(scenario, variant)
+        if scenario.profile in profiles
+    }
+    if lacking := [name for name in known if name in usable.difference(store.capabilities)]:
         _note(f"{store.name} does not declare {', '.join(lacking)}")
     if unknown := [name for name in store.capabilities if name not in known]:
         _note(f"{store.name} declares {', '.join(unknown)}, which this turnproof does not know")
@@ -81,6 +94,25 @@ def _poll_and_restart(goal: Goal) -> None:
             "After a poll and a restart, the readback has no poll record.",
             "Keep the state in the case's folder, and return its records from `read`.",
         )
+
+
+def _send(run: Run) -> None:
+    run.start()
+    run.whole_turn()
+
+
+def _send_by_keys(screen: Screen) -> None:
+    screen.start_and_show()
+    screen.begin_by_keys()
+
+
+_SENDS = Run, _send, "starts a Run and takes a send through the witness's model"
+_TRIALS: dict[str, tuple[type[Session], Callable[[Any], None], str]] = {
+    "monitor": (Goal, _poll_and_restart, "opens, polls and reads back after a restart"),
+    "interactive": _SENDS,
+    "stop": _SENDS,
+    "workbench": (Screen, _send_by_keys, "opens a screen, sends by keys and shows both labels"),
+}
 
 
 def _passes(subject: str, check: Callable[[], bool]) -> bool:

@@ -68,7 +68,10 @@ class Subject:
             identity = adapter.connection().identity
             self.name = f"{identity.name} {identity.version}"
             self.name += f" with {self._mutant.name}" if self._mutant else ""
-            profile = profiles_to_run(catalogue, identity, selection)[0]
+            profiles = profiles_to_run(catalogue, identity, selection)
+            broken = self._mutant.breaks if self._mutant else ()
+            of_mutant = {catalogue.requirements[rule].profile for rule in broken}
+            profile = min(profiles, key=lambda name: name not in of_mutant)
             declared = {store.name: store.capabilities for store in identity.stores}
             if unknown := [store for store in selection.stores if store not in declared]:
                 raise Inconclusive(

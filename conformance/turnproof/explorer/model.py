@@ -2,12 +2,15 @@
 
 import importlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from typing import Any, ClassVar, Protocol
 
 import msgspec
 
-from turnproof.journey import Goal, Variant
+from turnproof.errors import BadInput
+from turnproof.journey import Variant
 from turnproof.journey.catalogue import Catalogue
+from turnproof.journey.session import Session
 
 Move = Any
 """One plain step: a frozen Struct of the model's `move_type`."""
@@ -23,6 +26,7 @@ class Walk(msgspec.Struct, frozen=True):
 class Model(Protocol):
     """The state that the requirements imply. It never learns what to expect from the target."""
 
+    session: ClassVar[type[Session]]
     move_type: ClassVar[type[msgspec.Struct]]
     weights: ClassVar[Mapping[str, int]]
     """Each kind of move, and how often it is drawn."""
@@ -35,7 +39,7 @@ class Model(Protocol):
     def advance(self, move: Move) -> bool:
         """Makes the move in the model alone. False if the rules leave its outcome open."""
 
-    def perform(self, goal: Goal, move: Move) -> None:
+    def perform(self, session: Any, move: Move) -> None:
         """Makes a legal move on the target and in the model, and compares the two."""
 
     @staticmethod
@@ -47,6 +51,14 @@ class Model(Protocol):
 
 
 def load_model(catalogue: Catalogue, profile: str) -> type[Model]:
+    modelled = [
+        name for name, package in catalogue.packages.items() if find_spec(f"{package}.model")
+    ]
+    if profile not in modelled:
+        raise BadInput(
+            f"The profile {profile} has no model to explore with.",
+            f"Use --profile {' or '.join(modelled)}.",
+        )
     model: type[Model] = importlib.import_module(f"{catalogue.packages[profile]}.model").Model
     return model
 

@@ -65,7 +65,9 @@ class Search:
 
     def begin(self, choice: Random) -> Playing:
         store = choice.choice(list(self.walker.stores))
-        declared = self.walker.stores[store]
+        # Only what the profile's rules are about is worth varying.
+        needed = {rule.capability for rule in self.walker.rules.values()}
+        declared = needed.intersection(self.walker.stores[store])
         hard = "hard-lease" in declared and choice.choice((False, False, True))
         quota = choice.choice(_QUOTAS) if "quota-limit" in declared else None
         self.walks += 1

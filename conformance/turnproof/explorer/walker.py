@@ -32,7 +32,7 @@ class Walker:
     def start(self, walk: Walk, *, peer: bool = True) -> "Playing":
         variant = Variant(peer=peer, hard_leases=walk.hard_leases, quota=walk.quota)
         recorder = Recorder(self.rules, Wording(AGENT), keep_answers=False)
-        stage = Stage(self.adapter, recorder, self.scratch, walk.store, variant)
+        stage = Stage(self.model.session, self.adapter, recorder, self.scratch, walk.store, variant)
         return Playing(
             self, replace(walk, steps=()), self.model(variant, self.stores[walk.store]), stage
         )

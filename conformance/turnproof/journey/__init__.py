@@ -2,6 +2,23 @@
 
 from turnproof.journey.catalogue import ANY_REFUSAL, Requirement, Variant, scenario
 from turnproof.journey.goal import AGENT, PEER, Goal
+from turnproof.journey.picture import Picture
 from turnproof.journey.recorder import rule
+from turnproof.journey.run import Run
+from turnproof.journey.screen import Screen
+from turnproof.journey.witnessing import Turn
 
-__all__ = ["AGENT", "ANY_REFUSAL", "PEER", "Goal", "Requirement", "Variant", "rule", "scenario"]
+__all__ = [
+    "AGENT",
+    "ANY_REFUSAL",
+    "PEER",
+    "Goal",
+    "Picture",
+    "Requirement",
+    "Run",
+    "Screen",
+    "Turn",
+    "Variant",
+    "rule",
+    "scenario",
+]

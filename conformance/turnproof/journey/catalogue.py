@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
-from typing import get_args
+from typing import Any, get_args
 
 from turnproof.errors import BadInput, Inconclusive, did_you_mean
 from turnproof.journey.source import rule_blocks
@@ -61,6 +61,14 @@ class Scenario:
     journey: Journey
     base: Variant
     axes: tuple[Sequence[Variant], ...]
+    one_store: bool = False
+    """What it checks does not depend on the store, so one is enough."""
+
+    @property
+    def session(self) -> Any:
+        """The class that the journey's first parameter is annotated with, if it is."""
+        first = next(iter(inspect.signature(self.journey).parameters))
+        return self.journey.__annotations__.get(first)
 
     @property
     def profile(self) -> str:
@@ -94,11 +102,12 @@ def scenario(
     hard_leases: bool = False,
     quota: int | None = None,
     needs: tuple[str, ...] = (),
+    one_store: bool = False,
 ) -> Callable[[Journey], Scenario]:
-    """Declares a journey. It gets a Goal, and then the name of one variant from each axis."""
+    """Declares a journey. It gets a session, then the name of one variant from each axis."""
     base = Variant(peer=peer, hard_leases=hard_leases, quota=quota, needs=needs)
     choices = tuple([Variant(v) if isinstance(v, str) else v for v in axis] for axis in axes)
-    return lambda journey: Scenario(name, journey, base, choices)
+    return lambda journey: Scenario(name, journey, base, choices, one_store)
 
 
 @dataclass(frozen=True)

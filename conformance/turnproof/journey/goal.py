@@ -4,11 +4,12 @@ from typing import Final
 
 from turnproof import protocol
 from turnproof.connection import Adapter
+from turnproof.journey.readback import stored_form
 from turnproof.journey.recorder import Recorder
-from turnproof.journey.session import Session
+from turnproof.journey.session import AnyAnswer, Session
 from turnproof.protocol import Added, AddTodo, ChangeTodo, Decision, Done, Effect, Record, Todo
 from turnproof.protocol.core import Message
-from turnproof.protocol.monitor import Change, RecordKind, TodoKind
+from turnproof.protocol.monitor import Change, Read, RecordKind, State, TodoKind
 
 AGENT: Final = "alice"
 PEER: Final = "bob"
@@ -27,6 +28,8 @@ class Goal(Session):
     def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
         super().__init__(adapter, recorder, opening)
         self.agent: str = AGENT
+        self._state: State | None = None
+        self._has_shown_a_todo = False
         self._added: set[str] = set()
         self._leases_taken = 0
         self._lease_keys: dict[str, str] = {}
@@ -97,6 +100,13 @@ class Goal(Session):
 
     # The readback.
 
+    def read(self) -> State:
+        """It is fetched again only after another call, since it can be slow."""
+        if self._state is None:
+            self._state = self._prepare(Read(), State)
+            self._has_shown_a_todo |= bool(self._state.todos)
+        return self._state
+
     def records(self, *kinds: RecordKind) -> list[Record]:
         """Those of the given kinds, or all of them, in a fixed order."""
         chosen = (r for r in self.read().records if not kinds or r.kind in kinds)
@@ -115,6 +125,21 @@ class Goal(Session):
             name = self._recorder.wording.value(todo)
             raise self._recorder.broken(None, f"{name} once in the readback", f"{len(matches)}")
         return matches[0]
+
+    def _readback(self) -> State:
+        state = self.read()
+        if not self._has_shown_a_todo:
+            raise self._recorder.unprepared("has no Todos, so it could show no change")
+        return state
+
+    def _comparable(self, readback: State) -> object:
+        return stored_form(readback)
+
+    def _ask(
+        self, request: Message, kind: type[AnyAnswer], expected: str = "accepted"
+    ) -> AnyAnswer:
+        self._state = None
+        return super()._ask(request, kind, expected)
 
     def _add(self, kind: TodoKind, agent: str, *, due: bool = False, blocked: bool = False) -> str:
         text = f"{_TEXTS[kind]} {len(self._added) + 1}"

@@ -4,7 +4,7 @@ import ast
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
@@ -15,7 +15,7 @@ from turnproof.journey.catalogue import Requirement
 from turnproof.journey.source import assert_at
 from turnproof.journey.wording import Wording
 from turnproof.protocol.core import Message, Refusal
-from turnproof_reports.evidence import Check, Failure, Step
+from turnproof_reports.evidence import Check, Failure, Frame, Step
 from turnproof_reports.text import shorten
 
 _MAX_STEP_BYTES = 128 * 1024
@@ -131,6 +131,12 @@ class Recorder:
             fits = len(encoded) <= _MAX_STEP_BYTES
             step.response = msgspec.json.decode(encoded) if fits else f"{len(encoded)} bytes"
         return answer
+
+    def note(self, what: str, seen: str, frames: Sequence[Frame] = ()) -> None:
+        """A step that is no call: something that the witness did or saw, or a look at a screen."""
+        number = len(self.steps) + 1
+        kept = list(frames) if self._keep_answers else []
+        self.steps.append(Step(number=number, call=what, answer=seen, response=seen, frames=kept))
 
     def held(self, check: str, step: Step | None = None) -> None:
         self._comparison = None

@@ -3,40 +3,38 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from turnproof.connection import Adapter
 from turnproof.errors import Inconclusive
-from turnproof.journey.readback import stored_form
 from turnproof.journey.recorder import CallRefused, Recorder
 from turnproof.protocol.core import Close, Done, Message, Open, Refusal
-from turnproof.protocol.monitor import Read, State
 
-_Answer = TypeVar("_Answer", bound=Message)
+AnyAnswer = TypeVar("AnyAnswer", bound=Message)
 
 
 class Session:
+    """Each profile's verbs are in a subclass, which a journey names as its first parameter."""
+
     def __init__(self, adapter: Adapter, recorder: Recorder, opening: Open) -> None:
         self._adapter = adapter
         self._recorder = recorder
         self._opening = opening
-        self._state: State | None = None
-        self._has_shown_a_todo = False
         self._awaits_refusal = False
-        self._prepare(opening, Done)
+
+    def open(self) -> None:
+        self._prepare(self._opening, Done)
 
     def restart(self) -> None:
         """Ends the adapter's process and opens the same folder from a new one."""
         self._prepare(Close(), Done)
         self._adapter.close()
-        self._prepare(self._opening, Done)
+        self.open()
 
-    def read(self) -> State:
-        """The readback. It is fetched again only after another call, since it can be slow."""
-        if self._state is None:
-            self._state = self._prepare(Read(), State)
-            self._has_shown_a_todo |= bool(self._state.todos)
-        return self._state
+    def finish(self) -> None:
+        """Called once, however the case has ended."""
+        if self._adapter.running:
+            self._adapter.call(Close())
 
     def expect(self, what: str, got: object, expected: object) -> None:
         """A check for a model, which runs without pytest. Outside a rule it checks preparation."""
@@ -59,7 +57,7 @@ class Session:
     @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Checks that the calls in the block change nothing."""
-        before = self._read_before()
+        before = self._readback()
         yield
         self._check_unchanged(before)
 
@@ -80,25 +78,27 @@ class Session:
     @contextmanager
     def may_refuse(self) -> Iterator[None]:
         """For a rule that a refusal keeps as well as the answer that the block checks."""
-        before = self._read_before()
+        before = self._readback()
         try:
             yield
         except CallRefused as refused:
             self._judge(refused)
             self._check_unchanged(before)
 
-    def _read_before(self) -> State:
-        state = self.read()
-        if not self._has_shown_a_todo:
-            raise self._recorder.unprepared("has no Todos, so it could show no change")
-        return state
+    def _readback(self) -> Any:
+        """What "changes nothing" compares."""
+        raise NotImplementedError
 
-    def _check_unchanged(self, before: State) -> None:
+    def _comparable(self, readback: Any) -> object:
+        """The readback as JSON values, without what does not count."""
+        raise NotImplementedError
+
+    def _check_unchanged(self, before: Any) -> None:
         last_call = self._recorder.steps[-1]
-        after = self.read()
+        after = self._readback()
         if after != before:
-            changes = self._recorder.wording.differences(stored_form(before), stored_form(after))
-            if shown := "; ".join(islice(changes, 3)):
+            forms = self._comparable(before), self._comparable(after)
+            if shown := "; ".join(islice(self._recorder.wording.differences(*forms), 3)):
                 raise self._recorder.broken(None, "no change", shown, last_call)
         self._recorder.held("changes nothing", last_call)
 
@@ -111,16 +111,17 @@ class Session:
     def _allowed_refusal(self) -> str:
         return f"refused: {self._recorder.requirement.refusal_words}"
 
-    def _ask(self, request: Message, kind: type[_Answer], expected: str = "accepted") -> _Answer:
+    def _ask(
+        self, request: Message, kind: type[AnyAnswer], expected: str = "accepted"
+    ) -> AnyAnswer:
         """A call that the current rule judges."""
-        self._state = None
         answer = self._recorder.record(request, self._adapter.call)
         if isinstance(answer, Refusal):
             raise CallRefused(answer, self._recorder.steps[-1], expected)
         assert isinstance(answer, kind)
         return answer
 
-    def _prepare(self, request: Message, kind: type[_Answer]) -> _Answer:
+    def _prepare(self, request: Message, kind: type[AnyAnswer]) -> AnyAnswer:
         """A call whose refusal is never blamed on a rule, though a rule may call for it."""
         try:
             return self._ask(request, kind)

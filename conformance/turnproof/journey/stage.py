@@ -5,25 +5,34 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from turnproof.connection import Adapter
 from turnproof.errors import Inconclusive
 from turnproof.journey.catalogue import Variant
-from turnproof.journey.goal import AGENT, PEER, Goal
+from turnproof.journey.goal import AGENT, PEER
 from turnproof.journey.recorder import REPORT_IT, CallRefused, Recorder, RuleBroken, current
-from turnproof.protocol import Close, Open
+from turnproof.journey.session import Session
+from turnproof.protocol import Open
 
 Ending = RuleBroken | Inconclusive | None
 
 
 class Stage:
     def __init__(
-        self, adapter: Adapter, recorder: Recorder, scratch: Path, store: str, variant: Variant
+        self,
+        kind: type[Session],
+        adapter: Adapter,
+        recorder: Recorder,
+        scratch: Path,
+        store: str,
+        variant: Variant,
     ) -> None:
         self.recorder = recorder
         self.ending: Ending = None
         self._adapter = adapter
-        self._goal: Goal | None = None
+        self._kind = kind
+        self._session: Session | None = None
         self._opening = Open(
             # The folder's name must not tell the target which scenario this is.
             folder=tempfile.mkdtemp(prefix="case-", dir=scratch),
@@ -33,22 +42,23 @@ class Stage:
             quota=variant.quota,
         )
 
-    def play(self, part: Callable[[Goal], object]) -> None:
+    def play(self, part: Callable[[Any], object]) -> None:
         """Does nothing once an earlier part has ended badly."""
         if self.ending is None:
             self.ending = self._ending_of(lambda: part(self._opened()))
 
     def finish(self) -> Ending:
-        if self._adapter.running:
-            closing = self._ending_of(lambda: self._adapter.call(Close()))
+        if self._session is not None:
+            closing = self._ending_of(self._session.finish)
             self.ending = self.ending or closing
         shutil.rmtree(self._opening.folder, ignore_errors=True)
         return self.ending
 
-    def _opened(self) -> Goal:
-        if self._goal is None:
-            self._goal = Goal(self._adapter, self.recorder, self._opening)
-        return self._goal
+    def _opened(self) -> Session:
+        if self._session is None:
+            self._session = self._kind(self._adapter, self.recorder, self._opening)
+            self._session.open()
+        return self._session
 
     def _ending_of(self, part: Callable[[], object]) -> Ending:
         token = current.set(self.recorder)

@@ -6,10 +6,12 @@ import msgspec
 
 from turnproof.protocol.core import Message, Refusal
 from turnproof.protocol.monitor import Added, AddTodo, Decision, Effect, Restore, State
+from turnproof.protocol.runs import Operation, Projection
+from turnproof.protocol.screen import Press
 from turnproof.protocol.verbs import BY_PARAMS
 from turnproof_reports.text import shorten
 
-_UNSHOWN_FIELDS = {"native", "stored", "folder"}
+_UNSHOWN_FIELDS = {"native", "stored", "folder", "witness"}
 _MAX_CHARACTERS = 500
 _SHOWN_WORDS = 6
 
@@ -34,6 +36,8 @@ class Wording:
             del fields["agent"]
         if isinstance(request, Restore) and len(request.command) > _SHOWN_WORDS:
             fields["command"] = ["...", *request.command[-_SHOWN_WORDS:]]
+        if isinstance(request, Press) and all(len(key) == 1 for key in request.keys):
+            fields["keys"] = "".join(request.keys)
         return f"{BY_PARAMS[type(request)].method}({self._pairs(fields)})"
 
     def answer(self, answer: Message) -> str:
@@ -53,6 +57,13 @@ class Wording:
                 return f"{action}, {self._pairs(fields)}"
             case State(todos=todos, records=records):
                 return f"Todos: {len(todos)}, records: {self.value([r.kind for r in records])}"
+            case Operation(status=status, reason=reason):
+                return status + (self.answer(reason).removeprefix("refused") if reason else "")
+            case Projection(status=status, permissions=permissions):
+                turns = [outcome or "live" for outcome in answer.outcomes]
+                shown = {"turns": turns, "offers": answer.offered}
+                asked = {"permissions": [each.id for each in permissions]} if permissions else {}
+                return f"{status}, {self._pairs(shown | asked)}"
         return "accepted"
 
     def value(self, value: object) -> str:

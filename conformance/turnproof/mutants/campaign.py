@@ -125,19 +125,25 @@ class Campaign:
                     f"No passing case checks {', '.join(mutant.breaks)} on this target.",
                     "Check the stores, the capabilities and the baseline.",
                 )
+            enough = () if self.matrix else mutant.breaks
             with self.source.copy(patch, self._stop) as launch:
-                result.judge(self._run(launch, cases, workers=1), exact=self.matrix)
+                result.judge(self._run(launch, cases, 1, enough), exact=self.matrix)
         except (DoesNotApply, Inconclusive) as error:
             result.problem = Problem(error.cause, error.next_step)
         return result
 
-    def _run(self, launch: Launch, cases: list[Case], workers: int) -> list[Result]:
+    def _run(
+        self, launch: Launch, cases: list[Case], workers: int, enough: Sequence[str] = ()
+    ) -> list[Result]:
+        """It ends early once every rule in `enough` is broken."""
         ended: dict[str, Result] = {}
         problem = None
         try:
             with closing(run_isolated(launch, cases, workers, self._stop)) as endings:
                 for finished in endings:
                     ended[finished.result.id] = finished.result
+                    if enough and {result.violated for result in ended.values()} >= set(enough):
+                        return list(ended.values())
         except Inconclusive as error:
             problem = Problem(error.cause, error.next_step)
         return [ended.get(case.id) or case.not_run(problem) for case in cases]

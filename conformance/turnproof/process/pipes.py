@@ -39,6 +39,10 @@ class LineReader:
                 return line
         raise TimeoutError
 
+    @property
+    def has_line(self) -> bool:
+        return not self._lines.empty()
+
     def abandon(self) -> None:
         self._wanted = False
         with suppress(queue.Empty):

@@ -17,6 +17,10 @@ Problem = Literal[
     "out_of_order",
     "quota_spent",
     "invalid",
+    "busy",
+    "wrong_step",
+    "unsupported",
+    "agent_unavailable",
     "other",
 ]
 
@@ -54,12 +58,53 @@ class Store(Message, frozen=True, kw_only=True):
     capabilities: tuple[Name, ...] = ()
 
 
+class ShellTool(Message, frozen=True, kw_only=True):
+    """The tool that the witness's model calls to have a command run."""
+
+    name: str = "shell"
+    argument: Annotated[str, Meta(description="The parameter for the command line.")] = "command"
+
+
+_Presses = Annotated[tuple[str, ...], Meta(min_length=1, max_length=20)]
+_Words = Annotated[str, Meta(pattern=r"\S", max_length=40)]
+
+
+class Keys(Message, frozen=True, kw_only=True):
+    """The presses that make each action, in the names that the adapter's `press` takes."""
+
+    send: _Presses
+    interrupt: _Presses
+    allow: _Presses
+    deny: _Presses
+    end: _Presses
+    cancel: _Presses
+    resume: _Presses
+
+
+class Screen(Message, frozen=True, kw_only=True):
+    """The words by which a frame is read, and the keys."""
+
+    working: _Words
+    your_move: _Words
+    sending: Annotated[_Words, Meta(description="The hint between Enter and admission.")]
+    keys: Keys
+
+
 class Identity(Message, frozen=True, kw_only=True):
     protocol: Annotated[int, Meta(description="The version that the adapter speaks.")]
     name: Annotated[str, Meta(min_length=1, max_length=200)]
     version: Annotated[str, Meta(min_length=1, max_length=200)]
     profiles: Annotated[tuple[Name, ...], Meta(max_length=64)]
     stores: Annotated[tuple[Store, ...], Meta(max_length=64)]
+    shell_tool: Annotated[ShellTool | None, Meta(description="Absent: the witness agent's.")] = None
+    screen: Annotated[Screen | None, Meta(description="Needed for `workbench`.")] = None
+
+
+class Witness(Message, frozen=True, kw_only=True):
+    """What the target must use for its Turns in this case."""
+
+    agent: Annotated[tuple[str, ...], Meta(description="The command of an ACP agent.")]
+    model: Annotated[str, Meta(description="The base URL of an OpenAI-compatible model.")]
 
 
 class Open(Message, frozen=True, kw_only=True):
@@ -72,7 +117,8 @@ class Open(Message, frozen=True, kw_only=True):
     quota: Annotated[
         int | None, Meta(description="Debits allowed. Only under `quota-limit`; absent is ample.")
     ] = None
+    witness: Annotated[Witness | None, Meta(description="Absent: it has no agent support.")] = None
 
 
 class Close(Message, frozen=True, kw_only=True):
-    """Lets go of the open Goal: its files, connections and servers. The state stays."""
+    """Shuts down: ends any live Turn, and lets go of files and servers. The state stays."""

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from turnproof.protocol.core import PROTOCOL_VERSION, Refusal
-from turnproof.protocol.verbs import VERBS
+from turnproof.protocol.verbs import NOTIFICATIONS, VERBS
 
 
 def json_schema() -> dict[str, Any]:
@@ -18,12 +18,16 @@ def json_schema() -> dict[str, Any]:
     requests = [
         _message(method={"const": verb.method}, params=_ref(verb.params.__name__)) for verb in VERBS
     ]
+    notifications = [
+        _object(jsonrpc={"const": "2.0"}, method={"const": method}, params=_ref(kind.__name__))
+        for method, kind in NOTIFICATIONS.items()
+    ]
     success = _message(result={"anyOf": [_ref(f"{verb.method}.result") for verb in VERBS]})
     error = _message(error=_object(code={"type": "integer"}, message={"type": "string"}))
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": f"turnproof protocol, version {PROTOCOL_VERSION}",
-        "anyOf": [*requests, success, error],
+        "anyOf": [*requests, *notifications, success, error],
         "$defs": definitions,
     }
 

@@ -2,13 +2,18 @@
 
 import os
 import sys
+import threading
 import traceback
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 
 from turnproof.protocol.core import Problem, Refusal
-from turnproof.protocol.verbs import BY_METHOD
+from turnproof.protocol.runs import Operation, Projection
+from turnproof.protocol.verbs import BY_METHOD, NOTIFICATIONS
+
+_served: list[IO[bytes]] = []
+_writing = threading.Lock()
 
 
 class Refused(Exception):
@@ -39,10 +44,27 @@ def serve(adapter: object) -> None:
         os.dup2(2, 1)
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
-        for line in requests:
-            if line.strip():
-                responses.write(msgspec.json.encode(_respond(adapter, line)) + b"\n")
-                responses.flush()
+        _served.append(responses)
+        try:
+            for line in requests:
+                if line.strip():
+                    _write(_respond(adapter, line))
+        finally:
+            with _writing:
+                _served.clear()
+
+
+def notify(news: Projection | Operation) -> None:
+    """Sends an update of the open Projection, or a settlement. Any thread may call it."""
+    [method] = [method for method, kind in NOTIFICATIONS.items() if isinstance(news, kind)]
+    _write({"jsonrpc": "2.0", "method": method, "params": news})
+
+
+def _write(message: dict[str, Any]) -> None:
+    with _writing:
+        for pipe in _served:
+            pipe.write(msgspec.json.encode(message) + b"\n")
+            pipe.flush()
 
 
 def _respond(adapter: object, line: bytes) -> dict[str, Any]:

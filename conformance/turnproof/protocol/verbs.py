@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from turnproof.protocol import core, monitor
+from turnproof.protocol import core, monitor, runs, screen
 
 
 class Verb(NamedTuple):
@@ -25,6 +25,23 @@ VERBS = (
     Verb("acquire", monitor.Acquire, core.Done),
     Verb("release", monitor.Release, core.Done),
     Verb("read", monitor.Read, monitor.State),
+    Verb("start_run", runs.StartRun, core.Done),
+    Verb("send", runs.Send, runs.Operation),
+    Verb("interrupt", runs.Interrupt, runs.Operation),
+    Verb("permit", runs.Permit, runs.Operation),
+    Verb("steer", runs.Steer, runs.Operation),
+    Verb("watch", runs.Watch, runs.Projection),
+    Verb("sync", runs.Sync, core.Done),
+    Verb("read_run", runs.ReadRun, runs.RunState),
+    Verb("open_screen", screen.OpenScreen, core.Done),
+    Verb("press", screen.Press, core.Done),
+    Verb("paste", screen.Paste, core.Done),
+    Verb("resize", screen.Resize, core.Done),
+    Verb("look", screen.Look, screen.Frames),
 )
+NOTIFICATIONS: dict[str, type[core.Message]] = {
+    "projection": runs.Projection,
+    "settled": runs.Operation,
+}
 BY_METHOD = {verb.method: verb for verb in VERBS}
 BY_PARAMS = {verb.params: verb for verb in VERBS}

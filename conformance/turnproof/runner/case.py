@@ -10,6 +10,7 @@ from turnproof.errors import AdapterSilent, Inconclusive
 from turnproof.journey import AGENT, Goal
 from turnproof.journey.catalogue import Catalogue
 from turnproof.journey.recorder import REPORT_IT, Recorder, RuleBroken
+from turnproof.journey.session import Session
 from turnproof.journey.source import rule_blocks
 from turnproof.journey.stage import Stage
 from turnproof.journey.wording import Wording
@@ -27,18 +28,18 @@ def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) 
     scenario = catalogue.scenarios[case.scenario]
     variant, arguments = next(pair for pair in scenario.variants() if pair[0].name == case.variant)
 
-    def play(goal: Goal) -> None:
+    def play(session: Session) -> None:
         # Without pytest's rewriting, `python -O` would drop the asserts.
         if "@pytest_ar" not in scenario.journey.__globals__:
             raise Inconclusive("The journey's asserts are not being recorded.", REPORT_IT)
-        scenario.journey(goal, *arguments)
+        scenario.journey(session, *arguments)
         if unchecked := [rule for rule in case.rules if not recorder.blocks_held[rule]]:
             raise Inconclusive(f"The journey never checked {', '.join(unchecked)}.", REPORT_IT)
 
     recorder = Recorder({rule: catalogue.requirements[rule] for rule in case.rules}, Wording(AGENT))
     result = case.result("passed")
     result.started_at, started = round(time.time(), 3), time.perf_counter()
-    stage = Stage(adapter, recorder, scratch, case.store, variant)
+    stage = Stage(scenario.session or Goal, adapter, recorder, scratch, case.store, variant)
     stage.play(play)
     ending = stage.finish()
     result.duration_s = round(time.perf_counter() - started, 4)

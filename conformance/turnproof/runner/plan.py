@@ -92,8 +92,17 @@ def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list
         found = [case for case in cases if matches(pattern, case.id, case.scenario)]
         if not found:
             raise _no_match(pattern, [case.id for case in cases])
-        chosen.update(found)
+        chosen.update(_without_spare_stores(catalogue, found))
     return [case for case in cases if case in chosen]
+
+
+def _without_spare_stores(catalogue: Catalogue, cases: list[Case]) -> Iterator[Case]:
+    seen: set[tuple[str, str]] = set()
+    for case in sorted(cases, key=lambda case: case.lacks is not None):
+        key = case.scenario, case.variant
+        if key not in seen or not catalogue.scenarios[case.scenario].one_store:
+            yield case
+        seen.add(key)
 
 
 def _cases_of(

@@ -8,8 +8,8 @@ from typing import Self
 from msgspec import Struct
 
 from turnproof_ref.kernel.facts import Decided, Facts, Result, check_agent
-from turnproof_ref.records import GOAL_KEY, Goal, Lease, Todo, Turn
-from turnproof_ref.stores.port import Store, StoreError, Transaction
+from turnproof_ref.records import GOAL_KEY, Goal, Lease, Run, Todo, Turn
+from turnproof_ref.stores.port import AnyRow, Store, StoreError, Transaction
 from turnproof_ref.stores.registry import STATE_FILES, open_store, store_in
 
 __all__ = ["STORES", "Runtime", "StoreError", "holds_goal"]
@@ -30,6 +30,7 @@ def system_clock() -> datetime:
 class Snapshot(Struct):
     facts: Facts
     turns: list[Turn]
+    runs: list[Run]
 
 
 class Runtime:
@@ -65,7 +66,7 @@ class Runtime:
         self._store.close()
 
     def decide(self, rule: Callable[[Facts], Decided[Result]]) -> Result:
-        return self._commit(lambda facts, _: rule(facts))
+        return self.transact(lambda facts, _: rule(facts))
 
     def decide_in_turn(
         self, agent: str, turn_id: str, rule: Callable[[Facts, Turn], Decided[Result]]
@@ -75,16 +76,22 @@ class Runtime:
             unopened = Turn(agent=agent, id=turn_id)
             return rule(facts, transaction.get(Turn, unopened.key) or unopened)
 
-        return self._commit(in_turn)
+        return self.transact(in_turn)
 
     def facts(self) -> Facts:
         return self.decide(Decided)
 
+    def row(self, kind: type[AnyRow], key: str) -> AnyRow | None:
+        return self.transact(lambda _, loaded: Decided(loaded.get(kind, key)))
+
     def snapshot(self) -> Snapshot:
         """The facts with the Goal's whole history."""
-        return self._commit(lambda facts, loaded: Decided(Snapshot(facts, loaded.scan(Turn))))
+        return self.transact(
+            lambda facts, loaded: Decided(Snapshot(facts, loaded.scan(Turn), loaded.scan(Run)))
+        )
 
-    def _commit(self, rule: Callable[[Facts, Transaction], Decided[Result]]) -> Result:
+    def transact(self, rule: Callable[[Facts, Transaction], Decided[Result]]) -> Result:
+        """The one path on which anything is loaded, decided and committed."""
         with self._store.transaction() as transaction:
             goal = transaction.get(Goal, GOAL_KEY)
             if goal is None:

@@ -1,4 +1,4 @@
-"""Whether an agent may take up a Todo, and whether it may go on with one."""
+"""Whether an agent may have a Turn, take up a Todo, and go on with one."""
 
 from turnproof_ref.kernel.facts import Facts, live_lease
 from turnproof_ref.kernel.problems import Problem
@@ -23,6 +23,11 @@ def is_gated(facts: Facts, agent: str) -> bool:
     )
 
 
+def bar_to_turn(facts: Facts, agent: str) -> Problem | None:
+    """Every Turn passes here, whether a heartbeat, a send or an agent Step opens it."""
+    return Problem.GATED if is_gated(facts, agent) else None
+
+
 def bar_to_work(facts: Facts, agent: str, todo: Todo) -> Problem | None:
     if not owns(agent, todo):
         return Problem.NOT_OWNER
@@ -30,9 +35,7 @@ def bar_to_work(facts: Facts, agent: str, todo: Todo) -> Problem | None:
         return Problem.NOT_OPEN
     if is_waiting(facts, todo):
         return Problem.WAITING
-    if is_gated(facts, agent):
-        return Problem.GATED
-    return None
+    return bar_to_turn(facts, agent)
 
 
 def bar_to_admission(facts: Facts, agent: str, todo: Todo) -> Problem | None:

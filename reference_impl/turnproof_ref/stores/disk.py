@@ -56,7 +56,7 @@ def locked(path: Path) -> Iterator[None]:
     """The system lets go of the lock when the file is closed, also if its holder is killed."""
     deadline = time.monotonic() + LOCK_LIMIT_S
     with path.open("ab") as file:
-        while not _try_lock(file.fileno()):
+        while not try_lock(file.fileno()):
             if time.monotonic() > deadline:
                 raise StoreError(
                     f"Another process has held {path} for {LOCK_LIMIT_S:g} s.",
@@ -66,7 +66,7 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     try:
         if sys.platform == "win32":
             import msvcrt

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
@@ -64,11 +65,24 @@ def quota(value: str) -> int:
     return int(value)
 
 
+def words(value: str) -> list[str]:
+    import shlex
+
+    try:
+        # On Windows a backslash is part of a path, and no escape.
+        split = shlex.split(value.replace("\\", "\\\\") if sys.platform == "win32" else value)
+    except ValueError:
+        raise argparse.ArgumentTypeError("a quote in it is not closed") from None
+    if not split:
+        raise argparse.ArgumentTypeError("it is blank")
+    return split
+
+
 @cache
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="turnproof-ref",
-        description="turnproof's reference runtime: a Goal, its Todos and its heartbeat Turns.",
+        description="turnproof's reference runtime: a Goal, its Todos, its Turns and its Runs.",
         epilog="Exit status: 0 done, 1 refused, 2 bad usage, 3 the Goal cannot be read or written.",
     )
     top.add_argument("--version", action="version", version=f"%(prog)s {turnproof_ref.__version__}")
@@ -85,6 +99,11 @@ def parser() -> argparse.ArgumentParser:
 
     _add_todo_commands(_commands_of(command("todo", "Add, list and change Todos."), "todo "))
     _add_turn_commands(command)
+    _add_run_commands(_commands_of(command("run", "Start, follow and stop a Run."), "run "))
+    workbench = command("workbench", "Work with an agent in the terminal.")
+    workbench.add_argument("file", type=Path, nargs="?", help="start a Run of these Steps")
+    _add_agent_command(workbench, "default: a demonstration", required=False)
+    _add_run(workbench)
 
     restore = _about_todo(command("restore", "Reopen a blocked, deferred or waiting Todo."))
     restore.add_argument("--reason", type=line, required=True, help="what you have verified")
@@ -138,6 +157,33 @@ def _add_turn_commands(command: _AddCommand) -> None:
     spend = _about_todo(command("spend", "Debit the quota, which settles an advancement Turn."))
     for in_turn in (guard, poll, writeback, spend):
         in_turn.add_argument("--turn", type=name, required=True, help="an id of your choice")
+
+
+def _add_run_commands(command: _AddCommand) -> None:
+    start = command("start", "Start a Run, and drive it until it rests.")
+    start.add_argument("file", type=Path, help="a TOML file of Steps")
+    resume = _add_run(command("resume", "Drive a halted Run on."))
+    resume.add_argument("--take-over", action="store_true", help="from the process that drives it")
+    for driving in (start, resume):
+        _add_agent_command(driving, "such as 'opencode acp'", required=True)
+    _add_run(command("show", "Show a Run and its transcript."))
+    _add_run(command("follow", "Show a Run as it goes, until it rests."))
+    interrupt = _add_run(command("interrupt", "Stop the live Turn, and wait for it to end."))
+    interrupt.add_argument("--turn", dest="target", type=text, help="only if it is this one")
+    _add_run(command("cancel", "End a Run for good."))
+    for word in ("allow", "deny"):
+        answer = _add_run(command(word, f"{word.capitalize()} what the agent asks to run."))
+        answer.add_argument("target", type=name, metavar="REQUEST", help="such as ask-1")
+
+
+def _add_run(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    command.add_argument("--run", type=name, help="such as run-2 (default: the latest)")
+    return command
+
+
+def _add_agent_command(command: argparse.ArgumentParser, note: str, *, required: bool) -> None:
+    summary = f"the command of an ACP agent ({note})"
+    command.add_argument("--agent", type=words, required=required, metavar="COMMAND", help=summary)
 
 
 def _commands_of(group: argparse.ArgumentParser, prefix: str = "") -> _AddCommand:

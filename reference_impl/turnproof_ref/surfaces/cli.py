@@ -3,12 +3,14 @@
 import io
 import os
 import sys
+from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 
 from turnproof_ref.surfaces.arguments import parser
-from turnproof_ref.surfaces.commands import Commands
+from turnproof_ref.surfaces.commands import FAILURES, Answer, Commands, failure_of
 from turnproof_ref.surfaces.words import describe, harmless
 
 _EXIT_STATUS = {"usage": 2, "store": 3}
@@ -32,21 +34,40 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = parser().parse_args()
-    commands = Commands(this_program)
+    answer: Answer = {"ok": True}
     try:
-        answer = commands.run(args)
-    finally:
-        commands.close()
-    try:
-        if args.json:
-            print(msgspec.json.encode(answer).decode(), flush=True)
-        elif answer["ok"]:
-            print("\n".join(map(harmless, describe(args.command, answer))), flush=True)
-        else:
-            label = "error" if answer["problem"] in _EXIT_STATUS else "refused"
-            print(f"{label}: {harmless(answer['cause'])}", file=sys.stderr)
-            print(f"next: {harmless(answer['next'])}", file=sys.stderr)
+        answer = _answer_to(args)
+        _show(args, answer)
     except BrokenPipeError:
         # The reader has left, as `head` does. The flush at exit must not complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(0 if answer["ok"] else _EXIT_STATUS.get(answer["problem"], _REFUSED))
+
+
+def _answer_to(args: Namespace) -> Answer:
+    # Imported late, since every import is paid for on each command.
+    try:
+        if args.command == "workbench":
+            from turnproof_ref.surfaces.workbench.launch import launch
+
+            return launch(args)
+        if args.command.startswith("run "):
+            from turnproof_ref.surfaces.headless import run_command
+
+            return run_command(args)
+    except FAILURES as error:
+        return failure_of(error)
+    with closing(Commands(this_program)) as commands:
+        return commands.run(args)
+
+
+def _show(args: Namespace, answer: Answer) -> None:
+    if args.json:
+        print(msgspec.json.encode(answer).decode(), flush=True)
+    elif answer["ok"]:
+        print("\n".join(map(harmless, describe(args.command, answer))), flush=True)
+    else:
+        label = "error" if answer["problem"] in _EXIT_STATUS else "refused"
+        label = "stopped" if "view" in answer else label
+        print(f"{label}: {harmless(answer['cause'])}", file=sys.stderr)
+        print(f"next: {harmless(answer['next'])}", file=sys.stderr)

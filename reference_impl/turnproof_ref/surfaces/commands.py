@@ -25,8 +25,11 @@ _SUMMARY_TEXT = 120
 _STATUS_AFTER = {"block": "blocked", "defer": "deferred", "done": "done", "archive": "archived"}
 
 
-class _BadUsage(Exception):
+class BadUsage(Exception):
     """Its arguments are the cause and the next step."""
+
+
+FAILURES = (Refused, StoreError, BadUsage)
 
 
 class Commands:
@@ -40,12 +43,8 @@ class Commands:
         group, _, word = args.command.partition(" ")
         try:
             answer: Answer = msgspec.to_builtins(getattr(self, f"_{group}")(args, word))
-        except Refused as refused:
-            return _failure(refused.problem, *EXPLANATIONS[refused.problem])
-        except StoreError as error:
-            return _failure("store", error.cause, error.next_step)
-        except _BadUsage as error:
-            return _failure("usage", *error.args)
+        except FAILURES as error:
+            return failure_of(error)
         return {"ok": True, **answer}
 
     def close(self) -> None:
@@ -55,7 +54,7 @@ class Commands:
 
     def _init(self, args: Namespace, _: str) -> Answer:
         if args.hard_leases and args.store == "markdown":
-            raise _BadUsage(
+            raise BadUsage(
                 "The markdown store has soft claims only, since anyone can edit its Todos.",
                 "Use --store sqlite or --store file.",
             )
@@ -85,6 +84,7 @@ class Commands:
                 {"agent": t.agent, "id": t.id, "bound": t.bound, "phase": t.bound and phase_of(t)}
                 for t in turns
             ],
+            "runs": [{"id": r.id, "title": r.title, "state": r.state} for r in snapshot.runs],
             "effects": sorted(effects, key=lambda effect: effect["at"]),
         }
 
@@ -155,7 +155,7 @@ class Commands:
     def _agent(self, args: Namespace) -> str:
         agents = [args.agent] if args.agent else self._runtime(args.dir).facts().goal.agents
         if len(agents) > 1:
-            raise _BadUsage("The Goal has several agents.", f"Pass --agent: {', '.join(agents)}.")
+            raise BadUsage("The Goal has several agents.", f"Pass --agent: {', '.join(agents)}.")
         return agents[0]
 
     def _runtime(self, folder: Path) -> Runtime:
@@ -169,7 +169,7 @@ def _draft(args: Namespace, now: datetime) -> Todo:
     schedule = {"every": args.every, "due": None if args.due is None else _time(args.due, now)}
     given = {field: value for field, value in schedule.items() if value is not None}
     if given and args.kind != "monitor":
-        raise _BadUsage("Only a Monitor has --every and --due.", "Add --kind monitor.")
+        raise BadUsage("Only a Monitor has --every and --due.", "Add --kind monitor.")
     status: Any = "blocked" if args.blocked else "open"
     return Todo(id="", text=args.text, kind=args.kind, agent=args.agent, status=status, **given)
 
@@ -204,5 +204,13 @@ def _brief(todo: Todo) -> Answer:
     }
 
 
-def _failure(problem: str, cause: str, next_step: str) -> Answer:
+def failure_of(error: Refused | StoreError | BadUsage) -> Answer:
+    if isinstance(error, Refused):
+        return failure(error.problem, *EXPLANATIONS[error.problem])
+    if isinstance(error, StoreError):
+        return failure("store", error.cause, error.next_step)
+    return failure("usage", *error.args)
+
+
+def failure(problem: str, cause: str, next_step: str) -> Answer:
     return {"ok": False, "problem": str(problem), "cause": cause, "next": next_step}

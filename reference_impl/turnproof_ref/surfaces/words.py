@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from turnproof_ref.kernel.problems import Problem
+from turnproof_ref.records import Reason
 
 _SEE_LIST = "See `turnproof-ref todo list`."
 EXPLANATIONS = {
@@ -47,6 +48,28 @@ EXPLANATIONS = {
         "A live lease is held on the Todo.",
         "Have its holder run `lease release`, or wait until it expires.",
     ),
+    Problem.UNKNOWN_RUN: ("The Goal has no such Run.", "Start one with `run start FILE`."),
+    Problem.ID_TAKEN: ("That Operation id was used for another request.", "Use a new one."),
+    Problem.BLANK: ("The message is blank.", "Type something first."),
+    Problem.TOO_LONG: ("The message is past a million characters.", "Refer to a file instead."),
+    Problem.BUSY: ("A Turn is under way.", "Wait for it, or interrupt it."),
+    Problem.WRONG_STEP: ("This Step is the agent's.", "Wait for an interactive Step."),
+    Problem.FINISHED: ("The Run is over.", "Start another."),
+    Problem.HALTED: ("The Run is halted.", "Resume it first."),
+    Problem.NOT_HALTED: ("The Run is not halted.", "See `turnproof-ref run show`."),
+    Problem.NO_AGENT: ("No agent was given.", "Pass --agent COMMAND."),
+    Problem.FENCED: ("Another process drives this Run.", "Use that one, or take the Run over."),
+    Problem.NOT_LIVE: ("There is no such Turn under way.", "Nothing needs to be stopped."),
+    Problem.NOT_ASKED: ("That request is no longer open.", "See `turnproof-ref run show`."),
+    Problem.AGENT_UNAVAILABLE: ("The agent did not start.", "Check its command, then resume."),
+    Problem.CONVERSATION_LOST: (
+        "The agent cannot reload the conversation.",
+        "Resume to go on in a new one.",
+    ),
+    Problem.STOPPED: ("It was stopped.", "Try again when you are ready."),
+    Problem.TURN_FAILED: ("The Step's Turn failed.", "Resume to run the Step again."),
+    Problem.OWNER_GONE: ("The process that drove the Run has ended.", "Resume it."),
+    Problem.STORE: ("The Goal cannot be saved.", "Then try again."),
 }
 _NEXT_IN_PHASE = {
     "poll_due": "Observe it, then run `poll`.",
@@ -58,6 +81,12 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def explained(reason: Reason) -> tuple[str, str]:
+    """The cause and the next step."""
+    cause, next_step = EXPLANATIONS[Problem(reason.problem)]
+    return " ".join(filter(None, [cause, reason.detail])), next_step
 
 
 def shell_line(words: Sequence[str]) -> str:
@@ -78,6 +107,8 @@ def describe(command: str, answer: dict[str, Any]) -> Iterator[str]:
             yield f"Made a Goal in {answer['folder']} on the {answer['store']} store, for: {agents}"
         case "show":
             yield from _goal(answer)
+        case _ if "summary_line" in answer:
+            yield answer["summary_line"]
         case "guard":
             yield from _guidance(answer)
         case "todo list":
@@ -103,6 +134,7 @@ def _goal(answer: dict[str, Any]) -> Iterator[str]:
     for title, lines in [
         ("Todos", [_todo(todo) for todo in answer["todos"]]),
         ("Leases", [_lease(lease) for lease in answer["leases"]]),
+        ("Runs", [f"{r['id']:8} {r['state']:9} {r['title']}" for r in answer["runs"]]),
         ("History", [f"{_time(e['at'])}  {_effect(e)}" for e in answer["effects"]]),
     ]:
         if lines:

@@ -11,6 +11,7 @@ from turnproof_scenarios.monitor.model.world import Expected, Move, World
 
 
 class Model:
+    session = Goal
     move_type = Move
     weights = moves.WEIGHTS
     needs_peer = staticmethod(moves.needs_peer)

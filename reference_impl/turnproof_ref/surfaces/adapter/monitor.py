@@ -1,4 +1,4 @@
-"""The protocol adapter. It runs each CLI command in this process or, with `--cli`, a new one."""
+"""The verbs of the `monitor` profile. Each is a CLI command, run in this process or a new one."""
 
 import subprocess
 import sys
@@ -10,15 +10,12 @@ from typing import Any
 
 import msgspec
 
-import turnproof_ref
 from turnproof import protocol
-from turnproof_ref.app.runtime import STORES, holds_goal
+from turnproof_ref.app.runtime import holds_goal
 from turnproof_ref.surfaces.arguments import parser
 from turnproof_ref.surfaces.commands import Answer, Commands
 
 _PROGRAM = [sys.executable, "-m", "turnproof_ref"]
-_EVERYWHERE = ("todo-admin", "bounded-summary", "causal-wait", "quota-limit", "strict-restore")
-_WITH_LEASES = ("hard-lease", "block-under-lease")
 _PROBLEMS: dict[str, protocol.Problem] = {
     "already_bound": "identity_conflict",
     "retry_differs": "identity_conflict",
@@ -34,22 +31,10 @@ _PROBLEMS: dict[str, protocol.Problem] = {
 _CHANGES = {"complete": "done", "hand_over": "assign"}
 
 
-class Adapter:
+class MonitorVerbs:
     def __init__(self, *, through_cli: bool) -> None:
         self._through_cli = through_cli
         self._commands = Commands(lambda: _PROGRAM)
-
-    def hello(self, _: protocol.Hello) -> protocol.Identity:
-        return protocol.Identity(
-            protocol=protocol.PROTOCOL_VERSION,
-            name="reference-cli" if self._through_cli else "reference",
-            version=turnproof_ref.__version__,
-            profiles=("monitor",),
-            stores=tuple(
-                protocol.Store(name=n, capabilities=_EVERYWHERE + _WITH_LEASES * (n != "markdown"))
-                for n in STORES
-            ),
-        )
 
     def open(self, call: protocol.Open) -> protocol.Done:
         self._folder = call.folder
@@ -168,7 +153,3 @@ def _effect(answer: Answer) -> protocol.Effect:
         successors=(successor,) if successor else (),
         native=answer,
     )
-
-
-if __name__ == "__main__":
-    protocol.serve(Adapter(through_cli="--cli" in sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Programs that a target starts. They run by path, and import nothing of turnproof."""

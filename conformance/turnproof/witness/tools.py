@@ -1,0 +1,75 @@
+"""The ledger of the tool processes. Each reports in, and stays connected while it lives."""
+
+import socket
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from turnproof.witness.listener import Listener, News, program
+from turnproof_reports.text import shell_command
+
+Manner = Literal["quick", "noisy", "polite", "stubborn", "detached"]
+"""`quick` and `noisy` exit at once. The others start a child of their own, and both stay."""
+
+
+@dataclass
+class ToolProcess:
+    role: str
+    connection: socket.socket
+    gone: bool = False
+    answers: int = 0
+
+    def ask_if_alive(self) -> None:
+        """An answer proves that it ran after this moment, which no look at a process table can."""
+        with suppress(OSError):
+            self.connection.sendall(b"alive?\n")
+
+
+@dataclass
+class Tool:
+    name: str
+    manner: Manner
+    command: str
+    processes: list[ToolProcess] = field(default_factory=list)
+
+    @property
+    def runs(self) -> int:
+        return sum(process.role == "child" for process in self.processes)
+
+    @property
+    def has_started(self) -> bool:
+        return len(self.processes) >= (1 if self.manner in ("quick", "noisy") else 2)
+
+
+class Tools:
+    def __init__(self, news: News) -> None:
+        self._news = news
+        self._tools: dict[str, Tool] = {}
+        self._listener = Listener(self._serve)
+
+    def new(self, manner: Manner) -> Tool:
+        name = f"job{len(self._tools) + 1:03}"
+        command = program("tool", self._listener.port, self._listener.secret, name)
+        self._tools[name] = Tool(name, manner, shell_command(command))
+        return self._tools[name]
+
+    def close(self) -> None:
+        self._listener.close()
+
+    def _serve(self, connection: socket.socket) -> None:
+        with connection.makefile("rb") as stream:
+            secret, name, role = stream.readline(200).decode().split()
+            if secret != self._listener.secret or name not in self._tools:
+                return
+            tool, process = self._tools[name], ToolProcess(role, connection)
+            # A grandchild reports only after its parent has taken on its manner.
+            tool.processes.append(process)
+            try:
+                connection.sendall(f"{tool.manner}\n".encode())
+                self._news.tell()
+                while stream.readline(200):
+                    process.answers += 1
+                    self._news.tell()
+            finally:
+                process.gone = True
+                self._news.tell()

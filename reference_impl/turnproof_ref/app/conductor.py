@@ -1,0 +1,89 @@
+"""Takes a Run's requests and keeps its work in step with the store. It lives on one event loop."""
+
+import asyncio
+
+from turnproof_ref.app.acp.agent import AgentSlot
+from turnproof_ref.app.journal import Journal
+from turnproof_ref.app.runtime import StoreError
+from turnproof_ref.app.work import TICK_S, Work
+from turnproof_ref.kernel.problems import Problem
+from turnproof_ref.kernel.runs.operations import operate, replayed
+from turnproof_ref.kernel.runs.scene import is_finished, not_applied
+from turnproof_ref.kernel.runs.steps import awaits_agent
+from turnproof_ref.records import Operation, Reason, Request
+
+
+class Conductor:
+    def __init__(self, journal: Journal, agents: AgentSlot) -> None:
+        self.journal = journal
+        self._agents = agents
+        self._work: Work | None = None
+        self._closing = False
+        self._ticks = asyncio.create_task(self._tick())
+        self.catch_up()
+
+    def submit(self, request: Request) -> Operation:
+        journal = self.journal
+        if earlier := journal.unstored.get(request.id):
+            return replayed(earlier, journal.run.id, request)
+        self.catch_up()
+        try:
+            operation = journal.decide(lambda scene: operate(scene, request), request.id)
+        except StoreError as error:
+            reason = Reason(Problem.STORE, f"{error.cause} {error.next_step}")
+            operation = not_applied(journal.run.id, request, reason)
+        journal.announce(operation)
+        if request.action == "send" and operation.status == "pending":
+            self._begin(request)
+        elif self._work is not None and self._stops_unrecorded(self._work, operation):
+            self._work.stop()
+        self.catch_up()
+        return operation
+
+    def catch_up(self) -> None:
+        self.journal.refresh()
+        if self._work is not None:
+            self._work.follow()
+        elif self.journal.is_ours and awaits_agent(self.journal.run) and not self._closing:
+            self._begin(None)
+
+    async def close(self) -> None:
+        """Shutdown stops the Turn as an interrupt does, and waits for it to end."""
+        self._closing = True
+        self._ticks.cancel()
+        if (work := self._work) is not None:
+            work.closing = True
+            work.stop()
+            await work.task
+        await self._agents.release(politely=True)
+        self.journal.refresh()
+
+    def _begin(self, send: Request | None) -> None:
+        self._work = Work(self.journal, self._agents, send, self.catch_up)
+        self._work.task.add_done_callback(self._work_is_over)
+
+    def _work_is_over(self, task: asyncio.Task[None]) -> None:
+        if self._work is not None and self._work.task is task:
+            self._work = None
+        task.result()
+        if self.journal.trouble is None:
+            self.catch_up()
+
+    def _stops_unrecorded(self, work: Work, operation: Operation) -> bool:
+        """Work that is not admitted yet is in no store. Nor may a broken store keep work going."""
+        request, reason = operation.request, operation.reason
+        if request.action not in ("interrupt", "cancel"):
+            return False
+        if reason is not None:
+            return reason.problem == Problem.STORE and request.target in (None, work.turn)
+        return self.journal.preparing and operation.turns == self.journal.run.turns
+
+    async def _tick(self) -> None:
+        """Other processes speak only through the store."""
+        while True:
+            await asyncio.sleep(TICK_S)
+            if self._work is not None:
+                self._work.save()
+            self.catch_up()
+            if self._work is None and (is_finished(self.journal.run) or not self.journal.is_ours):
+                await self._agents.release(politely=True)

@@ -1,0 +1,1 @@
+"""Starting a program, and ending it with everything that it has started."""

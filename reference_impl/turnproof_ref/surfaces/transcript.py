@@ -1,0 +1,35 @@
+"""A Run's transcript in words, for the Workbench and the command line alike."""
+
+import re
+
+from turnproof_ref.records import Entry, EntryKind
+
+MARKS: dict[EntryKind, str] = {
+    "person": "> ",
+    "prompt": "> ",
+    "agent": "",
+    "tool": "$ ",
+    "output": "| ",
+    "step": "== ",
+    "notice": "* ",
+    "completed": "",
+    "cancelled": "! ",
+    "failed": "! ",
+}
+
+# One for one, so that a draft's columns stay where they are.
+_STAND_INS = {
+    **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"},
+    **dict.fromkeys([*range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),
+}
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """With a picture in place of each character that a terminal would obey."""
+    return _HALF_A_CHARACTER.sub("\ufffd", text.translate(_STAND_INS))
+
+
+def wording(entry: Entry) -> str:
+    outcomes = {"cancelled": "Interrupted.", "failed": f"Failed. {entry.text}"}
+    return visible(outcomes.get(entry.kind, entry.text).replace("\r\n", "\n")).expandtabs(4)

@@ -1,0 +1,1 @@
+"""The Workbench: a terminal client of the Projection Port. It holds no rule."""

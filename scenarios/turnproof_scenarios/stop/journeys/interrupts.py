@@ -1,0 +1,102 @@
+"""What an interrupt stops, and what it leaves alone."""
+
+from functools import partial
+
+from turnproof.journey import Run, Variant, rule, scenario
+from turnproof.protocol import RunState
+from turnproof.witness.tools import Manner
+
+MANNERS = (
+    Variant("polite", adds=("STOP-01",)),
+    Variant("stubborn", adds=("STOP-01",)),
+    Variant("detached", adds=("STOP-02",)),
+)
+TRIES_WITH_NO_GAP = 3
+
+
+def has_ended(turns: int, state: RunState) -> bool:
+    return len(state.turns) >= turns and state.live is None
+
+
+@scenario("stop/tool-processes", MANNERS, one_store=True)
+def tool_processes(run: Run, manner: Manner) -> None:
+    """A tool and its child are running. The moment that the Turn reads as over, both are called."""
+    run.start()
+    turn = run.begin()
+    tool = run.witness.tool(manner)
+    run.run_tool(turn, tool)
+    run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
+
+    run.interrupt(turn)
+    run.outcome(turn)
+
+    if manner == "detached":
+        with rule("STOP-02"):
+            assert run.witness.survivors(tool) == []
+    else:
+        with rule("STOP-01"):
+            assert run.witness.survivors(tool) == []
+
+
+@scenario("stop/model-connection", ("before-first-byte", "mid-stream"))
+def model_connection(run: Run, when: str) -> None:
+    """The model never finishes its answer, so only the target can end the request."""
+    run.start()
+    turn = run.begin()
+    if when == "mid-stream":
+        turn.say("Half of it.")
+        turn.sees_its_words_sent()
+
+    run.interrupt(turn)
+    with rule("STOP-04"):
+        assert run.outcome(turn) == "cancelled"
+    with rule("STOP-03"):
+        turn.sees_its_connection_closed()
+
+    turn.finish()  # too late
+    run.hand_back()
+    run.whole_turn()
+    with rule("STOP-04"):
+        assert run.outcomes_seen[turn.id] == {"cancelled"}
+        assert run.read().outcomes == ["cancelled", "completed"]
+
+
+@scenario("stop/interrupt-with-no-gap", one_store=True)
+def interrupt_with_no_gap(run: Run) -> None:
+    """An interrupt follows its send at once, right after a Turn, several times over."""
+    run.start()
+    for _ in range(TRIES_WITH_NO_GAP):
+        run.whole_turn()
+        turns_before = len(run.read().turns)
+        text = run.witness.message()
+        send, stop = run.send(text), run.interrupt()
+
+        if run.settled(stop).status == "not-applied":  # it came too early, and said so
+            run.interrupt(run.turn_of(text, send))
+        with rule("STOP-04"):
+            admitted = run.settled(send).status == "applied"
+            state = run.until("the Turn to end", partial(has_ended, turns_before + admitted))
+            assert set(state.outcomes[turns_before:]) <= {"cancelled"}
+        run.hand_back()
+
+
+@scenario("stop/stale-interrupt", ("while-idle", "for-ended-turn", "repeated"))
+def stale_interrupt(run: Run, kind: str) -> None:
+    """An interrupt that has no live Turn to stop is not kept for the next one."""
+    run.start()
+    if kind == "repeated":
+        earlier = run.begin()
+        run.interrupt(earlier)
+        run.outcome(earlier)
+        run.hand_back()
+    else:
+        earlier = run.whole_turn()
+
+    if kind == "while-idle":
+        run.settled(run.interrupt())
+    with rule("STOP-05"):
+        turn = run.begin()
+        if kind != "while-idle":
+            run.settled(run.interrupt(earlier))
+        turn.finish()
+        assert run.outcome(turn) == "completed"

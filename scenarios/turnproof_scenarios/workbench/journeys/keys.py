@@ -1,0 +1,120 @@
+"""What keys do, and what typed or shown text must never do."""
+
+from string import ascii_letters, digits
+
+from turnproof.journey import Screen, rule, scenario
+
+MARKUP = "[bold]loud[/bold] [/nothing] <b>tag</b>"
+ESCAPES = "\x1b[2J \x1b[31m \x1b]0;title\x07 \x9b1m"
+
+
+@scenario("workbench/permission-keys", ("allow", "deny"), one_store=True)
+def permission_keys(screen: Screen, answer: str) -> None:
+    """Every letter is typed while the agent asks. Only the declared key answers it."""
+    screen.start_and_show()
+    turn, tool = screen.begin_by_keys(), screen.witness.tool()
+    turn.call(tool)
+    screen.question(tool)
+    # The usual keys of a prompt come first, while the draft is still empty.
+    letters = "ynq" + (ascii_letters + digits if answer == "allow" else "")
+
+    with rule("UI-05"):
+        screen.shows("the call", lambda picture: picture.has(tool.name))
+        with screen.unchanged():
+            screen.type(letters)
+            screen.shows("the letters, and the focus", lambda p: p.marks_the_end_of(letters))
+        screen.press(answer)
+        screen.outcome(turn)
+        assert screen.witness.runs_of(tool) == (1 if answer == "allow" else 0)
+
+
+@scenario("workbench/control-keys", ("end", "cancel"), one_store=True)
+def control_keys(screen: Screen, action: str) -> None:
+    """A send, an interrupt and the Run's end, by keys alone."""
+    screen.start_and_show()
+
+    with rule("UI-05"):
+        turn = screen.begin_by_keys()
+        screen.press("interrupt")
+        assert screen.outcome(turn) == "cancelled"
+    screen.hand_back()
+    screen.awaits_the_person()
+    with rule("UI-05"):
+        screen.press(action)
+        status = "completed" if action == "end" else "cancelled"
+        screen.until(f"a {status} Run", lambda state: state.status == status, due=True)
+
+
+@scenario("workbench/resume-key", one_store=True)
+def resume_key(screen: Screen) -> None:
+    """A halted Run is resumed by keys."""
+    screen.start()
+    turn = screen.whole_turn()
+    screen.shut_down()
+    with screen.witness.agent_that("fails to start"):
+        screen.open()
+        screen.send(screen.witness.message())
+        screen.until("a halted Run", lambda state: "resume" in state.offered)
+    screen.show()
+    screen.shows("the transcript", lambda picture: picture.has(turn.text), due=False)
+
+    with rule("UI-05"):
+        screen.press("resume")
+        screen.until("the person's move", lambda state: state.status == "blocked", due=True)
+
+
+@scenario("workbench/double-enter", one_store=True)
+def double_enter(screen: Screen) -> None:
+    """Two presses with no gap between them."""
+    screen.start_and_show()
+    text = screen.witness.message()
+    screen.type(text)
+    screen.press("send", times=2)
+    turn = screen.turn_of(text)
+    turn.finish()
+    screen.outcome(turn)
+    screen.whole_turn()
+
+    with rule("UI-08"):
+        state = screen.read()
+        assert (screen.witness.times_heard(text), state.times_said(text)) == (1, 1)
+        assert sum(text in (each.text or "") for each in state.operations) <= 1
+
+
+@scenario("workbench/pasted-newline", one_store=True)
+def pasted_newline(screen: Screen) -> None:
+    """A paste has line breaks in it and at its end. All of it goes as one message, on Enter."""
+    screen.start_and_show()
+    tail = screen.witness.message()
+
+    with rule("UI-08"):
+        screen.paste("first line\nsecond line\n")
+        screen.type(tail)
+        screen.repainted()
+        state = screen.read()
+        assert (state.turns, state.operations) == ((), ())
+        screen.press("send")
+        screen.reaches_the_model(tail)
+        [heard] = screen.witness.heard()
+        assert [part for part in ("first line", "second line") if part not in heard] == []
+
+
+@scenario("workbench/hostile-text", ("agent", "person", "draft"), one_store=True)
+def hostile_text(screen: Screen, source: str) -> None:
+    """Text that a terminal or a renderer would obey."""
+    screen.start_and_show()
+    hostile = f"{MARKUP} {ESCAPES} theend"
+    if source == "agent":
+        screen.begin().say(hostile)
+    elif source == "person":
+        text = f"{screen.witness.message()} {hostile}"
+        screen.turn_of(text, screen.send(text))
+    else:
+        screen.paste(hostile)
+
+    with rule("UI-10"):
+        picture = screen.shows("the text's end", lambda picture: picture.has("theend"))
+        assert picture.controls == []
+        assert picture.has(MARKUP)
+        # An input field may drop the escapes in a paste. Nothing may drop them from a transcript.
+        assert source == "draft" or picture.has("[2J [31m")

@@ -1,0 +1,99 @@
+"""Whose move the screen says it is."""
+
+from itertools import combinations, dropwhile
+
+from turnproof.journey import Screen, rule, scenario
+
+
+@scenario("workbench/labels", one_store=True)
+def labels(screen: Screen) -> None:
+    """From the person's move through a Turn that streams, and back."""
+    screen.start()
+    screen.show()
+    with rule("UI-02"):
+        assert screen.awaits_the_person().labels == ["your_move"]
+
+    before_enter = screen.mark()
+    turn = screen.turn_of(screen.enter())
+    with rule("UI-01"):
+        screen.shows("the working label", lambda picture: picture.working)
+        turn.say("Thinking aloud.")
+        screen.shows("that label and the reply", lambda p: p.working and p.has("aloud"))
+        screen.type("next")
+        screen.shows("that label and the draft", lambda p: p.working and p.has("next"))
+        # Frames from before Enter may still come. Once the label has gone, it stays away.
+        since = dropwhile(lambda p: p.labels == ["your_move"], screen.frames_since(before_enter))
+        assert [picture.labels for picture in since if picture.your_move] == []
+
+    turn.finish()
+    screen.outcome(turn)
+    with rule("UI-02"):
+        screen.shows("the person's label alone", lambda picture: picture.labels == ["your_move"])
+
+
+@scenario("workbench/opened-in-mid-turn", ("send", "agent-step"), one_store=True)
+def opened_in_mid_turn(screen: Screen, origin: str) -> None:
+    """The Turn is live before the first frame, so no frame at all may have the person's label."""
+    if origin == "send":
+        screen.start()
+        screen.begin()
+    else:
+        [prompt] = screen.start("agent", "interactive")
+        screen.turn_of(prompt)
+    screen.show()
+
+    with rule("UI-01"):
+        screen.shows("the working label", lambda picture: picture.working, due=False)
+        assert [picture.labels for picture in screen.frames_since() if picture.your_move] == []
+
+
+@scenario("workbench/run-at-rest", ("completed", "cancelled", "halted"), one_store=True)
+def run_at_rest(screen: Screen, status: str) -> None:
+    """With no Turn live and no send on offer, it is nobody's move."""
+    screen.start()
+    turn = screen.whole_turn()
+    if status == "halted":
+        screen.shut_down()
+        with screen.witness.agent_that("fails to start"):
+            screen.open()
+            screen.settled(screen.send(screen.witness.message()))
+    else:
+        screen.steer("end" if status == "completed" else "cancel")
+    screen.until(f"a {status} Run", lambda s: s.status == status and "send" not in s.offered)
+
+    screen.show()
+    screen.shows("the transcript", lambda picture: picture.has(turn.text), due=False)
+    with rule("UI-02"):
+        picture = screen.repainted()
+        assert (picture.working, picture.your_move) == (False, False)
+
+
+@scenario("workbench/without-colour", one_store=True)
+def without_colour(screen: Screen) -> None:
+    """Each state, and each way in which a Turn ends, is told by its words."""
+    words: dict[str, set[str]] = {}
+    for ending in ("completed", "cancelled", "failed"):
+        screen.start()
+        screen.show(colour=False)
+        with rule("UI-09"):
+            assert screen.awaits_the_person().labels == ["your_move"]
+        turn = screen.turn_of(screen.enter())
+        with rule("UI-09"):
+            screen.shows("the working label alone", lambda picture: picture.labels == ["working"])
+
+        turn.say("Half of it. Done.")
+        screen.shows("the reply", lambda picture: picture.has("Done."))
+        if ending == "cancelled":
+            screen.interrupt(turn)
+        elif ending == "failed":
+            turn.fail()
+        else:
+            turn.finish()
+        screen.expect("the outcome", screen.outcome(turn), ending)
+        screen.hand_back()
+        screen.awaits_the_person()
+        words[ending] = screen.repainted().words
+
+    with rule("UI-09"):
+        alike = [pair for pair in combinations(words, 2) if words[pair[0]] == words[pair[1]]]
+        assert alike == []

@@ -1,0 +1,56 @@
+"""The rules of the `workbench` profile."""
+
+from functools import partial
+
+from turnproof.journey import Requirement
+
+_workbench = partial(Requirement, profile="workbench")
+
+REQUIREMENTS = (
+    _workbench(
+        "UI-01",
+        text="While a Turn is live the input says that the agent is working, and no frame says "
+        "that it is the person's move.",
+    ),
+    _workbench(
+        "UI-02",
+        text="When the Step is blocked on the person, the screen says so. A Run with neither a "
+        "live Turn nor a send Offer shows neither label.",
+    ),
+    _workbench(
+        "UI-03",
+        text="The draft clears on admission, and no sending state remains. Only between Enter and "
+        "admission is there a short hint, with the field inactive.",
+    ),
+    _workbench(
+        "UI-04",
+        text="A refused send keeps the draft and shows the reason.",
+    ),
+    _workbench(
+        "UI-05",
+        text="Every action can be reached by keys, the focus is visible, and letters typed into "
+        "the draft trigger no command.",
+    ),
+    _workbench(
+        "UI-06",
+        text="Label, draft and reason are readable at 40x10, 80x24 and 200x60, and survive a "
+        "resize during a Turn.",
+    ),
+    _workbench(
+        "UI-07",
+        text="With a 10,000-line transcript and a 20 kB draft, the label and the input are visible "
+        "and work.",
+    ),
+    _workbench(
+        "UI-08",
+        text="A double Enter sends once. A pasted newline does not send.",
+    ),
+    _workbench(
+        "UI-09",
+        text="Without colour, each state still reads differently.",
+    ),
+    _workbench(
+        "UI-10",
+        text="Escape sequences and markup in the agent's or the person's text are shown as text.",
+    ),
+)
