@@ -17,6 +17,13 @@ def hostile_text():
     return json.loads(Path(ARGUMENT).read_bytes())
 
 
+def restyled(frames, **style):
+    return [
+        replace(f, lines=tuple(tuple(replace(s, **style) for s in line) for line in f.lines))
+        for f in frames
+    ]
+
+
 class Tampered(Adapter):
     calls = 0
 
@@ -24,6 +31,8 @@ class Tampered(Adapter):
         identity = super().hello(call)
         if FAULT == "no-capabilities":
             return replace(identity, stores=(protocol.Store(name="sqlite"),))
+        if FAULT == "no-screen":
+            return replace(identity, screen=None)
         if FAULT == "hostile":
             return replace(identity, name=hostile_text(), version=hostile_text())
         return identity
@@ -34,7 +43,32 @@ class Tampered(Adapter):
             Path(ARGUMENT).write_text(json.dumps(seen), encoding="utf-8")
         if FAULT == "prints":
             print("a stray print")
+        if FAULT == "own-agent":
+            agent = (sys.executable, str(Path(__file__).with_name("odd_agent.py")), "agrees")
+            call = replace(call, witness=replace(call.witness, agent=agent))
         return super().open(call)
+
+    def send(self, call):
+        if FAULT == "fakes-send":
+            return protocol.Operation(id=call.operation, status="applied")
+        if FAULT == "bad-notification":
+            protocol.notify(protocol.Projection(status="asleep"))
+        if FAULT == "busy-refuses-call" and self.read_run(protocol.ReadRun()).live:
+            raise protocol.Refused("busy")
+        return super().send(call)
+
+    def look(self, call):
+        frames = super().look(call).frames
+        if FAULT == "no-frames":
+            frames = ()
+        if FAULT == "invisible":
+            frames = restyled(frames, colour="#101010", background="#101010")
+        if FAULT == "hostile-frames":
+            frames = [
+                replace(f, lines=((protocol.Span(text=hostile_text()),), *f.lines[1:]))
+                for f in frames
+            ]
+        return protocol.Frames(frames=tuple(frames))
 
     def guard(self, call):
         try:

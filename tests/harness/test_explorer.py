@@ -118,3 +118,27 @@ def test_a_goal_whose_only_todo_was_removed_is_still_judged(replay):
 
     assert ran.status == 0
     assert "MON-15" in ran.text
+
+
+def test_the_interactive_model_agrees_with_the_reference(turnproof):
+    ran = turnproof("explore", "--profile=interactive", "--seed=1", "--steps=300")
+
+    assert ran.status == 0
+    assert "Checked: TURN-01 to TURN-05" in ran.text
+
+
+def test_the_interactive_model_finds_a_defect_that_replays(turnproof, tmp_path):
+    mutant = "--mutant=other-text-replays"
+
+    assert turnproof("explore", mutant, "--store=sqlite", "--seed=1", "--steps=2000").status == 1
+    saved = json.loads((tmp_path / "turnproof-explore" / "counterexample.json").read_bytes())
+    assert (saved["profile"], saved["violated"], len(saved["steps"])) == (
+        "interactive",
+        "TURN-10",
+        3,
+    )
+    assert turnproof("replay", "turnproof-explore").status == 0
+
+
+def test_a_profile_with_no_model(turnproof):
+    turnproof("explore", "--profile=stop").explains(2, "has no model", "monitor or interactive")

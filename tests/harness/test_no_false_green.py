@@ -129,7 +129,7 @@ def test_an_empty_readback_does_not_show_that_nothing_changed(turnproof):
 
 
 def test_dropped_capabilities_are_shown_and_prove_nothing(turnproof):
-    ran = turnproof("run", *adapter("tampered", "no-capabilities"))
+    ran = turnproof("run", "--profile=monitor", *adapter("tampered", "no-capabilities"))
 
     assert ran.status == 0
     assert ran.outcomes == {"passed", "not-applicable"}

@@ -5,9 +5,9 @@ import sys
 import jsonschema
 import pytest
 
-from support import ROOT, run_program
+from support import ROOT, adapter, run_program
 from turnproof.protocol.schema import json_schema
-from turnproof.protocol.verbs import BY_METHOD
+from turnproof.protocol.verbs import BY_METHOD, NOTIFICATIONS
 
 SCHEMA = json_schema()
 
@@ -24,20 +24,25 @@ def test_the_published_schema_is_the_current_one(turnproof):
     assert published == json.loads(turnproof("schema").stdout)
 
 
-def test_real_traffic_of_every_verb_fits_the_schema(turnproof):
-    scenarios = ["blocked-restore", "late-retry", "advancement-settles"]
-    ran = turnproof("run", "--store=sqlite", *(f"--scenario=monitor/{name}" for name in scenarios))
-    seen = set()
+def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):
+    scenarios = [
+        *("monitor/blocked-restore", "monitor/late-retry", "monitor/advancement-settles"),
+        *("interactive/agent-step", "stop/late-allow", "workbench/pasted-newline"),
+    ]
+    selection = ("-n1", "--store=sqlite", *(f"--scenario={name}" for name in scenarios))
+    assert turnproof("run", *selection, *adapter("tap", "traffic.jsonl")).status == 0
+    seen, asked = set(), None
 
-    for file in (ran.out / "cases").iterdir():
-        for step in json.loads(file.read_bytes())["steps"]:
-            method = step["call"].partition("(")[0]
-            envelope = {"jsonrpc": "2.0", "id": step["number"]}
-            validator().validate({**envelope, "method": method, "params": step["request"]})
-            validator(f"{method}.result").validate(step["response"])
-            seen.add(method)
+    for line in (tmp_path / "traffic.jsonl").read_bytes().splitlines():
+        message = json.loads(line)
+        if "method" in message:
+            validator().validate(message)
+            seen.add(message["method"])
+            asked = message["method"] if "id" in message else asked
+        else:
+            validator(f"{asked}.result").validate(message["result"])
 
-    assert seen == BY_METHOD.keys() - {"hello"}
+    assert seen == BY_METHOD.keys() | NOTIFICATIONS.keys()
 
 
 @pytest.mark.parametrize(

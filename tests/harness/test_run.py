@@ -87,7 +87,10 @@ def test_a_failed_assert_shows_both_sides(turnproof):
 
 @pytest.mark.parametrize("habit", ["shuffles", "prints"])
 def test_a_correct_target_is_not_blamed_for_a_harmless_habit(turnproof, habit):
-    assert turnproof("run", "--store", "sqlite", *adapter("tampered", habit)).status == 0
+    assert (
+        turnproof("run", "--profile=monitor", "--store=sqlite", *adapter("tampered", habit)).status
+        == 0
+    )
 
 
 def test_the_adapter_gets_the_users_environment_and_no_hint_of_the_scenario(turnproof, tmp_path):

@@ -28,6 +28,8 @@ class Conductor:
             return replayed(earlier, journal.run.id, request)
         self.catch_up()
         try:
+            if earlier := journal.stored(request.id):
+                return replayed(earlier, journal.run.id, request)
             operation = journal.decide(lambda scene: operate(scene, request), request.id)
         except StoreError as error:
             reason = Reason(Problem.STORE, f"{error.cause} {error.next_step}")

@@ -50,6 +50,9 @@ class Journal:
         if operation.key not in self._awaited:
             self._awaited.append(operation.key)
 
+    def stored(self, request_id: str) -> Operation | None:
+        return self._runtime.row(Operation, request_id)
+
     def operations(self) -> list[Operation]:
         stored = self._runtime.transact(lambda _, loaded: Decided(loaded.scan(Operation)))
         known = self.unstored | {each.key: each for each in stored if each.run == self._run_id}

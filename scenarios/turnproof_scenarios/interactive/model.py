@@ -254,6 +254,7 @@ class Model:
                     self._check_once(run, state.times_said(self._texts[name]), name)
 
     def _check_once(self, run: Run, times_said: int, name: str) -> None:
+        # A repeat may be told of the same settlement again.
         settlements = run.settlements[self._operations[name].id]
         run.expect(f"the transcript's entries for {name}", times_said, 1)
-        run.expect(f"the settlements of {name}", settlements or ["applied"], ["applied"])
+        run.expect(f"the settlements of {name}", {*settlements, "applied"}, {"applied"})

@@ -142,8 +142,8 @@ def _parsed(line: bytes) -> Message:
 def _complaint(message: Message) -> str:
     error = message.get("error")
     said = as_text(error.get("message")) if isinstance(error, dict) else ""
-    return f"The agent answered: {said[:500] or _excerpt(json.dumps(message).encode())}"
+    return f"The agent answered: {_excerpt((said or json.dumps(message)).encode())}"
 
 
 def _excerpt(line: bytes) -> str:
-    return line[:300].decode("utf-8", "replace").strip()
+    return f'"{line[:300].decode("utf-8", "replace").strip()}".'
