@@ -187,3 +187,19 @@ def test_wrapping_keeps_every_character_within_the_width(line, width):
 
     assert max(map(cell_len, rows)) <= width
     assert "".join(rows).replace(" ", "") == line.replace(" ", "")
+
+
+def test_the_cursor_shows_exactly_while_the_field_is_active():
+    async def story(bench):
+        def cursors():
+            field = bench.pilot.app.focused.region.y
+            strip = bench.pilot.app.screen._compositor.render_strips()[field]
+            return sum(bool(segment.style.reverse) for segment in strip)
+
+        await bench.pilot.press("enter")
+        assert cursors() == 0
+        await bench.hear(LIVE)
+        await bench.hear(bench.settlement("applied"))
+        assert cursors() == 1
+
+    play(story)

@@ -22,6 +22,8 @@ def list_command(*, as_json: bool) -> None:
         click.echo(json.dumps(_listing(catalogue), indent=2))
         return
     for profile in catalogue.profiles:
+        if profile != catalogue.profiles[0]:
+            click.echo()
         click.secho(f"Requirements of the profile {profile}", bold=True)
         for rule in catalogue.requirements.values():
             if rule.profile == profile:
@@ -77,7 +79,7 @@ def _explain_rule(catalogue: Catalogue, rule: Requirement) -> None:
 def _explain_scenario(catalogue: Catalogue, scenario: Scenario) -> None:
     click.secho(scenario.name, bold=True)
     _wrap(scenario.summary)
-    click.echo("\nCases on each store:")
+    click.echo(f"\nCases on {'one' if scenario.one_store else 'each'} store:")
     for variant, _ in scenario.variants():
         needs = catalogue.needs(scenario, variant)
         suffix = "-".join(filter(None, ["STORE", variant.name]))

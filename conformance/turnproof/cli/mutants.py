@@ -10,6 +10,7 @@ from turnproof.cli.console import Console, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import mutation_options, source_and_mutants
 from turnproof.cli.output import cleared_output, write_output
+from turnproof.connection import Connection
 from turnproof.errors import BadInput
 from turnproof.journey.catalogue import load_catalogue
 from turnproof.mutants.campaign import Campaign
@@ -53,6 +54,9 @@ def mutants_command(
     selection = settings.selection(profiles, stores)
     mutated, mutants = source_and_mutants(settings, source, folder, build)
     wanted = selection.profiles or catalogue.profiles
+    if not (selection.profiles or names or folder or settings.target.command):
+        with Connection(mutated.launch) as connection:  # reference-cli has only some profiles
+            wanted = connection.identity.profiles
     chosen = [
         mutant
         for mutant in (named(mutants, names) if names else mutants)

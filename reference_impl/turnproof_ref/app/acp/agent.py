@@ -110,7 +110,7 @@ class Agent:
             call = self._merged(update)
             if update.get("status") in ("in_progress", "completed") and not call.get("shown"):
                 call["shown"] = True
-                listener.hear("tool", _described(call))
+                listener.hear("tool", _described(call, self._folder))
             if update.get("status") in ("completed", "failed") and (output := _output_of(call)):
                 listener.hear("output", output)
 
@@ -128,7 +128,8 @@ class Agent:
         if self._listener is None:
             answer(None)
         else:
-            self._listener.ask(_described(self._merged(_part(params, "toolCall"))), answer)
+            call = self._merged(_part(params, "toolCall"))
+            self._listener.ask(_described(call, self._folder), answer)
 
     def _merged(self, update: Message) -> Message:
         """An update names only the fields that change."""
@@ -180,11 +181,13 @@ def _parts(message: Message, name: str) -> list[Message]:
     return [part for part in parts if isinstance(part, dict)] if isinstance(parts, list) else []
 
 
-def _described(call: Message) -> str:
+def _described(call: Message, folder: Path) -> str:
     """The title is the agent's own summary, so the input is shown as well, whole."""
     title, given = as_text(call.get("title")), dict(_part(call, "rawInput"))
     if isinstance(given.get("command"), str):
         title = as_text(given.pop("command"))
+    if given.get("cwd") == str(folder):
+        del given["cwd"]
     rest = as_text(json.dumps(given, ensure_ascii=False)) if given else ""
     return "  ".join(filter(None, [title, rest])) or "an unnamed tool"
 

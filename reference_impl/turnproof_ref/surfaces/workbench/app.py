@@ -88,7 +88,7 @@ class Workbench(App[None], inherit_bindings=False):
                 self._presenter.hear_update(event)
                 self._transcript.add(event.entries)
             elif self._presenter.hear_operation(event):
-                self._draft.load_text("")
+                self._draft.empty()
                 self._save_draft()
         self._show()
 

@@ -41,3 +41,7 @@ class Draft(TextArea):
 
     def set_active(self, active: bool) -> None:
         self.read_only = not active
+
+    def empty(self) -> None:
+        self.set_active(True)  # or the cursor would stay where the text ended
+        self.load_text("")

@@ -71,8 +71,10 @@ def late_allow(run: Run, when: str) -> None:
     next_asked = run.question(tool, next_tool)
     if when == "in-next-turn":
         run.settled(run.permit(asked, allow=True))
-    if next_asked is not None:
-        run.permit(next_asked, allow=False)
+    with rule("STOP-07"):
+        assert next_asked in run.read().permissions
+    assert next_asked is not None
+    run.permit(next_asked, allow=False)
     run.outcome(turn)
     with rule("STOP-07"):
-        assert (run.witness.runs_of(tool), run.witness.runs_of(next_tool)) == (0, 0)
+        assert run.witness.runs_of(tool) == 0

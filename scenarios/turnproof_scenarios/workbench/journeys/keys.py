@@ -34,7 +34,9 @@ def control_keys(screen: Screen, action: str) -> None:
     screen.start_and_show()
 
     with rule("UI-05"):
-        turn = screen.begin_by_keys()
+        turn = screen.turn_of(screen.enter())
+    screen.shows("the working label", lambda picture: picture.working)
+    with rule("UI-05"):
         screen.press("interrupt")
         assert screen.outcome(turn) == "cancelled"
     screen.hand_back()

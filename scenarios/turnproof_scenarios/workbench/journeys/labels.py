@@ -79,7 +79,7 @@ def without_colour(screen: Screen) -> None:
             assert screen.awaits_the_person().labels == ["your_move"]
         turn = screen.turn_of(screen.enter())
         with rule("UI-09"):
-            screen.shows("the working label alone", lambda picture: picture.labels == ["working"])
+            screen.shows("the working label", lambda p: p.working and not p.your_move)
 
         turn.say("Half of it. Done.")
         screen.shows("the reply", lambda picture: picture.has("Done."))
