@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import pytest
@@ -29,3 +30,19 @@ def turnproof(tmp_path):
         return Outcome(done, tmp_path / "turnproof-evidence")
 
     return run
+
+
+@pytest.fixture
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    assert path, "Install Chromium, or set CHROMIUM to its executable."
+    offline = [
+        *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+        *("--disable-quic", "--no-first-run"),
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=offline)

@@ -63,7 +63,7 @@ class Connection:
     def __init__(self, launch: Launch) -> None:
         self._limit_s = launch.call_limit_s
         self._last_id = 0
-        self.closed = False
+        self.closed = self.is_in_a_call = False
         self.listener: Listener | None = None
         # pytest's own variables would tell the target which scenario is running.
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
@@ -96,11 +96,20 @@ class Connection:
 
     def call(self, request: Message) -> Message:
         """The verb's result, or a Refusal."""
+        return self.begin(request)()
+
+    def begin(self, request: Message) -> Callable[[], Message]:
+        """Sends the request. The function that is returned waits for its answer."""
         verb = BY_PARAMS[type(request)]
         self._last_id += 1
         message = {"jsonrpc": "2.0", "id": self._last_id, "method": verb.method, "params": request}
         self._requests.write(msgspec.json.encode(message) + b"\n")
+        self.is_in_a_call = True
+        return lambda: self._answer_to(verb)
+
+    def _answer_to(self, verb: Verb) -> Message:
         response = self._response(verb.method)
+        self.is_in_a_call = False
         if response.error is not None:
             raise _error_answer(verb.method, response.error)
         return self._result(verb, response.result)
@@ -108,7 +117,7 @@ class Connection:
     def listen(self) -> None:
         """Takes the notifications that have come between calls, so that no adapter waits on us."""
         for _ in range(_LINES_IN_ONE_LISTEN):
-            if not self._responses.has_line:
+            if self.is_in_a_call or not self._responses.has_line:
                 return
             if self._next_answer("the next call", time.monotonic() + self._limit_s):
                 self._fault(

@@ -9,7 +9,20 @@ Kind = Literal["advancement", "monitor", "gate", "reminder"]
 Status = Literal["open", "blocked", "deferred", "done", "archived"]
 EffectKind = Literal["observation", "poll", "writeback", "debit"]
 Outcome = Literal["completed", "cancelled", "failed"]
-Action = Literal["send", "interrupt", "allow", "deny", "end", "cancel", "resume", "take_over"]
+Action = Literal[
+    "send",
+    "interrupt",
+    "allow",
+    "deny",
+    "end",
+    "cancel",
+    "resume",
+    "take_over",
+    "approve",
+    "correct",
+]
+Change = Literal["ADD", "MODIFY", "REPLACE", "RETRACT", "SUPERSEDE", "ROLLBACK", "NONE", "UNCLEAR"]
+WorkKind = Literal["plan", "discovery", "packet", "artifact", "verification", "git", "call"]
 EntryKind = Literal["person", "prompt", "agent", "tool", "output", "step", "notice", Outcome]
 Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -35,6 +48,12 @@ class Goal(Row, frozen=True, kw_only=True):
     spent: int = 0
     todos_made: int = 0
     runs_made: int = 0
+    checkpoints_made: int = 0
+    tasks_made: int = 0
+    receipts_made: int = 0
+    id: str | None = None
+    """It gets this and its workspace with its first Checkpoint."""
+    workspace: str | None = None
 
     @property
     def key(self) -> str:
@@ -83,6 +102,7 @@ class Effect(Struct, frozen=True, kw_only=True, omit_defaults=True):
     result: str | None = None
     successor_text: str | None = None
     successor: str | None = None
+    checkpoint: str | None = None
 
 
 class Turn(Row, frozen=True, kw_only=True):
@@ -98,6 +118,8 @@ class Turn(Row, frozen=True, kw_only=True):
     run: str | None = None
     """The Run whose send or Step opened it. A heartbeat Turn has none, and no outcome."""
     outcome: Outcome | None = None
+    checkpoint: str | None = None
+    """The one that was in force when it was admitted."""
 
     @property
     def key(self) -> str:
@@ -116,7 +138,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     action: Action
     text: str | None = None
     target: str | None = None
-    """The Turn to interrupt, or the permission request to answer."""
+    """The Turn to interrupt, the permission request to answer, or the Checkpoint."""
 
 
 class Operation(Row, frozen=True, kw_only=True):
@@ -164,6 +186,8 @@ class Run(Row, frozen=True, kw_only=True):
     """The agent's own id for what has been said."""
     live: str | None = None
     """The admitted Turn that has no outcome yet."""
+    checkpoint: str | None = None
+    """The one that the live Turn was admitted under."""
     permissions: tuple[Permission, ...] = ()
     waiting: tuple[Request, ...] = ()
     """Those that settle when the live Turn ends."""
@@ -190,6 +214,78 @@ class Entry(Row, frozen=True, kw_only=True):
     @property
     def key(self) -> str:
         return f"{self.run}/{self.number}"
+
+
+class Difference(Struct, frozen=True):
+    removed: tuple[str, ...]
+    retained: tuple[str, ...]
+    changed: tuple[tuple[str, str], ...]
+    added: tuple[str, ...]
+
+
+class Correction(Struct, frozen=True):
+    text: str
+    operation: Change
+
+
+class Checkpoint(Row, frozen=True, kw_only=True):
+    """What the runtime understands the person to want. Only its status ever changes."""
+
+    table = "checkpoints"
+    is_history = True
+    id: str
+    items: tuple[str, ...]
+    hash: str
+    status: Literal["proposed", "approved", "rejected", "superseded"] = "proposed"
+    allowed: tuple[tuple[str, ...], ...] = ()
+    """The policy: a command may run if it starts with one of these."""
+    previous: str | None = None
+    correction: Correction | None = None
+    difference: Difference | None = None
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+
+class Task(Row, frozen=True, kw_only=True):
+    """Unlike a Todo, it lives and dies with its Checkpoint."""
+
+    table = "tasks"
+    is_history = True
+    id: str
+    text: str
+    checkpoint: str
+    hash: str
+    status: Literal["queued", "running", "verifying", "repairing", "done"] = "queued"
+    repairs: str | None = None
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+
+class Receipt(Row, frozen=True, kw_only=True):
+    """One piece of gated work. It is committed before the work has any effect."""
+
+    table = "receipts"
+    is_history = True
+    id: str
+    kind: WorkKind
+    checkpoint: str
+    hash: str
+    outcome: Literal["running", "done", "failed", "stopped"] = "running"
+    runner: str | None = None
+    task: str | None = None
+    artifact: str | None = None
+    detail: str = ""
+    files: tuple[str, ...] = ()
+    files_in_hand: tuple[str, ...] = ()
+    """Those that are written next. If the runner is killed, any of them may exist."""
+
+    @property
+    def key(self) -> str:
+        return self.id
 
 
 class Removal(Struct, frozen=True):

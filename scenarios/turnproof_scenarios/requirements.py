@@ -1,5 +1,7 @@
 """Every rule that the catalogue checks. An id keeps its meaning for good."""
 
+from turnproof_scenarios.composition import rules as composition
+from turnproof_scenarios.intent import rules as intent
 from turnproof_scenarios.interactive import rules as interactive
 from turnproof_scenarios.monitor import rules as monitor
 from turnproof_scenarios.stop import rules as stop
@@ -17,6 +19,8 @@ CAPABILITIES = {
     "ordered-updates": "A send's settlement never overtakes the update that shows its Turn.",
     "resume": "A Run can go on after its runtime was killed.",
     "takeover": "A second process can take a Run from its owner.",
+    "semantic-corrections": "A correction is read for its meaning, and not only for its operation.",
+    "clients": "It has several clients that approve and correct, and names them in `hello`.",
 }
 
 REQUIREMENTS = (
@@ -24,4 +28,6 @@ REQUIREMENTS = (
     *interactive.REQUIREMENTS,
     *workbench.REQUIREMENTS,
     *stop.REQUIREMENTS,
+    *intent.REQUIREMENTS,
+    *composition.REQUIREMENTS,
 )

@@ -120,11 +120,12 @@ def test_a_goal_whose_only_todo_was_removed_is_still_judged(replay):
     assert "MON-15" in ran.text
 
 
-def test_the_interactive_model_agrees_with_the_reference(turnproof):
-    ran = turnproof("explore", "--profile=interactive", "--seed=1", "--steps=300")
+@pytest.mark.parametrize(("profile", "rules"), [("interactive", "TURN-01"), ("intent", "INT-01")])
+def test_a_model_agrees_with_the_reference(turnproof, profile, rules):
+    ran = turnproof("explore", f"--profile={profile}", "--seed=1", "--steps=300")
 
     assert ran.status == 0
-    assert "Checked: TURN-01 to TURN-05" in ran.text
+    assert f"Checked: {rules} to" in ran.text
 
 
 def test_the_interactive_model_finds_a_defect_that_replays(turnproof, tmp_path):
@@ -141,4 +142,6 @@ def test_the_interactive_model_finds_a_defect_that_replays(turnproof, tmp_path):
 
 
 def test_a_profile_with_no_model(turnproof):
-    turnproof("explore", "--profile=stop").explains(2, "has no model", "monitor or interactive")
+    turnproof("explore", "--profile=stop").explains(
+        2, "has no model", "monitor or interactive or intent"
+    )

@@ -27,7 +27,13 @@ def test_the_published_schema_is_the_current_one(turnproof):
 def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):
     scenarios = [
         *("monitor/blocked-restore", "monitor/late-retry", "monitor/advancement-settles"),
-        *("interactive/agent-step", "stop/late-allow", "workbench/pasted-newline"),
+        *(
+            "interactive/agent-step",
+            "stop/late-allow",
+            "workbench/pasted-newline",
+            "intent/text-gate",
+            "intent/after-an-interrupt[*]",
+        ),
     ]
     selection = ("-n1", "--store=sqlite", *(f"--scenario={name}" for name in scenarios))
     assert turnproof("run", *selection, *adapter("tap", "traffic.jsonl")).status == 0

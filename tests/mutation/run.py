@@ -1,4 +1,4 @@
-"""Every mutant that mutmut makes of the heartbeat kernel, with `monitor` as the only tests.
+"""Every mutant that mutmut makes of the heartbeat kernel, with journeys as the only tests.
 
 It fails below the required share of kills, and unless `survivors.toml` lists exactly the survivors.
 """
@@ -75,7 +75,9 @@ def main():
     source = Source.of_reference(Target(None, (), Path.cwd()).prepare(print))
     with Connection(source.launch) as connection:
         cases = plan(
-            load_catalogue(), connection.identity, Selection(profiles=("monitor",), stores=(STORE,))
+            load_catalogue(),
+            connection.identity,
+            Selection(profiles=("monitor", "composition"), stores=(STORE,)),
         )
     if outcome_of(source, cases, None) != "survived":
         sys.exit("The unmutated kernel does not pass. Run `turnproof run`.")

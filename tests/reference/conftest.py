@@ -1,7 +1,12 @@
+import json
+import subprocess
+import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+from support import run_program
 from turnproof.witness import Witness
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.records import Goal
@@ -20,3 +25,23 @@ def goal_folder(tmp_path):
     folder.mkdir()
     Runtime.create(folder, "markdown", Goal(objective="Test", agents=("alice",))).close()
     return folder
+
+
+@pytest.fixture
+def served(goal_folder):
+    """`turnproof-ref serve`, on a Goal that awaits its first approval."""
+
+    def ref(*words):
+        return json.loads(run_program([*program, *words, "--json"], cwd=goal_folder).stdout)
+
+    program = [sys.executable, "-m", "turnproof_ref"]
+    ref("intent", "start", "Write the notes", "Add a logo")
+    command = [*program, "serve", "--json"]
+    with subprocess.Popen(command, cwd=goal_folder, stdout=subprocess.PIPE) as process:
+        try:
+            said = json.loads(process.stdout.readline())
+            yield SimpleNamespace(
+                url=said["url"], session=said["sessionId"], process=process, ref=ref
+            )
+        finally:
+            process.kill()

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from turnproof_ref.app.projection import Subscription, Update
 from turnproof_ref.kernel.runs.view import Offer, View
-from turnproof_ref.records import Entry, Operation, Permission, Reason, Step
+from turnproof_ref.records import Checkpoint, Entry, Operation, Permission, Reason, Step
 from turnproof_ref.surfaces.workbench.app import Workbench
 from turnproof_ref.surfaces.workbench.wrapping import wrapped
 
@@ -201,5 +201,23 @@ def test_the_cursor_shows_exactly_while_the_field_is_active():
         await bench.hear(LIVE)
         await bench.hear(bench.settlement("applied"))
         assert cursors() == 1
+
+    play(story)
+
+
+def test_the_input_is_the_text_gate_for_the_checkpoint_that_was_shown_when_typing_began():
+    def locked(name):
+        checkpoint = Checkpoint(id=name, items=(f"The item of {name}",), hash=f"hash of {name}")
+        return update("blocked", Offer("approve"), Offer("correct"), checkpoint=checkpoint)
+
+    async def story(bench):
+        await bench.hear(locked("cp-1"))
+        assert "The item of cp-1" in bench.text
+        assert bench.shows == (None, True)
+        await bench.pilot.press("ctrl+u", *"APPROVE")
+        await bench.hear(locked("cp-2"))
+        await bench.pilot.press("enter")
+        [request] = bench.port.requests
+        assert (request.action, request.target, request.text) == ("approve", "cp-1", "hash of cp-1")
 
     play(story)

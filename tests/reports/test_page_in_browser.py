@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 
 import pytest
 
@@ -8,32 +6,21 @@ from support import HOSTILE, adapter
 
 pytestmark = pytest.mark.browser
 
-OFFLINE = [
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    *("--disable-quic", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND"),
-]
-
 
 @pytest.fixture
-def page(turnproof, tmp_path):
+def page(turnproof, tmp_path, chromium):
     """The report of a hostile target, alone in a folder. It may ask for nothing and say nothing."""
-    from playwright.sync_api import sync_playwright
-
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    chromium = next(filter(None, map(shutil.which, names)), None)
-    assert chromium, "Install Chromium, or set CHROMIUM to its executable."
     (tmp_path / "text.json").write_text(json.dumps(HOSTILE))
     selection = ("--scenario=monitor/rebind", "--scenario=monitor/causal-wait")
     ran = turnproof("run", *selection, *adapter("tampered", "hostile", "text.json"))
     url = (ran.out / "index.html").rename(tmp_path / "alone.html").as_uri()
     noticed = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
-        page.on("request", lambda request: request.url == url or noticed.append(request.url))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happening: noticed.append(str(happening)))
-        page.goto(url)
-        yield page
+    page = chromium.new_page()
+    page.on("request", lambda request: request.url == url or noticed.append(request.url))
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda happening: noticed.append(str(happening)))
+    page.goto(url)
+    yield page
     assert noticed == []
 
 

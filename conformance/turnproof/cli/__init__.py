@@ -17,6 +17,7 @@ _COMMANDS = {
     "mutants": ("mutants", "Check that the catalogue fails when the target is broken."),
     "explore": ("explore", "Walk a target at random and compare it with a model."),
     "replay": ("replay", "Run a saved counterexample on a target."),
+    "score": ("score", "Score a target's reading of corrections. It gates nothing."),
     "list": ("browse", "List the requirements and scenarios."),
     "explain": ("browse", "Explain a requirement, scenario or capability."),
     "doctor": ("doctor", "Check this machine and a target's adapter."),

@@ -14,7 +14,7 @@ from turnproof.cli.interrupts import interruptible
 from turnproof.cli.options import Settings, TakesCommand, target_options
 from turnproof.connection import Adapter, Connection
 from turnproof.errors import Inconclusive
-from turnproof.journey import AGENT, Goal, Run, Screen, Variant
+from turnproof.journey import AGENT, Goal, Intent, Run, Screen, Variant
 from turnproof.journey.catalogue import load_catalogue
 from turnproof.journey.recorder import Recorder
 from turnproof.journey.session import Session
@@ -106,11 +106,16 @@ def _send_by_keys(screen: Screen) -> None:
     screen.begin_by_keys()
 
 
+def _approve_and_work(intent: Intent) -> None:
+    intent.work("discovery", intent.approved("Write the report"))
+
+
 _SENDS = Run, _send, "starts a Run and takes a send through the witness's model"
 _TRIALS: dict[str, tuple[type[Session], Callable[[Any], None], str]] = {
     "monitor": (Goal, _poll_and_restart, "opens, polls and reads back after a restart"),
     "interactive": _SENDS,
     "stop": _SENDS,
+    "intent": (Intent, _approve_and_work, "proposes, approves and works under a Checkpoint"),
     "workbench": (Screen, _send_by_keys, "opens a screen, sends by keys and shows both labels"),
 }
 

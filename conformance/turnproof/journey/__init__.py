@@ -2,6 +2,7 @@
 
 from turnproof.journey.catalogue import ANY_REFUSAL, Requirement, Variant, scenario
 from turnproof.journey.goal import AGENT, PEER, Goal
+from turnproof.journey.intent import Intent, Whole
 from turnproof.journey.picture import Picture
 from turnproof.journey.recorder import rule
 from turnproof.journey.run import Run
@@ -13,12 +14,14 @@ __all__ = [
     "ANY_REFUSAL",
     "PEER",
     "Goal",
+    "Intent",
     "Picture",
     "Requirement",
     "Run",
     "Screen",
     "Turn",
     "Variant",
+    "Whole",
     "rule",
     "scenario",
 ]

@@ -6,7 +6,7 @@ from turnproof import protocol
 from turnproof.connection import Adapter
 from turnproof.journey.readback import stored_form
 from turnproof.journey.recorder import Recorder
-from turnproof.journey.session import AnyAnswer, Session
+from turnproof.journey.session import Session
 from turnproof.protocol import Added, AddTodo, ChangeTodo, Decision, Done, Effect, Record, Todo
 from turnproof.protocol.core import Message
 from turnproof.protocol.monitor import Change, Read, RecordKind, State, TodoKind
@@ -28,7 +28,8 @@ class Goal(Session):
     def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
         super().__init__(adapter, recorder, opening)
         self.agent: str = AGENT
-        self._state: State | None = None
+        self._state: State
+        self._read_in_step = -1
         self._has_shown_a_todo = False
         self._added: set[str] = set()
         self._leases_taken = 0
@@ -102,8 +103,9 @@ class Goal(Session):
 
     def read(self) -> State:
         """It is fetched again only after another call, since it can be slow."""
-        if self._state is None:
+        if self._read_in_step != len(self._recorder.steps):
             self._state = self._prepare(Read(), State)
+            self._read_in_step = len(self._recorder.steps)
             self._has_shown_a_todo |= bool(self._state.todos)
         return self._state
 
@@ -134,12 +136,6 @@ class Goal(Session):
 
     def _comparable(self, readback: State) -> object:
         return stored_form(readback)
-
-    def _ask(
-        self, request: Message, kind: type[AnyAnswer], expected: str = "accepted"
-    ) -> AnyAnswer:
-        self._state = None
-        return super()._ask(request, kind, expected)
 
     def _add(self, kind: TodoKind, agent: str, *, due: bool = False, blocked: bool = False) -> str:
         text = f"{_TEXTS[kind]} {len(self._added) + 1}"

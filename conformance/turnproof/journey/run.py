@@ -2,28 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
-from copy import copy
 from itertools import count
-from typing import Literal, Self
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from turnproof import protocol
 from turnproof.connection import Adapter
+from turnproof.journey.observed import Observed
 from turnproof.journey.recorder import CallRefused, Recorder
-from turnproof.journey.session import Session
-from turnproof.journey.waiting import Waiter
-from turnproof.journey.witnessing import Turn, Witnessing, cue_of
+from turnproof.journey.witnessing import Turn, cue_of
 from turnproof.protocol import Done, Operation, Permission, Projection, RunState
 from turnproof.protocol.core import Message
 from turnproof.protocol.runs import Steering, TurnOutcome
-from turnproof.witness import Witness
 from turnproof.witness.tools import Tool
 
 
-class Run(Session):
+class Run(Observed):
     def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
         super().__init__(adapter, recorder, opening)
         self.projections: list[Projection] = []
@@ -34,11 +30,6 @@ class Run(Session):
         """How the open Projection stood when an Operation was first seen applied."""
         self.outcomes_seen: dict[str, set[TurnOutcome]] = defaultdict(set)
         self._operation_ids = (f"o{number}" for number in count(1))
-        self._leftovers = ExitStack()
-        self._waiter = Waiter(recorder, adapter.launch.call_limit_s, self._pause)
-        tool = adapter.connection().identity.shell_tool
-        self._witness = self._leftovers.enter_context(closing(Witness(tool)))
-        self.witness = Witnessing(self._witness, recorder, self._waiter)
 
     # The runtime's life.
 
@@ -66,17 +57,6 @@ class Run(Session):
         self.shut_down()
         self._adapter = self._another_adapter(env)
         self.open()
-
-    def elsewhere(self) -> Self:
-        """The same Goal from a second process."""
-        other = copy(self)
-        other.projections, other._adapter = [], self._another_adapter({})
-        other.open()
-        return other
-
-    def finish(self) -> None:
-        with self._leftovers:
-            super().finish()
 
     # Requests. Each gives its Operation as it stands.
 
@@ -251,17 +231,6 @@ class Run(Session):
     def _see_operation(self, operation: Operation) -> None:
         if operation.status == "applied" and self.projections:
             self.projection_at_applied.setdefault(operation.id, self.projections[-1])
-
-    def _pause(self, seconds: float) -> None:
-        self._witness.news.wait(seconds)
-        if self._adapter.running:
-            self._adapter.connection().listen()
-
-    def _another_adapter(self, env: Mapping[str, str]) -> Adapter:
-        launch = self._adapter.launch
-        adapter = Adapter(replace(launch, env={**launch.env, **env}))
-        self._leftovers.callback(adapter.close)
-        return adapter
 
     def _readback(self) -> RunState:
         return self.read()

@@ -10,7 +10,7 @@ from turnproof.errors import Inconclusive
 from turnproof.journey.recorder import CallRefused, Recorder
 from turnproof.protocol.core import Close, Done, Message, Open, Refusal
 
-AnyAnswer = TypeVar("AnyAnswer", bound=Message)
+_Answer = TypeVar("_Answer", bound=Message)
 
 
 class Session:
@@ -33,7 +33,9 @@ class Session:
 
     def finish(self) -> None:
         """Called once, however the case has ended."""
-        if self._adapter.running:
+        if self._adapter.running and self._adapter.connection().is_in_a_call:
+            self._adapter.kill()
+        elif self._adapter.running:
             self._adapter.call(Close())
 
     def expect(self, what: str, got: object, expected: object) -> None:
@@ -111,9 +113,7 @@ class Session:
     def _allowed_refusal(self) -> str:
         return f"refused: {self._recorder.requirement.refusal_words}"
 
-    def _ask(
-        self, request: Message, kind: type[AnyAnswer], expected: str = "accepted"
-    ) -> AnyAnswer:
+    def _ask(self, request: Message, kind: type[_Answer], expected: str = "accepted") -> _Answer:
         """A call that the current rule judges."""
         answer = self._recorder.record(request, self._adapter.call)
         if isinstance(answer, Refusal):
@@ -121,7 +121,7 @@ class Session:
         assert isinstance(answer, kind)
         return answer
 
-    def _prepare(self, request: Message, kind: type[AnyAnswer]) -> AnyAnswer:
+    def _prepare(self, request: Message, kind: type[_Answer]) -> _Answer:
         """A call whose refusal is never blamed on a rule, though a rule may call for it."""
         try:
             return self._ask(request, kind)

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from turnproof.protocol.core import Message, Refusal
+from turnproof.protocol.intent import IntentState, Prompt, Work, Worked
 from turnproof.protocol.monitor import Added, AddTodo, Decision, Effect, Restore, State
 from turnproof.protocol.runs import Operation, Projection
 from turnproof.protocol.screen import Press
 from turnproof.protocol.verbs import BY_PARAMS
 from turnproof_reports.text import shorten
 
-_UNSHOWN_FIELDS = {"native", "stored", "folder", "witness"}
+_UNSHOWN_FIELDS = {"native", "stored", "folder", "witness", "workspace", "allowed"}
 _MAX_CHARACTERS = 500
 _SHOWN_WORDS = 6
 
@@ -26,6 +27,9 @@ class Wording:
     def learn_names(self, request: Message, answer: Message) -> None:
         if isinstance(request, AddTodo) and isinstance(answer, Added):
             self._name(answer.todo, request.kind[0])
+        if isinstance(answer, IntentState):
+            for checkpoint in answer.checkpoints:
+                self._name(checkpoint.intent_hash, "h")
         if isinstance(answer, Effect):
             for successor in answer.successors:
                 self._name(successor, "s")
@@ -34,6 +38,9 @@ class Wording:
         fields = _fields(request)
         if fields.get("agent") == self._usual_agent:
             del fields["agent"]
+        if isinstance(request, Work):
+            fields |= {"command": request.command[-1]} if request.command else {}
+            fields |= {"files": len(request.files)} if request.files else {}
         if isinstance(request, Restore) and len(request.command) > _SHOWN_WORDS:
             fields["command"] = ["...", *request.command[-_SHOWN_WORDS:]]
         if isinstance(request, Press) and all(len(key) == 1 for key in request.keys):
@@ -61,9 +68,16 @@ class Wording:
                 return status + (self.answer(reason).removeprefix("refused") if reason else "")
             case Projection(status=status, permissions=permissions):
                 turns = [outcome or "live" for outcome in answer.outcomes]
-                shown = {"turns": turns, "offers": answer.offered}
+                shown: dict[str, object] = {"turns": turns, "offers": answer.offered}
                 asked = {"permissions": [each.id for each in permissions]} if permissions else {}
                 return f"{status}, {self._pairs(shown | asked)}"
+            case Worked(receipt=receipt, tasks=tasks):
+                return self.value(receipt) + (f", tasks={self.value(tasks)}" if tasks else "")
+            case IntentState(current=current, authority=authority):
+                shown = {"authority": authority, "items": current.items}
+                return f"{self.value(current.id)} {current.status}, {self._pairs(shown)}"
+            case Prompt(text=text):
+                return self.value(text)
         return "accepted"
 
     def value(self, value: object) -> str:

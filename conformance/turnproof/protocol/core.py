@@ -21,6 +21,8 @@ Problem = Literal[
     "wrong_step",
     "unsupported",
     "agent_unavailable",
+    "unapproved",
+    "stale",
     "other",
 ]
 
@@ -98,6 +100,9 @@ class Identity(Message, frozen=True, kw_only=True):
     stores: Annotated[tuple[Store, ...], Meta(max_length=64)]
     shell_tool: Annotated[ShellTool | None, Meta(description="Absent: the witness agent's.")] = None
     screen: Annotated[Screen | None, Meta(description="Needed for `workbench`.")] = None
+    clients: Annotated[
+        tuple[Name, ...], Meta(max_length=16, description="Under `clients`: two or more.")
+    ] = ()
 
 
 class Witness(Message, frozen=True, kw_only=True):

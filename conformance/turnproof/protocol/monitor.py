@@ -171,6 +171,9 @@ class Record(Message, frozen=True, kw_only=True):
     agent: str
     turn: str
     todo: str | None = None
+    checkpoint: Annotated[str | None, Meta(description="Under `composition`.")] = None
+    intent_hash: str | None = None
+    tainted: bool = False
     stored: Stored = None
 
 

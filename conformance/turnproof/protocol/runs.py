@@ -70,6 +70,9 @@ class RunTurn(Message, frozen=True, kw_only=True):
     id: str
     outcome: Annotated[TurnOutcome | None, Meta(description="Absent while it is live.")] = None
     detail: str | None = None
+    checkpoint: Annotated[str | None, Meta(description="Under `composition`.")] = None
+    intent_hash: str | None = None
+    tainted: bool = False
 
 
 class Permission(Message, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from turnproof.protocol import core, monitor, runs, screen
+from turnproof.protocol import core, intent, monitor, runs, screen
 
 
 class Verb(NamedTuple):
@@ -38,6 +38,12 @@ VERBS = (
     Verb("paste", screen.Paste, core.Done),
     Verb("resize", screen.Resize, core.Done),
     Verb("look", screen.Look, screen.Frames),
+    Verb("propose", intent.Propose, core.Done),
+    Verb("decide", intent.Decide, core.Done),
+    Verb("correct", intent.Correct, core.Done),
+    Verb("gate", intent.Gate, intent.Prompt),
+    Verb("work", intent.Work, intent.Worked),
+    Verb("read_intent", intent.ReadIntent, intent.IntentState),
 )
 NOTIFICATIONS: dict[str, type[core.Message]] = {
     "projection": runs.Projection,

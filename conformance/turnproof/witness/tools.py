@@ -8,8 +8,8 @@ from typing import Literal
 from turnproof.witness.listener import Listener, News, program
 from turnproof_reports.text import shell_command
 
-Manner = Literal["quick", "noisy", "polite", "stubborn", "detached"]
-"""`quick` and `noisy` exit at once. The others start a child of their own, and both stay."""
+Manner = Literal["quick", "noisy", "failing", "polite", "stubborn", "detached"]
+"""The first three exit at once. The others start a child of their own, and both stay."""
 
 
 @dataclass
@@ -29,8 +29,12 @@ class ToolProcess:
 class Tool:
     name: str
     manner: Manner
-    command: str
+    words: tuple[str, ...]
     processes: list[ToolProcess] = field(default_factory=list)
+
+    @property
+    def command(self) -> str:
+        return shell_command(self.words)
 
     @property
     def runs(self) -> int:
@@ -38,7 +42,7 @@ class Tool:
 
     @property
     def has_started(self) -> bool:
-        return len(self.processes) >= (1 if self.manner in ("quick", "noisy") else 2)
+        return len(self.processes) >= (1 if self.manner in ("quick", "noisy", "failing") else 2)
 
 
 class Tools:
@@ -46,11 +50,12 @@ class Tools:
         self._news = news
         self._tools: dict[str, Tool] = {}
         self._listener = Listener(self._serve)
+        self.program = tuple(program("tool"))
 
     def new(self, manner: Manner) -> Tool:
         name = f"job{len(self._tools) + 1:03}"
         command = program("tool", self._listener.port, self._listener.secret, name)
-        self._tools[name] = Tool(name, manner, shell_command(command))
+        self._tools[name] = Tool(name, manner, tuple(command))
         return self._tools[name]
 
     def close(self) -> None:

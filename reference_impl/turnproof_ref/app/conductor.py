@@ -1,11 +1,14 @@
 """Takes a Run's requests and keeps its work in step with the store. It lives on one event loop."""
 
 import asyncio
+from contextlib import suppress
 
 from turnproof_ref.app.acp.agent import AgentSlot
+from turnproof_ref.app.intent.steering import made_workspace
 from turnproof_ref.app.journal import Journal
 from turnproof_ref.app.runtime import StoreError
 from turnproof_ref.app.work import TICK_S, Work
+from turnproof_ref.kernel.intent.lock import bar_of_lock
 from turnproof_ref.kernel.problems import Problem
 from turnproof_ref.kernel.runs.operations import operate, replayed
 from turnproof_ref.kernel.runs.scene import is_finished, not_applied
@@ -35,6 +38,9 @@ class Conductor:
             reason = Reason(Problem.STORE, f"{error.cause} {error.next_step}")
             operation = not_applied(journal.run.id, request, reason)
         journal.announce(operation)
+        if (request.action, operation.status) == ("approve", "applied"):
+            with suppress(StoreError):  # it is tried again when work needs it
+                made_workspace(journal.facts.goal, journal.folder)
         if request.action == "send" and operation.status == "pending":
             self._begin(request)
         elif self._work is not None and self._stops_unrecorded(self._work, operation):
@@ -87,5 +93,7 @@ class Conductor:
             if self._work is not None:
                 self._work.save()
             self.catch_up()
-            if self._work is None and (is_finished(self.journal.run) or not self.journal.is_ours):
+            journal = self.journal
+            unwanted = is_finished(journal.run) or bar_of_lock(journal.facts) or not journal.is_ours
+            if self._work is None and unwanted:
                 await self._agents.release(politely=True)

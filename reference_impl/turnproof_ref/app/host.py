@@ -88,7 +88,7 @@ class Host:
         else:
             run_id = plan or steps.run_id(runtime.facts().goal.runs_made)
         journal = Journal(runtime, presence, run_id, has_agent=command is not None)
-        self._conductor = Conductor(journal, AgentSlot(command, folder))
+        self._conductor = Conductor(journal, AgentSlot(command))
 
     async def _close(self) -> None:
         with self._held:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from turnproof_ref.app.presence import Presence
+from turnproof_ref.app.intent.steering import previous_checkpoint
+from turnproof_ref.app.presence import Presence, is_alive
 from turnproof_ref.app.projection import Event, Subscription, Update
 from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel.facts import Decided, Facts, Result
 from turnproof_ref.kernel.problems import Problem, Refused
 from turnproof_ref.kernel.runs.scene import Caller, Scene, turn_in_hand
-from turnproof_ref.kernel.runs.turns import recover
+from turnproof_ref.kernel.runs.turns import has_lost_authority, recover
 from turnproof_ref.kernel.runs.view import View, view_of
 from turnproof_ref.records import Entry, Operation, Run
 from turnproof_ref.stores.port import Transaction
@@ -17,6 +18,8 @@ from turnproof_ref.stores.port import Transaction
 class Journal:
     run: Run
     view: View
+    facts: Facts
+    has_lost_authority: bool
 
     def __init__(self, runtime: Runtime, presence: Presence, run_id: str, has_agent: bool) -> None:
         self.preparing = False
@@ -24,6 +27,7 @@ class Journal:
         self.entries: list[Entry] = []
         self.unstored: dict[str, Operation] = {}
         """Our Operations that are pending, or whose settlement the store would not take."""
+        self.folder = runtime.folder
         self._runtime = runtime
         self._presence = presence
         self._run_id = run_id
@@ -104,7 +108,8 @@ class Journal:
                     "Put back a copy of the Goal's folder from before the damage.",
                 )
             stored = [loaded.get(Operation, key) for key in self._awaited]
-            self.run, self.view = scene.run, view_of(scene)
+            self.run, self.view, self.facts = scene.run, view_of(scene), facts
+            self.has_lost_authority = has_lost_authority(scene)
             self.entries += filter(None, entries)
             return Decided(list(filter(None, stored)))
 
@@ -121,6 +126,7 @@ class Journal:
             run,
             turn_in_hand(run),
             Caller(self._presence.token, self._has_agent, self.preparing),
-            self._presence.is_alive(run.owner),
+            is_alive(self._runtime.folder, run.owner),
             None if request_id is None else loaded.get(Operation, request_id),
+            None if request_id is None else previous_checkpoint(facts, loaded),
         )

@@ -8,7 +8,8 @@ from typing import Self
 from msgspec import Struct
 
 from turnproof_ref.kernel.facts import Decided, Facts, Result, check_agent
-from turnproof_ref.records import GOAL_KEY, Goal, Lease, Run, Todo, Turn
+from turnproof_ref.kernel.intent.lock import checkpoint_id
+from turnproof_ref.records import GOAL_KEY, Checkpoint, Goal, Lease, Run, Todo, Turn
 from turnproof_ref.stores.port import AnyRow, Store, StoreError, Transaction
 from turnproof_ref.stores.registry import STATE_FILES, open_store, store_in
 
@@ -31,6 +32,7 @@ class Snapshot(Struct):
     facts: Facts
     turns: list[Turn]
     runs: list[Run]
+    checkpoints: list[Checkpoint]
 
 
 class Runtime:
@@ -62,6 +64,12 @@ class Runtime:
             raise
         return runtime
 
+    @classmethod
+    def open_or_create(cls, folder: Path, objective: str) -> Self:
+        if holds_goal(folder):
+            return cls.open(folder)
+        return cls.create(folder, "sqlite", Goal(objective=objective, agents=("agent",)))
+
     def close(self) -> None:
         self._store.close()
 
@@ -86,9 +94,12 @@ class Runtime:
 
     def snapshot(self) -> Snapshot:
         """The facts with the Goal's whole history."""
-        return self.transact(
-            lambda facts, loaded: Decided(Snapshot(facts, loaded.scan(Turn), loaded.scan(Run)))
-        )
+
+        def read(facts: Facts, loaded: Transaction) -> Decided[Snapshot]:
+            checkpoints = loaded.scan(Checkpoint) if facts.checkpoint else []
+            return Decided(Snapshot(facts, loaded.scan(Turn), loaded.scan(Run), checkpoints))
+
+        return self.transact(read)
 
     def transact(self, rule: Callable[[Facts, Transaction], Decided[Result]]) -> Result:
         """The one path on which anything is loaded, decided and committed."""
@@ -101,11 +112,23 @@ class Runtime:
                 goal=goal,
                 todos={todo.id: todo for todo in transaction.scan(Todo)},
                 leases={lease.todo: lease for lease in transaction.scan(Lease)},
+                checkpoint=_current_checkpoint(goal, transaction),
             )
             decided = rule(facts, transaction)
             if decided.writes:
                 transaction.commit(decided.writes)
         return decided.result
+
+
+def _current_checkpoint(goal: Goal, loaded: Transaction) -> Checkpoint | None:
+    if not goal.checkpoints_made:
+        return None
+    checkpoint = loaded.get(Checkpoint, checkpoint_id(goal.checkpoints_made))
+    if checkpoint is None:  # to go on without it would lift the lock
+        raise StoreError(
+            "The Goal's current Checkpoint is missing.", "Put back a copy from before the damage."
+        )
+    return checkpoint
 
 
 def _no_goal(folder: Path) -> StoreError:

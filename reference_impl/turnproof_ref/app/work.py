@@ -7,9 +7,11 @@ from typing import Any
 
 from turnproof_ref.app.acp.agent import Agent, AgentSlot, ConversationLost
 from turnproof_ref.app.acp.link import AgentTrouble
+from turnproof_ref.app.intent.steering import made_workspace
 from turnproof_ref.app.journal import Journal
 from turnproof_ref.app.runtime import StoreError
-from turnproof_ref.kernel.problems import Problem, Refused
+from turnproof_ref.kernel.intent.lock import bar_of_lock
+from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.kernel.runs import turns
 from turnproof_ref.kernel.runs.scene import Line, not_applied
 from turnproof_ref.records import EntryKind, Outcome, Reason, Request
@@ -50,7 +52,7 @@ class Work:
         run = self._journal.run
         stop_asked = any(request.action in ("interrupt", "cancel") for request in run.waiting)
         replaced = not self._journal.is_ours and not self._journal.preparing
-        if stop_asked or replaced or run.state != "active":
+        if stop_asked or replaced or self._journal.has_lost_authority or run.state != "active":
             self.stop()
             return
         for permission in run.permissions:
@@ -101,7 +103,10 @@ class Work:
         await asyncio.wait([awaited, self._stop], return_when=asyncio.FIRST_COMPLETED)
 
     async def _prepared(self) -> Agent:
-        preparing = asyncio.create_task(self._agents.prepare(self._journal.run.conversation))
+        journal = self._journal
+        refuse_on(bar_of_lock(journal.facts))  # an agent may act as soon as it is started
+        workspace = made_workspace(journal.facts.goal, journal.folder)
+        preparing = asyncio.create_task(self._agents.prepare(journal.run.conversation, workspace))
         await self._until_stopped(preparing)
         if self._stop.done():
             preparing.cancel()

@@ -1,6 +1,7 @@
 """Whether an agent may have a Turn, take up a Todo, and go on with one."""
 
 from turnproof_ref.kernel.facts import Facts, live_lease
+from turnproof_ref.kernel.intent.lock import bar_of_lock
 from turnproof_ref.kernel.problems import Problem
 from turnproof_ref.records import Todo
 
@@ -25,7 +26,7 @@ def is_gated(facts: Facts, agent: str) -> bool:
 
 def bar_to_turn(facts: Facts, agent: str) -> Problem | None:
     """Every Turn passes here, whether a heartbeat, a send or an agent Step opens it."""
-    return Problem.GATED if is_gated(facts, agent) else None
+    return bar_of_lock(facts) or (Problem.GATED if is_gated(facts, agent) else None)
 
 
 def bar_to_work(facts: Facts, agent: str, todo: Todo) -> Problem | None:

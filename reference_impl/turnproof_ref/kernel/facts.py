@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from turnproof_ref.kernel.problems import Problem, Refused
-from turnproof_ref.records import Goal, Lease, Todo, Write
+from turnproof_ref.records import Checkpoint, Goal, Lease, Todo, Write
 
 Result = TypeVar("Result")
 
@@ -16,6 +16,8 @@ class Facts(Struct, frozen=True):
     goal: Goal
     todos: dict[str, Todo]
     leases: dict[str, Lease]
+    checkpoint: Checkpoint | None = None
+    """The current one. A Goal that has never had one is ready for Turns."""
 
 
 class Decided(Struct, Generic[Result], frozen=True):

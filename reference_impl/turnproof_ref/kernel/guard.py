@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from turnproof_ref.kernel.admission import bar_to_admission, bar_to_work, is_gated, owns
+from turnproof_ref.kernel.admission import bar_to_admission, bar_to_turn, bar_to_work, owns
 from turnproof_ref.kernel.facts import Decided, Facts, known_todo
+from turnproof_ref.kernel.intent.lock import bar_to_going_on, stamp
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.kernel.recovery import is_recoverable
 from turnproof_ref.kernel.turns import Phase, committed, phase_of, poll_id, with_effect
@@ -40,7 +41,7 @@ def guard(facts: Facts, turn: Turn, bind: str | None) -> Decided[Guidance]:
     if todo is None:
         return guide_idle(facts, turn)
     refuse_on(bar_to_admission(facts, turn.agent, todo))
-    bound = replace(turn, bound=todo.id, bound_kind=todo.kind)
+    bound = replace(turn, bound=todo.id, bound_kind=todo.kind, checkpoint=stamp(facts))
     claimed = replace(todo, agent=turn.agent)
     return Decided(guide_bound(facts, bound, todo.id), (bound, claimed))
 
@@ -56,6 +57,8 @@ def guide_bound(facts: Facts, turn: Turn, bound: str) -> Guidance:
     phase = phase_of(turn)
     if phase == "settled":
         return Guidance("settled", summary, bound, phase)
+    if lock := bar_to_going_on(facts, turn.checkpoint):
+        return Guidance("hold", summary, bound, phase, lock)
     todo = facts.todos.get(bound)
     if todo is not None and is_recoverable(facts, turn.agent, todo):
         return Guidance("recover", summary, bound, phase)
@@ -65,13 +68,15 @@ def guide_bound(facts: Facts, turn: Turn, bound: str) -> Guidance:
 
 def guide_idle(facts: Facts, turn: Turn) -> Decided[Guidance]:
     summary = summarise(facts, turn.agent)
-    if is_gated(facts, turn.agent):
-        return Decided(Guidance("hold", summary, held_by=Problem.GATED))
+    if bar := bar_to_turn(facts, turn.agent):
+        return Decided(Guidance("hold", summary, held_by=bar))
     bars = {bar_to_admission(facts, turn.agent, todo) for todo in facts.todos.values()}
     if Problem.QUOTA_SPENT in bars:
         return Decided(Guidance("hold", summary, held_by=Problem.QUOTA_SPENT))
     quiet = Guidance("quiet", summary)
-    observation = Effect(id=poll_id(turn, None), kind="observation", at=facts.now)
+    observation = Effect(
+        id=poll_id(turn, None), kind="observation", at=facts.now, checkpoint=stamp(facts)
+    )
     if committed(turn, observation.id):
         return Decided(quiet)
     return Decided(quiet, (with_effect(turn, observation),))

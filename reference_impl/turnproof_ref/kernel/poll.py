@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from turnproof_ref.kernel.admission import bar_to_admission, bar_to_execution, bar_to_work
 from turnproof_ref.kernel.facts import Decided, Facts, known_todo
+from turnproof_ref.kernel.intent.lock import bar_to_going_on
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.kernel.todos import numbered
 from turnproof_ref.kernel.turns import Receipt, committed, phase_of, poll_id, with_effect
@@ -35,6 +36,7 @@ def poll(facts: Facts, turn: Turn, command: Poll) -> Decided[Receipt]:
     else:
         refuse_on(bar_to_auxiliary(facts, turn))
         refuse_on(bar_to_admission(facts, turn.agent, monitor))
+    refuse_on(bar_to_going_on(facts, turn.checkpoint))
     refuse_on(bar_to_execution(facts, turn.agent, monitor.id))
     return commit_poll(facts, turn, monitor, command)
 
@@ -60,6 +62,7 @@ def commit_poll(facts: Facts, turn: Turn, monitor: Todo, command: Poll) -> Decid
         todo=monitor.id,
         result=command.result,
         successor_text=command.successor,
+        checkpoint=turn.checkpoint,
     )
     polled = replace(monitor, due=facts.now + timedelta(seconds=monitor.every))
     made: tuple[Write, ...] = ()

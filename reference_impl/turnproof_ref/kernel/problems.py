@@ -43,11 +43,23 @@ class Problem(StrEnum):
     TURN_FAILED = auto()
     OWNER_GONE = auto()
     STORE = auto()
+    NO_CHECKPOINT = auto()
+    UNAPPROVED = auto()
+    STALE_CHECKPOINT = auto()
+    STALE_HASH = auto()
+    STALE_WORK = auto()
+    REJECTED = auto()
+    BAD_ITEMS = auto()
+    UNKNOWN_WORK = auto()
+    WRONG_STATE = auto()
+    NOT_ALLOWED = auto()
+    BAD_PATH = auto()
 
 
 class Refused(Exception):
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, detail: str | None = None) -> None:
         self.problem = problem
+        self.detail = detail
 
 
 def refuse_on(problem: Problem | None) -> None:

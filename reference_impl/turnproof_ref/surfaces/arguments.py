@@ -1,81 +1,15 @@
 """The grammar of `turnproof-ref`. It uses argparse, as Click would slow every call by a half."""
 
 import argparse
-import re
-import sys
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import get_args
 
 import turnproof_ref
 from turnproof_ref.app.runtime import STORES
-from turnproof_ref.records import LONGEST_SPAN_S, Kind
-
-MAX_TEXT = 2000
-MAX_NAME = 128
-
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_NOT_IN_TEXT = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-
-
-def line(value: str) -> str:
-    if len(value) > MAX_TEXT or _NOT_IN_TEXT.search(value):
-        raise argparse.ArgumentTypeError(f"give one line of text, of up to {MAX_TEXT} characters")
-    return value.strip()
-
-
-def text(value: str) -> str:
-    if not line(value):
-        raise argparse.ArgumentTypeError("it is blank")
-    return line(value)
-
-
-def name(value: str) -> str:
-    if not re.fullmatch(rf"\w[\w.:@+-]{{0,{MAX_NAME - 1}}}", value):
-        raise argparse.ArgumentTypeError(
-            f"give up to {MAX_NAME} letters, digits and _ . : @ + -, with a letter or digit first"
-        )
-    return value
-
-
-def span(value: str) -> int:
-    match = re.fullmatch(r"([0-9]{1,9}) ?([smhd])", value.strip().lower())
-    if match is None or not 0 < (seconds := int(match[1]) * _UNITS[match[2]]) <= LONGEST_SPAN_S:
-        raise argparse.ArgumentTypeError("give a span of up to ten years, like 90s, 15m, 1h or 2d")
-    return seconds
-
-
-def moment(value: str) -> datetime | int:
-    """A time, or a number of seconds from now."""
-    if value.lower() == "now":
-        return 0
-    try:
-        return span(value) if len(value) < 8 else datetime.fromisoformat(value).astimezone(UTC)
-    except (ValueError, OverflowError, OSError, argparse.ArgumentTypeError):
-        raise argparse.ArgumentTypeError(
-            "give now, a span from now like 15m, or a time like 2030-01-31T09:00"
-        ) from None
-
-
-def quota(value: str) -> int:
-    if not re.fullmatch("[0-9]{1,12}", value):
-        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
-    return int(value)
-
-
-def words(value: str) -> list[str]:
-    import shlex
-
-    try:
-        # On Windows a backslash is part of a path, and no escape.
-        split = shlex.split(value.replace("\\", "\\\\") if sys.platform == "win32" else value)
-    except ValueError:
-        raise argparse.ArgumentTypeError("a quote in it is not closed") from None
-    if not split:
-        raise argparse.ArgumentTypeError("it is blank")
-    return split
+from turnproof_ref.records import Kind
+from turnproof_ref.surfaces.values import line, moment, name, port, quota, span, text, words
 
 
 @cache
@@ -99,6 +33,11 @@ def parser() -> argparse.ArgumentParser:
 
     _add_todo_commands(_commands_of(command("todo", "Add, list and change Todos."), "todo "))
     _add_turn_commands(command)
+    _add_intent_commands(_commands_of(command("intent", "Approve and correct."), "intent "))
+    _add_work_commands(_commands_of(command("work", "Work under a Checkpoint."), "work "))
+    command("serve", "Serve the steering page and its API on loopback.").add_argument(
+        "--port", type=port, default=0, help="default: any that is free"
+    )
     _add_run_commands(_commands_of(command("run", "Start, follow and stop a Run."), "run "))
     workbench = command("workbench", "Work with an agent in the terminal.")
     workbench.add_argument("file", type=Path, nargs="?", help="start a Run of these Steps")
@@ -157,6 +96,52 @@ def _add_turn_commands(command: _AddCommand) -> None:
     spend = _about_todo(command("spend", "Debit the quota, which settles an advancement Turn."))
     for in_turn in (guard, poll, writeback, spend):
         in_turn.add_argument("--turn", type=name, required=True, help="an id of your choice")
+
+
+def _add_intent_commands(command: _AddCommand) -> None:
+    start = command("start", "Propose what is wanted. Nothing runs until it is approved.")
+    start.add_argument("items", type=text, nargs="+", metavar="ITEM")
+    start.add_argument("--workspace", type=Path, help="the first time only (default: workspace)")
+    start.add_argument(
+        "--allow", type=words, action="append", metavar="COMMAND",
+        help="allow commands that start so, or * for any; repeat for each",
+    )  # fmt: skip
+    command("show", "Show the Checkpoint, and the work that was done.")
+    approve = command("approve", "Let work begin.")
+    approve.add_argument("--hash", type=name, help="refuse unless it has this intent hash")
+    reject = command("reject", "Stop all work, until there is a correction.")
+    dislike = command("dislike", "Stop all work, and propose the same items again.")
+    for decision in (approve, reject, dislike):
+        decision.add_argument("checkpoint", type=name, help="such as cp-1")
+    correct = command("correct", "Stop all work, and propose a corrected Checkpoint.")
+    correct.add_argument("text", help="in your own words")
+    correct.add_argument("--checkpoint", type=name, help="refuse unless this is the current one")
+    correct.add_argument("--override", metavar="JSON", help="a model's reading of the text")
+    command("gate", "Read APPROVE or CORRECT: lines, until the Checkpoint is approved.")
+    command("classify", "Read JSON lines of intent and utterance, and say what each does.")
+
+
+def _add_work_commands(command: _AddCommand) -> None:
+    def bound(word: str, summary: str) -> argparse.ArgumentParser:
+        work = command(word, summary)
+        work.add_argument("--checkpoint", type=name, required=True, help="the one you work under")
+        work.add_argument("--hash", type=name, required=True, help="its intent hash")
+        return work
+
+    bound("plan", "Queue tasks.").add_argument("texts", type=text, nargs="+", metavar="TASK")
+    bound("discover", "List the workspace.")
+    bound("packet", "Send a task to the outbox, for a worker.").add_argument("task", type=name)
+    artifact = bound("artifact", "Write files into the workspace.")
+    artifact.add_argument("files", type=Path, help="a JSON file of paths and their text")
+    verify = bound("verify", "Run a check. If it fails, a repair task is queued.")
+    verify.add_argument("--artifact", type=name, help="the receipt of what is checked")
+    for for_a_task in (artifact, verify):
+        for_a_task.add_argument("--task", type=name)
+    commit = bound("commit", "Commit an artifact's files with Git.")
+    commit.add_argument("artifact", type=name, help="its receipt")
+    commit.add_argument("--message", type=text, required=True)
+    for running in (verify, bound("call", "Run a command.")):
+        running.add_argument("words", type=words, metavar="COMMAND", help="in one pair of quotes")
 
 
 def _add_run_commands(command: _AddCommand) -> None:

@@ -55,6 +55,14 @@ def _answer_to(args: Namespace) -> Answer:
             from turnproof_ref.surfaces.headless import run_command
 
             return run_command(args)
+        if args.command in ("intent gate", "intent classify"):
+            from turnproof_ref.surfaces.intent.streams import stream_command
+
+            return stream_command(args)
+        if args.command == "serve":
+            from turnproof_ref.surfaces.web.serve import serve
+
+            return serve(args)
     except FAILURES as error:
         return failure_of(error)
     with closing(Commands(this_program)) as commands:
@@ -62,6 +70,8 @@ def _answer_to(args: Namespace) -> Answer:
 
 
 def _show(args: Namespace, answer: Answer) -> None:
+    if answer.get("was_streamed"):
+        return
     if args.json:
         print(msgspec.json.encode(answer).decode(), flush=True)
     elif answer["ok"]:

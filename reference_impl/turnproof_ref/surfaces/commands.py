@@ -12,12 +12,13 @@ from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel import leases, settlement, todos
 from turnproof_ref.kernel.facts import Decided, Facts, live_lease
 from turnproof_ref.kernel.guard import guard
+from turnproof_ref.kernel.intent.lock import taints
 from turnproof_ref.kernel.poll import Poll, poll
 from turnproof_ref.kernel.problems import Refused
 from turnproof_ref.kernel.recovery import REASON_PLACEHOLDER, Restore, restore
 from turnproof_ref.kernel.turns import Receipt, phase_of
-from turnproof_ref.records import Goal, Todo, Turn
-from turnproof_ref.surfaces.words import EXPLANATIONS, shell_line
+from turnproof_ref.records import Goal, Reason, Todo, Turn
+from turnproof_ref.surfaces.words import explained, shell_line
 
 Answer = dict[str, Any]
 
@@ -70,8 +71,10 @@ class Commands:
         runtime = self._runtime(args.dir)
         snapshot = runtime.snapshot()
         facts, turns = snapshot.facts, sorted(snapshot.turns, key=lambda turn: turn.key)
+        bindings: dict[str | None, Answer] = {None: {"hash": None, "tainted": False}}
+        bindings |= {c.id: {"hash": c.hash, "tainted": taints(c)} for c in snapshot.checkpoints}
         effects = [
-            {"agent": turn.agent, "turn": turn.id, **_whole(effect)}
+            {"agent": turn.agent, "turn": turn.id, **_whole(effect), **bindings[effect.checkpoint]}
             for turn in turns
             for effect in turn.effects
         ]
@@ -148,6 +151,18 @@ class Commands:
             return {"lease": runtime.decide(lambda facts: leases.release(facts, holder))}
         return {"lease": runtime.decide(lambda facts: leases.acquire(facts, holder, args.span))}
 
+    def _intent(self, args: Namespace, word: str) -> Answer:
+        from turnproof_ref.surfaces.intent.commands import intent_command
+
+        if word == "start":
+            Runtime.open_or_create(args.dir.absolute(), args.items[0]).close()
+        return intent_command(self._runtime(args.dir), args, word)
+
+    def _work(self, args: Namespace, word: str) -> Answer:
+        from turnproof_ref.surfaces.intent.commands import work_command
+
+        return work_command(self._runtime(args.dir), args, word)
+
     def _receipt(self, args: Namespace, rule: Callable[[Facts, Turn], Decided[Receipt]]) -> Answer:
         receipt = self._runtime(args.dir).decide_in_turn(self._agent(args), args.turn, rule)
         return {"replayed": receipt.replayed, "effect": _whole(receipt.effect)}
@@ -206,7 +221,7 @@ def _brief(todo: Todo) -> Answer:
 
 def failure_of(error: Refused | StoreError | BadUsage) -> Answer:
     if isinstance(error, Refused):
-        return failure(error.problem, *EXPLANATIONS[error.problem])
+        return failure(error.problem, *explained(Reason(error.problem, error.detail)))
     if isinstance(error, StoreError):
         return failure("store", error.cause, error.next_step)
     return failure("usage", *error.args)

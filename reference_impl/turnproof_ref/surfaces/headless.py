@@ -19,7 +19,7 @@ from turnproof_ref.surfaces.commands import Answer, BadUsage, failure
 from turnproof_ref.surfaces.transcript import MARKS, visible, wording
 from turnproof_ref.surfaces.words import explained
 
-_INTERACTIVE_ONLY = ("send", "end")
+_INTERACTIVE_ONLY = ("send", "end", "approve", "correct")
 _WAIT_SLICE_S = 0.2  # Ctrl-C cannot interrupt a wait on Windows
 _DONE = {
     "interrupt": "Interrupted.",

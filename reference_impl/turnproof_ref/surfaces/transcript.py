@@ -33,5 +33,8 @@ def visible(text: str) -> str:
 def wording(entry: Entry) -> str:
     if entry.kind == "tool":  # some agents announce a call before they ask, so it may never run
         return visible(f"Tool call: {entry.text}").expandtabs(4)
-    outcomes = {"cancelled": "Interrupted.", "failed": f"Failed. {entry.text}"}
+    outcomes = {
+        "cancelled": f"Interrupted. {entry.text}".strip(),
+        "failed": f"Failed. {entry.text}",
+    }
     return visible(outcomes.get(entry.kind, entry.text).replace("\r\n", "\n")).expandtabs(4)

@@ -9,6 +9,7 @@ from turnproof_ref.kernel.problems import Problem
 from turnproof_ref.records import Reason
 
 _SEE_LIST = "See `turnproof-ref todo list`."
+_READ_IT = "Read the current one, and decide again."
 EXPLANATIONS = {
     Problem.UNKNOWN_AGENT: ("The Goal has no such agent.", "See `turnproof-ref show`."),
     Problem.UNKNOWN_TODO: ("That Todo, or one that it depends on, does not exist.", _SEE_LIST),
@@ -51,7 +52,7 @@ EXPLANATIONS = {
     Problem.UNKNOWN_RUN: ("The Goal has no such Run.", "Start one with `run start FILE`."),
     Problem.ID_TAKEN: ("That Operation id was used for another request.", "Use a new one."),
     Problem.BLANK: ("The message is blank.", "Type something first."),
-    Problem.TOO_LONG: ("The message is past a million characters.", "Refer to a file instead."),
+    Problem.TOO_LONG: ("The text is too long.", "Refer to a file instead."),
     Problem.BUSY: ("A Turn is under way.", "Wait for it, or interrupt it."),
     Problem.WRONG_STEP: ("This Step is the agent's.", "Wait for an interactive Step."),
     Problem.FINISHED: ("The Run is over.", "Start another."),
@@ -70,6 +71,32 @@ EXPLANATIONS = {
     Problem.TURN_FAILED: ("The Step's Turn failed.", "Resume to run the Step again."),
     Problem.OWNER_GONE: ("The process that drove the Run has ended.", "Resume it."),
     Problem.STORE: ("The Goal cannot be saved.", "Then try again."),
+    Problem.NO_CHECKPOINT: ("The Goal has no Checkpoint.", "Make one with `intent start`."),
+    Problem.UNAPPROVED: ("The Checkpoint is not approved.", "Approve it, or correct it."),
+    Problem.STALE_CHECKPOINT: ("That Checkpoint is not the current one.", _READ_IT),
+    Problem.STALE_HASH: ("That is not the current Checkpoint's intent hash.", _READ_IT),
+    Problem.STALE_WORK: (
+        "That was begun under a Checkpoint that is no longer in force.",
+        "Begin it again under the current one.",
+    ),
+    Problem.REJECTED: ("That Checkpoint was rejected.", "Say what is wrong, as a correction."),
+    Problem.BAD_ITEMS: ("An intent has 1 to 100 items.", "Add one, or merge some."),
+    Problem.UNKNOWN_WORK: (
+        "There is no such task or artifact.",
+        "See `turnproof-ref intent show`.",
+    ),
+    Problem.WRONG_STATE: (
+        "The task or artifact is in no state for that.",
+        "See `turnproof-ref intent show`.",
+    ),
+    Problem.NOT_ALLOWED: (
+        "The Checkpoint's policy does not allow that command.",
+        "Propose one that does, with `intent start --allow COMMAND`.",
+    ),
+    Problem.BAD_PATH: (
+        "A file's path is not a plain one within the workspace.",
+        "Use relative paths with /, and nothing under .git.",
+    ),
 }
 _NEXT_IN_PHASE = {
     "poll_due": "Observe it, then run `poll`.",
@@ -109,6 +136,10 @@ def describe(command: str, answer: dict[str, Any]) -> Iterator[str]:
             yield from _goal(answer)
         case _ if "summary_line" in answer:
             yield answer["summary_line"]
+        case _ if command.startswith(("intent ", "work ")):
+            from turnproof_ref.surfaces.intent.words import describe_intent
+
+            yield from describe_intent(command, answer)
         case "guard":
             yield from _guidance(answer)
         case "todo list":

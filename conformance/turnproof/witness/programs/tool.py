@@ -12,6 +12,8 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
     witness = socket.create_connection(("127.0.0.1", int(port))).makefile("rwb", buffering=0)
     witness.write(f"{secret} {name} {role}\n".encode())
     manner = witness.readline().decode().strip()
+    if manner == "failing":
+        sys.exit("1 check failed")
     if manner in ("quick", "noisy", ""):
         os.write(1, NOISE * 50 if manner == "noisy" else b"ok\n")
         os.write(2, NOISE if manner == "noisy" else b"")

@@ -141,20 +141,19 @@ class Agent:
 class AgentSlot:
     """Keeps the agent from one Turn to the next."""
 
-    def __init__(self, command: Sequence[str] | None, folder: Path) -> None:
+    def __init__(self, command: Sequence[str] | None) -> None:
         self._command = command
-        self._folder = folder
         self._agent: Agent | None = None
         self._ending: set[asyncio.Task[None]] = set()
 
-    async def prepare(self, conversation: str | None) -> Agent:
+    async def prepare(self, conversation: str | None, folder: Path) -> Agent:
         agent = self._agent
         if agent is not None and agent.link.trouble is None and agent.conversation == conversation:
             return agent
         await self.release()
         if self._command is None:
             raise AgentTrouble("No agent was given.")
-        self._agent = agent = Agent(self._command, self._folder)
+        self._agent = agent = Agent(self._command, folder)
         try:
             await asyncio.wait_for(agent.open(conversation), PREPARE_LIMIT_S)
         except TimeoutError:

@@ -18,8 +18,9 @@ else:
 class ProcessTree:
     """A command on three binary pipes. Its tree ends with it, on `end`, or with this process."""
 
-    def __init__(self, command: Sequence[str], folder: Path) -> None:
-        words = [_program(command[0]), *command[1:]]
+    def __init__(self, command: Sequence[str], folder: Path, base: Path | None = None) -> None:
+        """A relative program is looked for from `base`, by default our working folder."""
+        words = [_program(command[0], base or Path()), *command[1:]]
         pipe = subprocess.PIPE
         options: dict[str, Any] = {"cwd": folder, "stdin": pipe, "stdout": pipe, "stderr": pipe}
         self._process, self._end_all = start_enclosed(words, options)
@@ -39,8 +40,8 @@ class ProcessTree:
         self._process.wait()
 
 
-def _program(name: str) -> str:
-    path = Path(name).absolute()
+def _program(name: str, base: Path) -> str:
+    path = (base / name).absolute()
     # Before Python 3.12, Windows tries `.exe` and `.cmd` only on a bare name.
     has_folder = os.sep in name or "/" in name
     found = shutil.which(path.name, path=str(path.parent)) if has_folder else shutil.which(name)

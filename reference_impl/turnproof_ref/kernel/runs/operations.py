@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from turnproof_ref.kernel.admission import bar_to_turn
 from turnproof_ref.kernel.facts import Decided
+from turnproof_ref.kernel.intent import checkpoints
+from turnproof_ref.kernel.intent.lock import bar_of_lock
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.kernel.runs.scene import (
     Line,
@@ -19,8 +21,8 @@ from turnproof_ref.kernel.runs.scene import (
     with_lines,
 )
 from turnproof_ref.kernel.runs.steps import advanced, at_agent_step
-from turnproof_ref.kernel.runs.turns import ended
-from turnproof_ref.records import Action, Operation, Reason, Request, Run
+from turnproof_ref.kernel.runs.turns import ended, has_lost_authority
+from turnproof_ref.records import Action, Operation, Reason, Request, Run, Write
 
 MAX_MESSAGE = 1_000_000
 
@@ -57,7 +59,7 @@ def bar_to_persons_move(scene: Scene) -> Problem | None:
         return Problem.FENCED
     if run.live is not None or scene.caller.preparing:
         return Problem.BUSY
-    return Problem.HALTED if run.state == "halted" else None
+    return bar_of_lock(scene.facts) or (Problem.HALTED if run.state == "halted" else None)
 
 
 def _send(scene: Scene, request: Request) -> Decided[Operation]:
@@ -96,7 +98,7 @@ def _cancel(scene: Scene, request: Request) -> Decided[Operation]:
 def _answer(scene: Scene, request: Request) -> Decided[Operation]:
     run, allowed = scene.run, request.action == "allow"
     asked = [p for p in run.permissions if p.id == request.target and p.allowed is None]
-    if not asked or run.waiting:
+    if not asked or run.waiting or has_lost_authority(scene):
         raise Refused(Problem.NOT_ASKED)
     answered = (replace(p, allowed=allowed) if p in asked else p for p in run.permissions)
     run = replace(run, permissions=tuple(answered))
@@ -129,6 +131,23 @@ def _take_over(scene: Scene, request: Request) -> Decided[Operation]:
     return Decided(operation, (*with_lines(run, lines, scene.turn.id), *writes, operation))
 
 
+def _approve(scene: Scene, request: Request) -> Decided[Operation]:
+    decided = checkpoints.approve(scene.facts, request.target or "", request.text)
+    return _with_writes(_done(scene.run, request), decided.writes)
+
+
+def _correct(scene: Scene, request: Request) -> Decided[Operation]:
+    text = request.text or ""
+    decided = checkpoints.correct(scene.facts, scene.previous, text, request.target)
+    return _with_writes(
+        _done(scene.run, request, [("notice", f"Correction: {text}")]), decided.writes
+    )
+
+
+def _with_writes(decided: Decided[Operation], writes: tuple[Write, ...]) -> Decided[Operation]:
+    return Decided(decided.result, (*decided.writes, *writes))
+
+
 def _when_the_turn_ends(run: Run, request: Request) -> Decided[Operation]:
     return Decided(pending(run, request), (replace(run, waiting=(*run.waiting, request)),))
 
@@ -147,4 +166,6 @@ _ACTIONS: dict[Action, Callable[[Scene, Request], Decided[Operation]]] = {
     "end": _end,
     "resume": _resume,
     "take_over": _take_over,
+    "approve": _approve,
+    "correct": _correct,
 }

@@ -7,7 +7,17 @@ from msgspec.structs import replace
 
 from turnproof_ref.kernel.facts import Facts
 from turnproof_ref.kernel.problems import Problem, Refused
-from turnproof_ref.records import Entry, EntryKind, Operation, Reason, Request, Run, Turn, Write
+from turnproof_ref.records import (
+    Checkpoint,
+    Entry,
+    EntryKind,
+    Operation,
+    Reason,
+    Request,
+    Run,
+    Turn,
+    Write,
+)
 
 Line = tuple[EntryKind, str]
 
@@ -30,6 +40,8 @@ class Scene(Struct, frozen=True):
     owner_is_alive: bool
     earlier: Operation | None = None
     """What is stored under the id of the request in hand."""
+    previous: Checkpoint | None = None
+    """With a request: the Checkpoint before the current one."""
 
 
 def turn_in_hand(run: Run) -> Turn:

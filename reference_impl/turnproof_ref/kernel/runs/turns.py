@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from turnproof_ref.kernel.admission import bar_to_turn
 from turnproof_ref.kernel.facts import Decided
+from turnproof_ref.kernel.intent.lock import bar_to_going_on, stamp
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.kernel.runs.scene import (
     Line,
@@ -19,17 +20,19 @@ from turnproof_ref.kernel.runs.scene import (
 from turnproof_ref.kernel.runs.steps import advanced, at_agent_step, awaits_agent, halted
 from turnproof_ref.records import Operation, Outcome, Permission, Reason, Request, Run, Turn, Write
 
+_CORRECTED = "Its Checkpoint is no longer in force."
 _GONE = "The runtime ended while this Turn was live."
 
 
 def admit(scene: Scene, send: Request | None, conversation: str) -> Decided[str]:
     """One commit makes the Turn live and settles its send. The result is what the agent is told."""
-    run, turn = owned(scene), scene.turn
+    run, turn = owned(scene), replace(scene.turn, checkpoint=stamp(scene.facts))
     if run.state != "active":
         raise Refused(Problem.FINISHED if is_finished(run) else Problem.HALTED)
     refuse_on(bar_to_turn(scene.facts, run.agent))
     line: Line = ("person", send.text or "") if send else ("prompt", run.steps[run.step].prompt)
-    run = replace(run, live=turn.id, turns=run.turns + 1, conversation=conversation)
+    run = replace(run, live=turn.id, checkpoint=turn.checkpoint)
+    run = replace(run, turns=run.turns + 1, conversation=conversation)
     settled = [applied(run, send)] if send else []
     return Decided(line[1], (turn, *with_lines(run, [line], turn.id), *settled))
 
@@ -58,8 +61,15 @@ def ask(scene: Scene, call: str) -> Decided[str]:
 
 
 def end(scene: Scene, outcome: Outcome, detail: str) -> Decided[None]:
+    if has_lost_authority(scene):  # even if it finished before its owner heard
+        outcome, detail = "cancelled", _CORRECTED
     run, lines, writes = ended(owned(scene), scene.turn, outcome, detail)
     return Decided(None, (*with_lines(run, lines, scene.turn.id), *writes))
+
+
+def has_lost_authority(scene: Scene) -> bool:
+    run = scene.run
+    return run.live is not None and bar_to_going_on(scene.facts, run.checkpoint) is not None
 
 
 def recover(scene: Scene) -> Decided[None]:
@@ -88,7 +98,7 @@ def ended(
         problem = Problem.STOPPED if outcome == "cancelled" else Problem.TURN_FAILED
         run = halted(run, Reason(problem, detail or None))
     settled = [_settled_by(outcome, run, request) for request in waiting]
-    return run, lines, [replace(turn, outcome=outcome), *settled]
+    return run, lines, [replace(turn, outcome=outcome, checkpoint=run.checkpoint), *settled]
 
 
 def _settled_by(outcome: Outcome, run: Run, request: Request) -> Operation:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from turnproof_ref.kernel.runs.operations import bar_to_persons_move
 from turnproof_ref.kernel.runs.scene import Scene, is_fenced, is_finished
 from turnproof_ref.kernel.runs.steps import awaits_person
-from turnproof_ref.records import Action, Permission, Reason, Step
+from turnproof_ref.records import Action, Checkpoint, Permission, Reason, Step
 
 Status = Literal["running", "blocked", "halted", "completed", "cancelled"]
 
@@ -28,6 +28,7 @@ class View(Struct, frozen=True, kw_only=True):
     offers: tuple[Offer, ...] = ()
     permissions: tuple[Permission, ...] = ()
     """Those that await an answer."""
+    checkpoint: Checkpoint | None = None
 
     def offer(self, action: Action) -> Offer | None:
         return next((offer for offer in self.offers if offer.action == action), None)
@@ -46,6 +47,7 @@ def view_of(scene: Scene) -> View:
         turns=run.turns,
         offers=tuple(offers(scene)),
         permissions=tuple(p for p in run.permissions if p.allowed is None and not run.waiting),
+        checkpoint=scene.facts.checkpoint,
     )
 
 
@@ -58,6 +60,8 @@ def offers(scene: Scene) -> list[Offer]:
         offered.append(Offer("interrupt", run.live))
     if bar_to_persons_move(scene) is None:
         offered += [Offer("send"), Offer("end")]
+    if checkpoint := scene.facts.checkpoint:
+        offered += [Offer("approve")] * (checkpoint.status == "proposed") + [Offer("correct")]
     if is_fenced(scene):
         offered.append(Offer("take_over"))
     elif run.state == "halted":

@@ -1,10 +1,5 @@
-"""The verbs of the `monitor` profile. Each is a CLI command, run in this process or a new one."""
+"""The verbs of the `monitor` profile. Each is a command of `turnproof-ref`."""
 
-import subprocess
-import sys
-from argparse import Namespace
-from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +7,13 @@ import msgspec
 
 from turnproof import protocol
 from turnproof_ref.app.runtime import holds_goal
-from turnproof_ref.surfaces.arguments import parser
-from turnproof_ref.surfaces.commands import Answer, Commands
+from turnproof_ref.surfaces.adapter.commands import CommandLine
+from turnproof_ref.surfaces.commands import Answer
 
-_PROGRAM = [sys.executable, "-m", "turnproof_ref"]
-_PROBLEMS: dict[str, protocol.Problem] = {
-    "already_bound": "identity_conflict",
-    "retry_differs": "identity_conflict",
-    "lease_required": "lease_required",
-    "lease_held": "lease_held",
-    "writeback_missing": "out_of_order",
-    "quota_spent": "quota_spent",
-    "reason_missing": "invalid",
-    "unknown_agent": "invalid",
-    "unknown_todo": "invalid",
-    "wait_cycle": "invalid",
-}
 _CHANGES = {"complete": "done", "hand_over": "assign"}
 
 
-class MonitorVerbs:
-    def __init__(self, *, through_cli: bool) -> None:
-        self._through_cli = through_cli
-        self._commands = Commands(lambda: _PROGRAM)
-
+class MonitorVerbs(CommandLine):
     def open(self, call: protocol.Open) -> protocol.Done:
         self._folder = call.folder
         if holds_goal(Path(call.folder)):
@@ -106,7 +84,10 @@ class MonitorVerbs:
         shown = self._ref("show")
         state = {
             "todos": [{**todo, "stored": todo} for todo in shown["todos"]],
-            "records": [{**e, "effect": e["id"], "stored": e} for e in shown["effects"]],
+            "records": [
+                {**e, "effect": e["id"], "intent_hash": e["hash"], "stored": e}
+                for e in shown["effects"]
+            ],
             "leases": [{**lease, "stored": lease} for lease in shown["leases"]],
             "stored": {"goal": shown["goal"], "turns": shown["turns"]},
         }
@@ -116,34 +97,6 @@ class MonitorVerbs:
         self, verb: str, call: protocol.Poll | protocol.Writeback | protocol.Spend, **options: Any
     ) -> Answer:
         return self._ref(verb, call.todo, agent=call.agent, turn=call.turn, **options)
-
-    def _ref(self, *words: str, **options: Any) -> Answer:
-        flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-        return self._run([*_PROGRAM, *words, *flags, f"--dir={self._folder}"])
-
-    def _run(self, command: Sequence[str]) -> Answer:
-        answer: Answer
-        if self._through_cli:
-            ran = subprocess.run(
-                [*command, "--json"], cwd=self._folder, stdout=subprocess.PIPE, check=False
-            )
-            if not ran.stdout:
-                raise RuntimeError(f"turnproof-ref exited with status {ran.returncode}")
-            answer = msgspec.json.decode(ran.stdout)
-        else:
-            answer = self._commands.run(_parsed(tuple(command[len(_PROGRAM) :])))
-        if answer["ok"]:
-            return answer
-        code = answer["problem"]
-        if code in ("store", "usage"):
-            raise RuntimeError(answer["cause"])
-        problem = _PROBLEMS.get(code, "not_admitted")
-        raise protocol.Refused(problem, code=code, detail=answer["cause"], native=answer)
-
-
-@lru_cache(maxsize=64)
-def _parsed(words: tuple[str, ...]) -> Namespace:
-    return parser().parse_args(words)
 
 
 def _effect(answer: Answer) -> protocol.Effect:

@@ -3,12 +3,14 @@
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from turnproof import protocol
+from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel.problems import Refused
 from turnproof_ref.records import Action, Entry, Operation, Reason, Request, Step
 from turnproof_ref.surfaces.words import explained
@@ -30,6 +32,7 @@ _PROBLEMS: dict[str, protocol.Problem] = {
     "no_agent": "unsupported",
     "agent_unavailable": "agent_unavailable",
     "conversation_lost": "agent_unavailable",
+    "unapproved": "unapproved",
 }
 _OFFERED = ("send", "end", "interrupt", "cancel", "resume")
 
@@ -91,7 +94,11 @@ class RunVerbs:
             update, operations = self._port().read()
         self._deliver()
         roles = {"person": "person", "agent": "agent"}
-        state = _projection(update.view, update.entries) | {
+        state = _projection(update.view, update.entries)
+        if update.view.checkpoint is not None:
+            bound = self._bound_turns()
+            state["turns"] = [turn | bound.get(turn["id"], {}) for turn in state["turns"]]
+        state |= {
             "transcript": [
                 {"role": roles[entry.kind], "text": entry.text}
                 for entry in update.entries
@@ -125,6 +132,19 @@ class RunVerbs:
                 self._entries += event.entries
                 shown = _projection(event.view, self._entries)
                 protocol.notify(msgspec.convert(shown, protocol.Projection))
+
+    def _bound_turns(self) -> dict[str, dict[str, object]]:
+        from turnproof_ref.app.intent.overview import overview
+
+        with closing(Runtime.open(self._goal_folder)) as runtime:
+            return {
+                turn["id"]: {
+                    "checkpoint": turn["checkpoint"],
+                    "intent_hash": turn["hash"],
+                    "tainted": turn["tainted"],
+                }
+                for turn in overview(runtime).turns
+            }
 
     def _shown_by_cli(self) -> Any:
         from turnproof_ref.app.projection import Update

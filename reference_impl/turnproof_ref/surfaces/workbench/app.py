@@ -12,7 +12,8 @@ from textual.widgets import Static
 
 from turnproof_ref.app.projection import Port, Update
 from turnproof_ref.app.runtime import StoreError
-from turnproof_ref.records import Action, Operation
+from turnproof_ref.records import Action, Checkpoint, Operation
+from turnproof_ref.surfaces.intent.text_gate import prompt_lines
 from turnproof_ref.surfaces.transcript import visible
 from turnproof_ref.surfaces.workbench.draft import Draft
 from turnproof_ref.surfaces.workbench.presenter import KEYS, SENDING, WORKING, YOUR_MOVE, Presenter
@@ -62,6 +63,7 @@ class Workbench(App[None], inherit_bindings=False):
         assert isinstance(self._unheard[0], Update)
         self._presenter = Presenter(self._unheard[0].view)
         self._told_in_full: str | None = None
+        self._checkpoint_told: Checkpoint | None = None
         self._transcript = TranscriptView()
         self._draft = Draft(saved.text, self._on_command)
         self._heading, self._notice = Static(), Static()
@@ -87,6 +89,7 @@ class Workbench(App[None], inherit_bindings=False):
             if isinstance(event, Update):
                 self._presenter.hear_update(event)
                 self._transcript.add(event.entries)
+                self._tell_of(event.view.checkpoint)
             elif self._presenter.hear_operation(event):
                 self._draft.empty()
                 self._save_draft()
@@ -108,7 +111,7 @@ class Workbench(App[None], inherit_bindings=False):
         elif key in _ACTIONS:
             self._act(_ACTIONS[key])
         else:
-            if self._presenter.typed():
+            if self._presenter.typed(self._draft.text):
                 self._show()
             return False
         return True
@@ -163,6 +166,15 @@ class Workbench(App[None], inherit_bindings=False):
             asks = "Allow this? It is whole above." if cut else "Allow this?"
             lines += [Text(asks, "bold magenta"), *(Text(f"  {row}", "magenta") for row in rows)]
         return lines
+
+    def _tell_of(self, checkpoint: Checkpoint | None) -> None:
+        told, self._checkpoint_told = self._checkpoint_told, checkpoint
+        if checkpoint is None or checkpoint == told:
+            return
+        if told is not None and told.id == checkpoint.id and checkpoint.status == "approved":
+            self._transcript.note("notice", "Approved. To stop work, reply CORRECT: and why.")
+        else:
+            self._transcript.note("checkpoint", visible("\n".join(prompt_lines(checkpoint))))
 
     def _tell_in_full(self, text: str) -> None:
         if text != self._told_in_full:

@@ -12,10 +12,10 @@ from pathlib import Path
 from turnproof_ref.app.drafts import DraftFile
 from turnproof_ref.app.host import Host
 from turnproof_ref.app.run_file import CONVERSATION, Plan
-from turnproof_ref.app.runtime import Runtime, StoreError, holds_goal
+from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel.runs.scene import is_finished
 from turnproof_ref.kernel.runs.steps import run_id
-from turnproof_ref.records import Goal, Run
+from turnproof_ref.records import Run
 from turnproof_ref.surfaces.commands import Answer, BadUsage
 from turnproof_ref.surfaces.headless import plan_in
 from turnproof_ref.surfaces.transcript import visible
@@ -45,9 +45,8 @@ def launch(args: Namespace) -> Answer:
 
 
 def _open(folder: Path, agent: Sequence[str], run: Plan | str | None, banner: str | None) -> None:
-    if not holds_goal(folder) and not isinstance(run, str):
-        goal = Goal(objective="Work with an agent", agents=("agent",))
-        Runtime.create(folder, "sqlite", goal).close()
+    if not isinstance(run, str):
+        Runtime.open_or_create(folder, "Work with an agent").close()
     with (
         Host(folder, agent, run or _unfinished(folder)) as host,
         closing(DraftFile(folder)) as file,

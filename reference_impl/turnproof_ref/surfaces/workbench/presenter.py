@@ -5,6 +5,7 @@ import os
 from turnproof_ref.app.projection import Update
 from turnproof_ref.kernel.runs.view import View
 from turnproof_ref.records import Action, Operation, Reason, Request
+from turnproof_ref.surfaces.intent.text_gate import reply_in
 from turnproof_ref.surfaces.words import explained
 
 WORKING = "Agent is working"
@@ -45,6 +46,8 @@ class Presenter:
         self._refusal: str | None = None
         self._to_confirm: Action | None = None
         self._turns_admitted = 0
+        self._answering = view.checkpoint
+        """The Checkpoint that was on the screen when the draft was begun."""
 
     def hear_update(self, update: Update) -> None:
         if update.view.offers != self.view.offers:
@@ -74,14 +77,16 @@ class Presenter:
         if action in CONFIRMED and not confirmed:
             self._to_confirm = action
             return None
-        text = draft if action == "send" else None
-        request = Request(os.urandom(8).hex(), action, text, self._target_of(action))
-        if action == "send":
-            self.sending = request
-        return request
+        if action != "send":
+            return Request(os.urandom(8).hex(), action, target=self._target_of(action))
+        self.sending = self._gate_reply(draft) or Request(os.urandom(8).hex(), action, draft)
+        self._answering = self.view.checkpoint
+        return self.sending
 
-    def typed(self) -> bool:
-        """Whether that withdraws a request to confirm."""
+    def typed(self, draft: str) -> bool:
+        """Called before a key changes the draft. Whether it withdraws a request to confirm."""
+        if not draft:
+            self._answering = self.view.checkpoint
         withdrawn, self._to_confirm = self._to_confirm, None
         return withdrawn is not None
 
@@ -102,7 +107,14 @@ class Presenter:
             return SENDING
         if self._view_is_stale:
             return ""
+        if self.awaits_approval:
+            return "Awaiting your approval"
         return YOUR_MOVE if self.view.offer("send") else _AT_REST[self.view.status]
+
+    @property
+    def awaits_approval(self) -> bool:
+        checkpoint = self.view.checkpoint
+        return bool(self.view.offer("correct") and checkpoint and checkpoint.status != "approved")
 
     @property
     def question(self) -> str | None:
@@ -120,6 +132,7 @@ class Presenter:
     def help(self) -> list[tuple[str, str]]:
         """The most needed first, since a narrow screen drops the last."""
         keys = [(key_name(KEYS[action]), _HELP.get(action, action)) for action in self.actions]
+        keys[:0] = [("Enter", "reply")] * (self.awaits_approval and self.sending is None)
         keys.insert(max(len(keys) - 1, 0), ("^Q", "quit"))
         return keys
 
@@ -127,6 +140,14 @@ class Presenter:
     def _view_is_stale(self) -> bool:
         """The send's settlement has overtaken the Update that shows its Turn."""
         return self.view.turns < self._turns_admitted
+
+    def _gate_reply(self, draft: str) -> Request | None:
+        """In a Goal with a Checkpoint, the input is also the text gate."""
+        reply, checkpoint = reply_in(draft), self._answering or self.view.checkpoint
+        if reply is None or checkpoint is None:
+            return None
+        text = checkpoint.hash if reply.action == "approve" else reply.text
+        return Request(os.urandom(8).hex(), reply.action, text, checkpoint.id)
 
     def _target_of(self, action: Action) -> str | None:
         if action in ("allow", "deny"):

@@ -1,6 +1,7 @@
 """The scrolling transcript. Only the rows in sight are drawn, so its length does not matter."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from rich.segment import Segment
 from rich.style import Style
@@ -12,7 +13,11 @@ from turnproof_ref.records import Entry, EntryKind
 from turnproof_ref.surfaces.transcript import MARKS, wording
 from turnproof_ref.surfaces.workbench.wrapping import wrapped
 
-_STYLES: dict[EntryKind, Style] = {
+_Kind = EntryKind | Literal["checkpoint"]
+_Line = tuple[_Kind, str]
+
+_STYLES: dict[_Kind, Style] = {
+    "checkpoint": Style(color="green"),
     "person": Style(color="cyan", bold=True),
     "prompt": Style(color="cyan"),
     "tool": Style(color="magenta"),
@@ -22,9 +27,7 @@ _STYLES: dict[EntryKind, Style] = {
     "cancelled": Style(color="yellow"),
     "failed": Style(color="red"),
 }
-_SET_APART = ("person", "prompt", "step")
-
-_Line = tuple[EntryKind, str]
+_SET_APART = ("person", "prompt", "step", "checkpoint")
 
 
 class TranscriptView(ScrollView, can_focus=False):
@@ -43,7 +46,7 @@ class TranscriptView(ScrollView, can_focus=False):
             if entry.kind != "completed":
                 self.note(entry.kind, wording(entry))
 
-    def note(self, kind: EntryKind, text: str) -> None:
+    def note(self, kind: _Kind, text: str) -> None:
         last_kind = self._lines[-1][0] if self._lines else None
         if kind == last_kind == "agent":
             text = self._lines.pop()[1] + text
@@ -81,7 +84,7 @@ class TranscriptView(ScrollView, can_focus=False):
         return Strip([Segment(text, style)]).adjust_cell_length(self.size.width, self.rich_style)
 
     def _append(self, line: _Line) -> None:
-        kind, mark = line[0], MARKS[line[0]]
+        kind, mark = line[0], "" if line[0] == "checkpoint" else MARKS[line[0]]
         rows = wrapped(line[1], self._width - len(mark))
         self._lines.append(line)
         self._rows.append((kind, mark + rows[0]))

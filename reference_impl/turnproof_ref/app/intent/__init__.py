@@ -1,0 +1,1 @@
+"""Checkpoints and gated work, on the one commit path."""

@@ -1,0 +1,1 @@
+"""Reads what a correction does to a list of intent items, from its words alone."""

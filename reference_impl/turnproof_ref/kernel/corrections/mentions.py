@@ -1,0 +1,105 @@
+"""Which items some words are about."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from turnproof_ref.kernel.corrections import lexicon
+from turnproof_ref.kernel.corrections.words import are_alike, stem, words_of
+
+_LIGHT, _SYNONYM = 0.2, 0.7
+_CARDINALS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+_SYNONYMS = [{stem(word) for word in group} for group in lexicon.SYNONYMS]
+
+
+class Mention(NamedTuple):
+    item: int
+    share: float
+    """How much of the item the words cover, from 0 to 1."""
+    words: frozenset[str]
+
+
+def is_content(word: str) -> bool:
+    return word[0].isalnum() and word not in lexicon.GRAMMAR
+
+
+class Items:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
+        self.words = [[word.text for word in words_of(text)] for text in texts]
+        self.content = [[word for word in words if is_content(word)] for words in self.words]
+        # "Fail over" is also spoken of as "failover".
+        self._joined = [
+            dict(zip(map("".join, pairwise(words)), words, strict=False)) for words in self.words
+        ]
+        self.familiar = list(dict.fromkeys(word for words in self.content for word in words))
+
+    def is_familiar(self, word: str) -> bool:
+        return any(are_alike(word, known) for known in self.familiar)
+
+    def forbids(self, index: int) -> bool:
+        return not lexicon.NEGATIONS.union({"avoid"}).isdisjoint(self.words[index][:3])
+
+    def is_constraint(self, index: int) -> bool:
+        words = self.words[index]
+        return self.forbids(index) or words[:1] in (["keep"], ["stay"]) or "only" in words
+
+    def mentions(self, words: Sequence[str], *, loosely: bool = False) -> list[Mention]:
+        """The best first. A later one counts only for words that no better one explains."""
+        left = [word for word in dict.fromkeys(words) if is_content(word)]
+        found: list[Mention] = []
+        while candidates := [
+            scored
+            for index in range(len(self.texts))
+            if all(index != mention.item for mention in found)
+            and (scored := self._scored(index, left, loosely))
+        ]:
+            found.append(max(candidates, key=lambda candidate: candidate[0])[1])
+            left = [word for word in left if word not in found[-1].words]
+        return found
+
+    def positions(self, words: Sequence[str]) -> list[int]:
+        """The items that are named by their place in the list."""
+        count, places = len(self.texts), []
+        for at, word in enumerate(words):
+            before, after = words[at - 1] if at else "", words[at + 1 : at + 3]
+            noun_follows = bool(after) and after[0].removesuffix("s") in lexicon.ITEM_NOUNS
+            stands_alone = before in ("the", "and") and not (after and is_content(after[0]))
+            if word in lexicon.ORDINALS and after and _CARDINALS.get(after[0], 0) > 1:
+                several = range(_CARDINALS[after[0]])
+                places += [-1 - n if lexicon.ORDINALS[word] < 0 else n for n in several]
+            elif word in lexicon.ORDINALS and (noun_follows or stands_alone):
+                places += [lexicon.ORDINALS[word]] * (word not in ("top", "bottom") or noun_follows)
+            elif word == "middle" and noun_follows:
+                places.append(count // 2)
+            elif number := _CARDINALS.get(word) or (
+                word in "123456789" and len(word) == 1 and int(word)
+            ):
+                is_listed = before.removesuffix("s") in lexicon.ITEM_NOUNS - {"one"}
+                places += [number - 1] * (is_listed or (bool(places) and before == "and"))
+        return [place % count for place in places if -count <= place < count]
+
+    def _scored(
+        self, index: int, words: Sequence[str], loosely: bool
+    ) -> tuple[tuple[float, float], Mention] | None:
+        total = covered = 0.0
+        used: set[str] = set()
+        is_telling = False
+        for own in self.content[index]:
+            weight = _LIGHT if own in lexicon.LIGHT_VERBS and own == self.words[index][0] else 1.0
+            total += weight
+            if same := [w for w in words if are_alike(self._joined[index].get(w, w), own)]:
+                covered += weight
+            elif loosely and (same := [word for word in words if _are_akin(word, own)]):
+                covered += weight * _SYNONYM
+            used.update(same)
+            is_telling |= bool(same) and weight > _LIGHT
+        if not is_telling:
+            return None
+        return (covered, covered / total), Mention(index, covered / total, frozenset(used))
+
+
+def _are_akin(word: str, own: str) -> bool:
+    one, other = stem(word), stem(own)
+    within = min(len(one), len(other)) >= 2 and (one.startswith(other) or other.startswith(one))
+    return within or any(one in group and other in group for group in _SYNONYMS)

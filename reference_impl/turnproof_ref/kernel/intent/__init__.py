@@ -1,0 +1,1 @@
+"""The rules of intent: Checkpoints, the execution lock and gated work."""

@@ -1,0 +1,106 @@
+"""Proposing, approving and correcting. Every client ends up in one of these transactions."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from turnproof_ref.kernel.corrections.reading import Reading
+from turnproof_ref.kernel.facts import Decided, Facts
+from turnproof_ref.kernel.intent import items as intent_items
+from turnproof_ref.kernel.intent.lock import checkpoint_id
+from turnproof_ref.kernel.problems import Problem, Refused
+from turnproof_ref.records import Checkpoint, Correction, Goal, Write
+
+MAX_CORRECTION = 10_000
+
+Policy = tuple[tuple[str, ...], ...]
+
+
+def propose(
+    facts: Facts, goal: Goal, items: Sequence[str], allowed: Policy | None
+) -> Decided[Checkpoint]:
+    """The runtime's own reading, first or later. `goal` has its id and workspace."""
+    if not 0 < len(items) <= intent_items.MAX_ITEMS:
+        raise Refused(Problem.BAD_ITEMS)
+    old = facts.checkpoint
+    goal, new = _successor(goal, old, tuple(items))
+    new = new if allowed is None else replace(new, allowed=allowed)
+    ended = [replace(old, status="superseded")] if old and old.status != "rejected" else []
+    return Decided(new, (*ended, new, goal))
+
+
+def approve(facts: Facts, wanted: str, intent_hash: str | None) -> Decided[Checkpoint]:
+    checkpoint = current(facts, wanted)
+    if intent_hash is not None and intent_hash != checkpoint.hash:
+        raise Refused(Problem.STALE_HASH)
+    if checkpoint.status == "rejected":
+        raise Refused(Problem.REJECTED)
+    if not checkpoint.items:
+        raise Refused(Problem.BAD_ITEMS)
+    approved = replace(checkpoint, status="approved")
+    return Decided(approved, (approved,))
+
+
+def reject(facts: Facts, wanted: str) -> Decided[Checkpoint]:
+    rejected = replace(current(facts, wanted), status="rejected")
+    return Decided(rejected, (rejected,))
+
+
+def dislike(facts: Facts, wanted: str) -> Decided[Checkpoint]:
+    old = current(facts, wanted)
+    return _interrupt(facts, old, Correction("", "NONE"), old.items)
+
+
+def correct(
+    facts: Facts,
+    previous: Checkpoint | None,
+    text: str,
+    wanted: str | None = None,
+    override: Reading | None = None,
+) -> Decided[Checkpoint]:
+    from turnproof_ref.kernel.corrections.reader import read  # its word lists are slow to import
+
+    if not text.strip():
+        raise Refused(Problem.BLANK)
+    if len(text) > MAX_CORRECTION:
+        raise Refused(Problem.TOO_LONG)
+    old = current(facts, wanted)
+    reading = intent_items.settled(read(old.items, text), override, len(old.items))
+    items = intent_items.after(old.items, reading, (previous or old).items)
+    changed = reading.removed[0] if reading.operation == "MODIFY" else None
+    return _interrupt(facts, old, Correction(text, reading.operation), items, changed)
+
+
+def current(facts: Facts, wanted: str | None) -> Checkpoint:
+    if facts.checkpoint is None:
+        raise Refused(Problem.NO_CHECKPOINT)
+    if wanted not in (None, facts.checkpoint.id):
+        raise Refused(Problem.STALE_CHECKPOINT)
+    return facts.checkpoint
+
+
+def _interrupt(
+    facts: Facts,
+    old: Checkpoint,
+    correction: Correction,
+    items: tuple[str, ...],
+    changed: int | None = None,
+) -> Decided[Checkpoint]:
+    goal, new = _successor(facts.goal, old, items)
+    difference = intent_items.difference(old.items, items, changed)
+    new = replace(new, correction=correction, difference=difference)
+    writes: tuple[Write, ...] = (replace(old, status="rejected"), new, goal)
+    return Decided(new, writes)
+
+
+def _successor(
+    goal: Goal, old: Checkpoint | None, items: tuple[str, ...]
+) -> tuple[Goal, Checkpoint]:
+    goal = replace(goal, checkpoints_made=goal.checkpoints_made + 1)
+    new = Checkpoint(
+        id=checkpoint_id(goal.checkpoints_made), items=items, hash=intent_items.hash_of(items)
+    )
+    if old is None:
+        return goal, new
+    difference = intent_items.difference(old.items, items)
+    return goal, replace(new, previous=old.id, allowed=old.allowed, difference=difference)

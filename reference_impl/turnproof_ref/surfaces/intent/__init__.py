@@ -1,0 +1,1 @@
+"""Intent on the command line, and the text gate."""

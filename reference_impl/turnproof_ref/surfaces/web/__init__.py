@@ -1,0 +1,1 @@
+"""HTTP and the steering page."""

@@ -1,0 +1,116 @@
+"""Heartbeats, sends and Checkpoints on one Goal."""
+
+from turnproof.journey import Whole, rule, scenario
+
+ITEMS = ("Keep the docs current", "Add a progress bar")
+RETRACTION = "I never asked for a progress bar."
+FOLLOW_UP = "Follow up on the change"
+
+
+@scenario("composition/locked", ("at-the-start", "after-a-correction"))
+def locked(run: Whole, when: str) -> None:
+    """There is a ready Todo and an interactive Step, and the Checkpoint is not approved."""
+    goal, intent = run.goal, run.intent
+    intent.propose(*ITEMS)
+    task = goal.add_task()
+    run.start()
+    if when == "after-a-correction":
+        intent.approved()
+        goal.bind("t1", task)
+        intent.correct(RETRACTION)
+
+    text = run.witness.message()
+    with rule("MIX-01"):
+        for turn, bind in [("t1", None), ("t2", None), ("t3", task)]:
+            with goal.may_refuse():
+                assert goal.guard(turn, bind=bind).may_work is False
+        assert run.settled(run.send(text)).status == "not-applied"
+
+    intent.approved()
+    with rule("MIX-01"):
+        assert goal.guard("t4", bind=task).may_work is True
+        run.hand_back()
+        run.whole_turn()
+        assert run.witness.times_heard(text) == 0
+
+
+@scenario("composition/correction-in-mid-turn", ("mid-stream", "mid-tool"))
+def correction_in_mid_turn(run: Whole, when: str) -> None:
+    """The correction comes through the Checkpoint, and nobody interrupts the Run."""
+    run.intent.approved(*ITEMS)
+    run.start()
+    turn, tool = run.begin(), run.witness.tool("stubborn")
+    if when == "mid-tool":
+        run.run_tool(turn, tool)
+    else:
+        turn.say("Half of it.")
+    with rule("MIX-02"):
+        assert [each.tainted for each in run.read().turns] == [False]
+
+    run.intent.correct(RETRACTION)
+
+    with rule("MIX-02"):
+        assert run.outcome(turn) == "cancelled"
+        assert run.witness.survivors(tool) == []
+        turn.sees_its_connection_closed()
+        assert [each.tainted for each in run.read().turns] == [True]
+
+
+@scenario("composition/poll-across-a-correction")
+def poll_across_a_correction(run: Whole) -> None:
+    """A material poll's response is lost, and a correction comes before the retry."""
+    goal, intent = run.goal, run.intent
+    intent.approved(*ITEMS)
+    monitor = goal.add_monitor(due=True)
+    goal.bind("t1", monitor)
+    [successor] = goal.poll("t1", monitor, "r1", successor=FOLLOW_UP).successors
+
+    second = intent.correct(RETRACTION)
+
+    with rule("MIX-03"):
+        with goal.unchanged():
+            retry = goal.poll("t1", monitor, "r1", successor=FOLLOW_UP)
+            assert (retry.outcome, retry.successors) == ("replayed", (successor,))
+        assert goal.todo(successor).status == "open"
+        with goal.may_refuse():
+            assert goal.guard("t2", bind=successor).may_work is False
+
+    intent.approved()
+    with rule("MIX-03"):
+        assert goal.guard("t3", bind=successor).may_work is True
+        goal.writeback("t3", successor)
+        assert [record.checkpoint for record in goal.records("writeback")] == [second.id]
+        assert goal.poll("t1", monitor, "r1", successor=FOLLOW_UP).outcome == "replayed"
+
+
+@scenario("composition/whole-goal")
+def whole_goal(run: Whole) -> None:
+    """One Goal from its start to its end."""
+    goal, intent = run.goal, run.intent
+    first, monitor = intent.approved(*ITEMS), goal.add_monitor(due=False)
+
+    with rule("MIX-04"):
+        assert goal.guard("t1").action == "quiet"
+        goal.change(monitor, "due")
+        assert goal.guard("t1", bind=monitor).bound == monitor
+        [successor] = goal.poll("t1", monitor, "r1", successor=FOLLOW_UP).successors
+        for turn in ("t2", "t3"):
+            if turn == "t3":
+                second = intent.correct(RETRACTION)
+                intent.decide("approve", second)
+            assert goal.guard(turn, bind=successor).may_work is True
+            goal.writeback(turn, successor)
+            goal.spend(turn, successor)
+            goal.spend(turn, successor)
+            if turn == "t2":
+                run.start()
+            run.whole_turn()
+        goal.change(successor, "complete")
+        run.steer("end")
+        state = run.until("the Run's end", lambda state: state.status == "completed")
+
+        assert goal.ledger("debit") == [("t2", "debit", successor), ("t3", "debit", successor)]
+        before, after = (first.id, first.intent_hash), (second.id, second.intent_hash)
+        bound = [(record.checkpoint, record.intent_hash) for record in goal.records()]
+        assert bound == [before] * 4 + [after] * 2
+        assert [(each.checkpoint, each.intent_hash) for each in state.turns] == [before, after]

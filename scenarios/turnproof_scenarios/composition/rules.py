@@ -1,0 +1,34 @@
+"""The rules of the `composition` profile."""
+
+from functools import partial
+
+from turnproof.journey import Requirement
+
+_composition = partial(Requirement, profile="composition")
+
+REQUIREMENTS = (
+    _composition(
+        "MIX-01",
+        text="While the Checkpoint is unapproved, a guard gives no delivery authority and a send "
+        "settles not-applied.",
+        refusals=("unapproved", "stale", "not_admitted"),
+    ),
+    _composition(
+        "MIX-02",
+        text="A correction during a live Turn stops it, as the witness sees it, and taints what it "
+        "had done.",
+    ),
+    _composition(
+        "MIX-03",
+        text="A poll that was committed before a correction still replays after it. Todos outlive "
+        "a Checkpoint, unlike tasks: the poll's successor waits for the new Checkpoint's "
+        "approval, and then runs under that one.",
+        refusals=("unapproved", "stale", "not_admitted"),
+    ),
+    _composition(
+        "MIX-04",
+        text="One Goal goes from start through approval, a quiet Turn, a material poll, its "
+        "successor's Turn, a send, a correction and another approval to its end, with one "
+        "debit for each advancement Turn and every record bound to its Checkpoint.",
+    ),
+)
