@@ -68,7 +68,8 @@ class Clause(Phrase):
 
     @cached_property
     def keeps(self) -> bool:
-        goes_on = self.has("all i|only|just|on with|stick to|stick with|yes")
+        goes_on = self.has("all i|on with|stick to|stick with|yes")
+        goes_on |= self.has("only|just") and not self.has("is just|is only|are just")
         leaves = self.verb == "leave" and not self.has_any(lex.PARTICLES)
         own = [word for word in self.words[1:] if self._items.is_familiar(word)]
         stays = bool(lex.KEEPING.intersection(self.words).difference(own))
@@ -79,7 +80,9 @@ class Clause(Phrase):
     @cached_property
     def adds(self) -> bool:
         marked = self.has("also|as well|on top|in addition|additionally|plus|alongside|afterwards")
-        afterthought = self.has("one more|an extra|while you are|forgot|another|further|after that")
+        afterthought = self.has(
+            "one more|an extra|bonus|while you are|forgot|another|further|after that"
+        )
         too = self.has("too") and not is_content(self.word(self.words.index("too") + 1) or ".")
         return marked or afterthought or (too and not self.has("too much|too many"))
 
@@ -116,18 +119,12 @@ class Clause(Phrase):
             return [Mention(index, 1.0, frozenset()) for index in places]
         # The verb that removes is no part of what it removes, even if an item has that word too.
         skipped = self.verb_at if self.removes and stem(self.verb) in _REMOVING else -1
-        found = self._items.mentions(
-            [
-                word
-                for at, word in enumerate(self.words)
-                if at != skipped
-                and not (
-                    word in ("plan", "list")
-                    and not is_content(self.word(at + 1) or ".")
-                    and self.word(at - 1) == "the"
-                )
-            ]
-        )
+        words = [
+            word
+            for at, word in enumerate(self.words)
+            if at != skipped and self._may_name_an_item(at)
+        ]
+        found = self._items.mentions(words)
         return [mention for mention in found if not self.upholds(mention.item)]
 
     @cached_property
@@ -143,6 +140,15 @@ class Clause(Phrase):
             and not self._items.is_familiar(word)
             and not (word in lex.ORDINALS or self.word(at - 1) in lex.ORDINALS)
         ]
+
+    def _may_name_an_item(self, at: int) -> bool:
+        """Neither "the plan" does, nor what only says when: "do X before you zip it"."""
+        is_the_plan = self.word(at) in ("plan", "list") and self.word(at - 1) == "the"
+        when = {"before", "after", "while", "when"}
+        says_when = any(self.word(n) in when and self.word(n + 1) == "you" for n in range(3, at))
+        return not (is_the_plan and not is_content(self.word(at + 1) or ".")) and not (
+            says_when and len(self.novel) > 1
+        )
 
     def upholds(self, item: int) -> bool:
         """To be against what an item forbids is to agree with it. Only words about the ban itself,

@@ -14,6 +14,11 @@ _VERBS = lex.TASK_VERBS.union(lex.REMOVING_VERBS, lex.KEEPING, lex.PARTICLE_VERB
 _OBJECT_STARTS = (lex.DETERMINERS - {"its"}) | {"me", "it", "them", "up", "out", "us", "on"}
 
 
+_TAKE_A_CLAUSE = _VERBS.union(
+    lex.SAYING, lex.HELPERS, {"think", "reckon", "believe", "decide", "assume"}
+)
+
+
 class Phrase:
     def __init__(self, words: Sequence[Word], ending: str = ".") -> None:
         self.spans = words
@@ -72,7 +77,7 @@ class Phrase:
             "i can not|i will not"
         ):
             return False
-        is_inflected = verb.endswith(("ed", "ing", "es")) or verb in lex.SAYING
+        is_inflected = verb.endswith(("ed", "ing", "es")) or verb in lex.SAYING | lex.NUMBERS
         takes_an_object = following in _OBJECT_STARTS or self.forbids or verb == "let"
         return verb in _VERBS or (takes_an_object and not is_inflected)
 
@@ -86,9 +91,9 @@ class Phrase:
 
     @cached_property
     def is_question(self) -> bool:
-        asks = self.first in ("who", "why", "where", "did", "how") or (
-            self._ending == "?" and self.first != "when"
-        )
+        asks = self.first in ("who", "why", "where", "did", "does", "how")
+        asks |= self.has("do you|are you|since when|what good|what makes")
+        asks |= self._ending == "?" and self.words[0] != "when"
         suggests = self.has("how about|what about|could you|can you|can we|could we|would you")
         return asks and not suggests and self.first not in lex.MODALS
 
@@ -103,7 +108,7 @@ class Phrase:
         following = self.word(at + 1)
         known = _VERBS.union(lex.GRAMMAR, lex.SAYING, lex.WANTS)
         before_a_noun = following in lex.DETERMINERS | {"it"} or (
-            self.word(at) == "do" and following not in known
+            following not in known and (self.word(at) == "do" or at == 0)
         )
         return before_a_noun and (
             self.word(at - 1) not in lex.SUBJECTS or self.has_any(lex.INDEFINITES)
@@ -137,9 +142,8 @@ def _begins_a_clause(words: Sequence[Word], at: int, items: Items) -> bool:
         return before not in lex.GRAMMAR and first in _VERBS | lex.SUBJECTS
     # Dictation has no punctuation. There a subject or a plain order shows a new start.
     starts_anew = word in ("i", "we") and first in lex.AUXILIARIES | lex.WANTS | lex.SAYING
-    is_order = word in lex.REMOVING_VERBS | {"add", "keep", "write"} and first in _OBJECT_STARTS
-    return (
-        (starts_anew or is_order)
-        and is_content(before)
-        and before not in _VERBS | lex.SAYING | lex.HELPERS
+    is_order = (
+        word in lex.REMOVING_VERBS | {"add", "keep", "write", "swap", "make", "help"}
+        and first in _OBJECT_STARTS
     )
+    return (starts_anew or is_order) and is_content(before) and before not in _TAKE_A_CLAUSE

@@ -10,8 +10,8 @@ INDEFINITES = _words("a an some another")
 DETERMINERS = INDEFINITES | _words("the this that these those my your our their its each every any")
 SUBJECTS = _words("i we you")
 PRONOUNS = SUBJECTS | _words(
-    """it they he she me us them him her one ones myself yourself itself something anything nothing
-    anyone anybody someone somebody nobody everyone everybody mine yours thing things"""
+    """it they he she me us them him her one ones myself yourself itself something anything
+    nothing anyone anybody someone somebody nobody everyone everybody mine yours thing things"""
 )
 BE = _words("am is are was were be been being")
 MODALS = _words("can could will would shall should may might must ought")
@@ -19,15 +19,16 @@ AUXILIARIES = BE | MODALS | _words("do does did have has had")
 NEGATIONS = _words("not no never nowhere neither nor none nobody nothing without")
 QUESTION_WORDS = _words("who what why where when how which whose")
 PREPOSITIONS = _words(
-    """of to in on at by for with from into onto as about over under after before while during until
-    than through per via between across up down out off away back around like"""
+    """of to in on at by for with from into onto as about over under after before while during
+    until than through per via between across up down out off away back around like"""
 )
 JOINERS = _words("and but so then or because since though although if except yet")
 FILLERS = _words(
-    """please just actually really well ok okay oh ah um hmm right now also maybe perhaps honestly
-    look hey yes yeah yep nope nah sorry thanks thank ugh lol kindly simply definitely still even
-    ever only very quite too here there again mate anyway already rather instead all both more much
-    let going go ahead sure fine good great whatever obviously absolutely probably"""
+    """please just actually really well ok okay oh ah um hmm right now also maybe perhaps
+    honestly look hey yes yeah yep nope nah sorry thanks thank ugh lol kindly simply
+    definitely still even ever only very quite too here there again mate anyway already rather
+    instead all both more much let going go ahead sure fine good great whatever obviously
+    absolutely probably"""
 )
 GRAMMAR = (
     DETERMINERS | PRONOUNS | AUXILIARIES | NEGATIONS | QUESTION_WORDS | PREPOSITIONS | JOINERS
@@ -42,22 +43,23 @@ SMALL_TALK = _words(
 
 # Verbs that say nothing about which item is meant.
 LIGHT_VERBS = _words(
-    """add build write make create fix use set run show keep put include implement do get give have
-    provide support finish start"""
+    """add build write make create fix use set run show keep put include implement do get give
+    have provide support finish start"""
 )
 TASK_VERBS = LIGHT_VERBS | _words(
-    """accept alert allow analyse analyze append apply archive assemble attach audit automate back
-    benchmark block book bring bundle cache call cap capture check chuck clean collect commit
-    compare compile compress compute configure convert copy count cover debug define deploy describe
-    design disable display document draft draw email enable encrypt ensure estimate explain export
-    expose extend fetch file filter find flag focus format generate handle harden hide highlight
-    import index insert install integrate investigate label launch limit link list load lock log
-    look measure mention merge migrate mock monitor move note notify offer open optimise optimize
-    package patch pick pin plan plot pop port post prepare print produce profile publish pull record
-    redirect refactor release rename render report require restrict retry review rewrite save scan
-    schedule send ship sign slap sort speed spend stick store summarise summarize sync tack tackle
-    tag take tell test throw tidy track train translate trim turn update upgrade upload validate
-    verify warn whack wire work wrap"""
+    """accept alert allow analyse analyze append apply archive assemble attach audit automate
+    back benchmark block book bring bundle cache call cap capture check chuck clean collect
+    commit compare compile compress compute configure convert copy count cover debug define
+    deploy describe design disable display document draft draw email enable encrypt ensure
+    estimate explain export expose extend fetch file filter find flag focus format generate
+    handle harden hide highlight import index insert install integrate investigate label
+    launch limit link list load lock log look measure mention merge migrate mock monitor move
+    note notify offer open optimise optimize package patch pick pin plan plot pop port post
+    prepare print produce profile publish pull record redirect refactor release rename render
+    report require restrict retry review rewrite save scan schedule send ship sign slap sort
+    speed spend stick store summarise summarize sync tack tackle tag take tell test throw tidy
+    track train translate trim turn update upgrade upload validate verify warn whack wire work
+    wrap"""
 )
 WANTS = _words("want wants need needs like prefer wish love require requires fancy after")
 ADDITIVES = _words("also too additionally plus extra besides furthermore moreover addition well")
@@ -65,42 +67,43 @@ ADDITIVES = _words("also too additionally plus extra besides furthermore moreove
 # Taking back.
 REMOVING_VERBS = _words(
     """abandon abort axe bin burn cancel cut delete descope disregard discard ditch drop dump
-    eliminate erase exclude forget ignore junk kill lift lose nix nuke omit park quit relax remove
-    rescind retract revoke sack scrap scratch scrub shelve skip spare stop strike toss trash waive
-    wipe withdraw"""
+    eliminate erase exclude forget ignore junk kill lift lose nix nuke omit park quit relax
+    remove rescind retract revoke sack scrap scratch scrub shelve skip spare stop strike toss
+    trash waive wipe withdraw"""
 )
 PARTICLE_VERBS = _words("take leave cross rule pull throw get chuck knock rip tear hold back")
 PARTICLES = _words("out off away rid")
 VERDICTS = _words(
     """unnecessary unneeded unwanted needless pointless useless overkill obsolete irrelevant gone
-    dead wrong mistake lifted void moot redundant minus except enough unrequested uninvited"""
+    dead wrong mistake lifted void moot redundant minus except enough withdrawn unrequested
+    uninvited"""
 )
 SAYING = _words(
-    """say said says saying ask asked asking request requested tell told telling mention mentioned
-    want wanted suggest suggested order ordered mean meant instruct instructed instruction approve
-    approved agree agreed authorise authorised authorize authorized specify specified idea brief
-    wrote written word words intend intended"""
+    """say said says saying ask asked asking request requested tell told telling mention
+    mentioned want wanted suggest suggested order ordered mean meant instruct instructed
+    instruction approve approved agree agreed authorise authorised authorize authorized
+    specify specified idea brief wrote written word words intend intended"""
 )
 INVENTING = _words(
     """invent invented invention imagine imagined imagination imagining hallucinate hallucinated
-    hallucinating hallucination dreamed dreamt fabricated fabrication assumed assumption misread
-    misheard misunderstood conjured cooked"""
+    hallucinating hallucination dreamed dreamt fabricated fabrication assumed assumption
+    misread misheard misunderstood conjured cooked"""
 )
 KEEPING = _words(
     "keep keeps stay stays remain remains stand stands continue proceed carry still finish fine"
 )
 
 BANS = _words(
-    """ban banned rule restriction restrict constraint forbid forbade forbidden prohibit prohibited
-    prohibition avoid limits cap"""
+    """ban banned rule restriction restrict constraint forbid forbade forbidden prohibit
+    prohibited prohibition avoid limits cap"""
 )
 
 # Changing.
 PLACES = _words("place stead spot slot")
-SWAPPING = _words("replace swap trade substitute exchange switch")
+SWAPPING = _words("replace swap trade substitute exchange switch sub")
 CHANGING = _words(
-    """change switch bump raise lower increase decrease reduce extend shorten rename move adjust
-    tweak amend correct shift update double halve make set"""
+    """change switch flip bump raise lower increase decrease reduce extend shorten rename move
+    adjust tweak amend correct shift update double halve make set"""
 )
 VALUE_CLASSES = (
     _words("monday tuesday wednesday thursday friday saturday sunday weekday weekend"),
@@ -109,13 +112,13 @@ VALUE_CLASSES = (
     _words("january february march april june july august september october november december"),
     _words("morning afternoon evening"),
     _words(
-        """red orange yellow green blue purple pink brown black white grey gray teal navy gold
-        silver amber cream beige violet maroon"""
+        """red orange yellow green blue purple pink brown black white grey gray teal navy gold silver
+    amber cream beige violet maroon"""
     ),
     _words("csv tsv json xml yaml toml pdf html markdown parquet excel png jpeg jpg svg webp"),
     _words(
         """english french german spanish italian portuguese dutch polish japanese chinese korean
-        british american"""
+    british american"""
     ),
     _words("dollar euro pound usd eur gbp yen"),
     _words("mile kilometre kilometer metre inch centimetre celsius fahrenheit metric imperial"),
@@ -127,8 +130,9 @@ VALUE_CLASSES = (
     _words("light dark"),
 )
 NUMBERS = _words(
-    """two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty
-    sixty ninety hundred thousand dozen twice half noon midday midnight"""
+    """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen eighteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand
+    dozen twice half noon midday midnight"""
 )
 ORDINALS = {
     **dict.fromkeys(["first", "1st", "former", "top"], 0),

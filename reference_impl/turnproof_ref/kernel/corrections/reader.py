@@ -48,7 +48,9 @@ class _Reader:
         self._rejected = targets.rejected(clauses, items)
         self._adds = any(clause.adds for clause in clauses)
         self._is_asked_after_all = any(
-            c.has("add one|add it|add them|add that|put one|go in|go on|for it now")
+            c.has(
+                "add one|add it|add them|add that|put one|put some|include one|go in|go on|for it now|asking now"
+            )
             and not c.rejects
             and c.asks
             for c in clauses
@@ -214,37 +216,61 @@ class _Reader:
         opening = next((clause for clause in clauses if clause.first), clauses[0])
         if not wanted and opening.words[0] == "and" and opening.novel:
             wanted = [opening]
-        if not wanted or (not self._adds and self._loosely_rejected()):
+        if not wanted or (self._doubted() and not self._plainly_asks_for_more):
             return None
         return Reading("ADD", item=self._item_from(wanted[0], wanted[-1]))
+
+    @property
+    def _plainly_asks_for_more(self) -> bool:
+        return (
+            self._adds
+            or self._is_asked_after_all
+            or any(
+                c.is_an_order
+                and c.verb in lex.TASK_VERBS
+                and c.has_any(lex.INDEFINITES)
+                and c.novel
+                and not c.rejects
+                for c in self._clauses
+            )
+        )
 
     def _remainder(self) -> Reading:
         """Nothing new is asked for. An item that is talked about is one that is not wanted."""
         clauses = self._clauses
-        stays = any(
-            c.denies_a_removal or (c.keeps and c.has("it stays|they stay")) for c in clauses
-        )
+        stays = any(clause.denies_a_removal for clause in clauses)
         spoken_of = [m for c in clauses if not c.keeps and not stays for m in c.mentions]
         if well := {m.item for m in spoken_of if m.share >= WELL_COVERED}:
             return Reading("RETRACT", tuple(sorted(well)))
-        if not stays and (loose := self._loosely_rejected()):
+        if not stays and (loose := self._doubted()):
             return Reading("RETRACT", (loose.item,))
         orders = any(c.removes and c.is_an_order and not c.has("nothing") for c in clauses)
         if orders or self._whole.has_any(lex.INVENTING):
             return Reading("UNCLEAR", is_a_denial=True)
         return Reading("NONE", is_a_denial=any(clause.denies for clause in clauses))
 
-    def _loosely_rejected(self) -> Mention | None:
-        """By a shortened word or a synonym, which only a denial or a removal is trusted with."""
-        asks = any(c.asks and not c.rejects and c.verb in lex.TASK_VERBS for c in self._clauses)
+    def _doubted(self) -> Mention | None:
+        """An item that any negative clause touches, if only by a short form or a synonym."""
         for clause in self._clauses:
-            if (clause.denies and not asks and not self._is_asked_after_all) or clause.removes:
+            is_a_rule = (
+                clause.forbids
+                and clause.novel
+                and not clause.denies
+                and not clause.has("worry|bother")
+            )
+            if not clause.rejects or (is_a_rule and not clause.removes):
+                continue
+            points_back = clause.removes and len(clause.novel) < 2
+            for about in (clause, *[self._whole] * points_back):
                 words = [
-                    word for word in clause.words if word not in lex.SAYING and word != clause.verb
+                    w
+                    for w in about.words
+                    if w not in lex.SAYING and (w != clause.verb or not clause.removes)
                 ]
-                for loose in self._items.mentions(words, loosely=True)[:1]:
-                    if not clause.upholds(loose.item):
-                        return loose
+                for mention in self._items.mentions(words, loosely=True)[:1]:
+                    is_a_tangent = len(clause.novel) > 3 and mention.share < WELL_COVERED
+                    if not clause.upholds(mention.item) and not is_a_tangent:
+                        return mention
         return None
 
     def _replacement(self, gone: Mention, comes: Clause) -> Reading:

@@ -79,14 +79,19 @@ def _is_meant(mention: Mention, clause: Clause, items: Items) -> bool:
         is_in_a_list = clause.has("and|or|nor|both|all") or not mention.words
         return is_in_a_list and (mention.share >= WELL_COVERED or not clause.novel)
     has_its_own_verb = clause.is_an_order and not items.is_familiar(clause.verb)
-    if clause.forbids and has_its_own_verb and clause.verb != "bother" and len(clause.novel) > 1:
+    if (
+        clause.forbids
+        and has_its_own_verb
+        and clause.verb not in ("bother", "worry")
+        and len(clause.novel) > 1
+    ):
         return False
     if mention.share > 0.6 or not clause.novel or clause.removes:
         return True
     # A rule or a complaint with an object of its own is about that, whatever words it shares.
     if clause.denies:
         return len(clause.novel) < 3 or mention.share >= WELL_COVERED
-    is_withdrawal = clause.has("bother|need|longer|anymore|more") or items.is_constraint(
+    is_withdrawal = clause.has("bother|worry|need|longer|anymore|more") or items.is_constraint(
         mention.item
     )
     return is_withdrawal or not (clause.forbids or len(clause.novel) > 2)

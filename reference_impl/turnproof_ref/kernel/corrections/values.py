@@ -26,7 +26,7 @@ def with_new_value(text: str, clauses: Sequence[Clause], items: Items, index: in
     ]
     swaps = []
     for old in own:
-        kind = _class_of(old.text)
+        kind = _class_of(old.text, in_an_item=True)
         if same := [new for new in offered if kind is not None and _class_of(new.text) == kind]:
             is_the_only_one = sum(_class_of(word.text) == kind for word in own) == 1
             swaps.append((old, same[-1 if is_the_only_one else 0]))
@@ -41,14 +41,15 @@ def with_new_name(text: str, item: str) -> str | None:
     olds = _QUOTED.findall(item) or _IDENTIFIER.findall(item)
     news = _QUOTED.findall(text) or _IDENTIFIER.findall(text)
     if item.lower().startswith(_NAMING):
+        news = news or re.findall(r"\b[A-Z][a-z]+[A-Z]\w*|(?:(?<=called )|(?<=named ))\S*\w", text)
         olds = olds or re.findall(r"(?<= )(?:[A-Z][\w ]*|\S+)$", item)
         news = news or re.findall(r"\b\w+(?:-\w+)+", text)
     news = [name for name in news if name.strip('"\u201c\u201d').lower() not in item.lower()]
     return item.replace(olds[-1], news[-1]) if olds and news else None
 
 
-def _class_of(word: str) -> int | None:
-    if any(map(str.isdigit, word)) or word in lex.NUMBERS:
+def _class_of(word: str, *, in_an_item: bool = False) -> int | None:
+    if any(map(str.isdigit, word)) or word in lex.NUMBERS or (word == "one" and in_an_item):
         return _NUMBER
     forms = {word, word.removesuffix("s")}
     return next((number for number, kind in enumerate(lex.VALUE_CLASSES) if forms & kind), None)

@@ -13,9 +13,9 @@ def goes_back(whole: Clause, clauses: Sequence[Clause]) -> bool:
     """It points at an earlier state of the plan, and asks for nothing else."""
     if any(clause.adds for clause in clauses) or whole.has("take back|take it back"):
         return False
-    if any(c.asks and len(_apart_from_the_plan(c)) > 2 for c in clauses) or starts_over(
-        whole, clauses
-    ):
+    if any(
+        c.asks and len(_apart_from_the_plan(c)) > 2 - c.has_any(lex.INDEFINITES) for c in clauses
+    ) or starts_over(whole, clauses):
         return False
     nouns = {word.removesuffix("s") for word in whole.words} & lex.REVISION_NOUNS
     earlier = whole.has_any(lex.EARLIER) or whole.has("it was|it stood|we had|we were|i just")
@@ -57,7 +57,7 @@ def _is_all_of_it(clause: Clause) -> bool:
     )
     the_plan = (
         clause.has_near(_POINTERS, lex.PLAN_NOUNS)
-        and not clause.has("into")
+        and not clause.has("into|every")
         and not clause.has("off the|from the|in the|on the")
     )
     return (
@@ -75,7 +75,9 @@ def _is_a_fresh_start(clause: Clause) -> bool:
         is_new
         or starts
         or afresh
-        or clause.has("goal now|job now|task now|objective now|priority now")
+        or clause.has(
+            "sole objective|sole task|only goal|goal now|job now|task now|objective now|priority now"
+        )
     )
 
 

@@ -107,11 +107,13 @@ def approve_against_interrupt(intent: Intent) -> None:
 
 @scenario("intent/interrupt-while-writing")
 def interrupt_while_writing(intent: Intent) -> None:
-    """A correction comes as soon as the first file of a large artifact is there."""
+    """A correction comes when a quarter of a large artifact is there."""
     first, person = intent.approved(*ITEMS), intent.elsewhere()
     files = {f"part{number:04}.txt": "text" for number in range(MANY_FILES)}
     answer = intent.begin(intent.order("artifact", first, files=files))
-    intent.witness.sees("the first file", lambda: any(intent.workspace.glob("*.txt")))
+    intent.witness.sees(
+        "a quarter of the files", lambda: len([*intent.workspace.glob("*.txt")]) >= MANY_FILES / 4
+    )
 
     person.correct(RETRACTION)
     answer()
