@@ -14,7 +14,7 @@ from turnproof_ref.surfaces.commands import FAILURES, Answer, Commands, failure_
 from turnproof_ref.surfaces.words import describe, harmless
 
 _EXIT_STATUS = {"usage": 2, "store": 3}
-_REFUSED = 1
+_REFUSED, _INTERRUPTED = 1, 130
 
 
 def this_program() -> list[str]:
@@ -38,6 +38,8 @@ def main() -> None:
     try:
         answer = _answer_to(args)
         _show(args, answer)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
     except BrokenPipeError:
         # The reader has left, as `head` does. The flush at exit must not complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -78,6 +80,6 @@ def _show(args: Namespace, answer: Answer) -> None:
         print("\n".join(map(harmless, describe(args.command, answer))), flush=True)
     else:
         label = "error" if answer["problem"] in _EXIT_STATUS else "refused"
-        label = "stopped" if "view" in answer else label
+        label = "unfinished" if "view" in answer or "receipt" in answer else label
         print(f"{label}: {harmless(answer['cause'])}", file=sys.stderr)
         print(f"next: {harmless(answer['next'])}", file=sys.stderr)

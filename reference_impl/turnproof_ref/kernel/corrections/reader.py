@@ -25,6 +25,7 @@ _OLD_THEN_NEW = (
     "becomes",
     "way to",
 )
+_AFTER_ALL = "add one|add it|add them|add that|put one|put some|include one|go in|go on|for it now|asking now"
 _DELETING_AS_WORK = ("delete", "remove", "get", "erase", "wipe")
 _LEADS_IN = re.compile(r"(?i)^([\s,;:]|(and|but|so|also|just|please|then|now|oh|ok|plus)\b)+")
 _TRAILS_OFF = re.compile(r"(?i)[\s,]*\b(too|as well|instead|please)$")
@@ -48,12 +49,7 @@ class _Reader:
         self._rejected = targets.rejected(clauses, items)
         self._adds = any(clause.adds for clause in clauses)
         self._is_asked_after_all = any(
-            c.has(
-                "add one|add it|add them|add that|put one|put some|include one|go in|go on|for it now|asking now"
-            )
-            and not c.rejects
-            and c.asks
-            for c in clauses
+            c.has(_AFTER_ALL) and not c.rejects and c.asks for c in clauses
         )
 
     def reading(self) -> Reading:

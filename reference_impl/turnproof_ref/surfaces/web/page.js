@@ -2,9 +2,9 @@
 
 const POLL_MS = 500;
 const STANDINGS = {
-  proposed: "⏸ Nothing runs until you approve.",
+  proposed: "■ Nothing runs until you approve.",
   approved: "▶ Approved. Work may run.",
-  rejected: "⏸ Rejected. Nothing runs until you correct it.",
+  rejected: "■ Rejected. Nothing runs until you correct it.",
 };
 const token = new URLSearchParams(location.search).get("token");
 const byId = (id) => document.getElementById(id);

@@ -89,7 +89,7 @@ class Workbench(App[None], inherit_bindings=False):
             if isinstance(event, Update):
                 self._presenter.hear_update(event)
                 self._transcript.add(event.entries)
-                self._tell_of(event.view.checkpoint)
+                self._tell_of(event.view.checkpoint, again=bool(event.entries))
             elif self._presenter.hear_operation(event):
                 self._draft.empty()
                 self._save_draft()
@@ -167,9 +167,11 @@ class Workbench(App[None], inherit_bindings=False):
             lines += [Text(asks, "bold magenta"), *(Text(f"  {row}", "magenta") for row in rows)]
         return lines
 
-    def _tell_of(self, checkpoint: Checkpoint | None) -> None:
+    def _tell_of(self, checkpoint: Checkpoint | None, *, again: bool) -> None:
+        """A Turn's last words may come after the Checkpoint, which must then be shown again."""
         told, self._checkpoint_told = self._checkpoint_told, checkpoint
-        if checkpoint is None or checkpoint == told:
+        again &= self._presenter.awaits_approval and self._presenter.label != WORKING
+        if checkpoint is None or (checkpoint == told and not again):
             return
         if told is not None and told.id == checkpoint.id and checkpoint.status == "approved":
             self._transcript.note("notice", "Approved. To stop work, reply CORRECT: and why.")
