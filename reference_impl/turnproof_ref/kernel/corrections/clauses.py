@@ -5,7 +5,7 @@ from functools import cached_property
 
 from turnproof_ref.kernel.corrections import lexicon as lex
 from turnproof_ref.kernel.corrections.grammar import Phrase
-from turnproof_ref.kernel.corrections.mentions import Items, Mention, is_content
+from turnproof_ref.kernel.corrections.mentions import WELL_COVERED, Items, Mention, is_content
 from turnproof_ref.kernel.corrections.words import Word, stem
 
 _REMOVING = {stem(verb) for verb in lex.REMOVING_VERBS}
@@ -34,18 +34,19 @@ class Clause(Phrase):
         with_particle = self.verb in lex.PARTICLE_VERBS and self.has_any(lex.PARTICLES)
         if stem(self.verb) in _REMOVING or with_particle:
             return self.word(self.verb_at - 1) not in lex.NEGATIONS
-        passive = self.has_any(lex.AUXILIARIES) and any(
-            stem(word) in _REMOVING and word.endswith("ed") for word in self.words[1:]
-        )
+        passive = any(stem(word) in _REMOVING and word.endswith("ed") for word in self.words[1:])
         goes = self.word(len(self.words) - 1) in ("out", "off", "go", "goes", "over", "end")
-        idiom = self.has(
-            "never mind|take back|my mind|off the|off your|a miss|decided against|out with"
+        idiom = self.has("never mind|take back|that back|my mind|off the|off this|off your")
+        idiom |= self.has(
+            "can go|a miss|decided against|out with|out goes|out of scope|gone off|given up"
         )
+        idiom |= self.has("another day|another time|out of it")
         verdict = any(
             word in lex.VERDICTS and not is_content(self.word(at + 1) or ".")
             for at, word in enumerate(self.words)
         )
         verdict &= not self.has("nothing wrong|not wrong")
+        idiom &= not self.has("can go back|can go in|hands off")
         return passive or idiom or verdict or (goes and not self.is_an_order)
 
     @cached_property
@@ -80,17 +81,22 @@ class Clause(Phrase):
     @cached_property
     def adds(self) -> bool:
         marked = self.has("also|as well|on top|in addition|additionally|plus|alongside|afterwards")
-        afterthought = self.has(
-            "one more|an extra|bonus|while you are|forgot|another|further|after that"
-        )
+        afterthought = self.has("one more|an extra|extra step|next to them|bonus|while you are")
+        afterthought |= self.has("forgot|another|further|after that") and not self.is_negated
+        afterthought &= not self.has("another day|another time")
         too = self.has("too") and not is_content(self.word(self.words.index("too") + 1) or ".")
-        return marked or afterthought or (too and not self.has("too much|too many"))
+        is_marked = marked or afterthought or (too and not self.has("too much|too many"))
+        # "Drop the logo too" takes one more item away.
+        names_an_item = any(mention.share >= WELL_COVERED for mention in self.mentions)
+        return is_marked and not (self.rejects and names_an_item and len(self.novel) < 2)
 
     @cached_property
     def substitutes(self) -> bool:
         """What it names takes the place of something."""
         in_its_place = self.has_near(frozenset({"its", "their", "that"}), lex.PLACES)
-        return in_its_place or self.has("in with|instead|rather have|rather see|sooner|rather you")
+        return in_its_place or self.has(
+            "in with|in comes|instead|rather have|rather see|sooner|rather you"
+        )
 
     @cached_property
     def asks(self) -> bool:
@@ -100,18 +106,28 @@ class Clause(Phrase):
         wishes = self.has_any(lex.WANTS - {"like", "after", "wish"})
         wishes |= self.has("would like|missing|am asking|would ask|would be nice|would be good")
         names_it = self.has("what i|what we|what you") and self.has_any(lex.BE)
-        obliges = self.has(
-            "should|must|has to|have to|ought|how about|let us|please|we will|gets a|gets an"
+        obliges = self.has("should|must|has to|have to|ought|how about|let us|please")
+        obliges |= self.has("we will|you will be|gets a|gets an")
+        is_about_the_past = self.has(
+            "i must|i have to|i should|should have|should not have|must be from"
         )
-        is_about_the_past = self.has("i must|i have to|i should|should have|should not have")
         return (wishes or names_it or obliges or self.substitutes) and not is_about_the_past
+
+    @cached_property
+    def asks_for_it(self) -> bool:
+        """It asks for what another clause has named."""
+        by_pronoun = self.word(self.verb_at + 1) in ("one", "it", "them", "that", "some")
+        puts_it_in = self.verb in ("add", "include") or (
+            self.verb in lex.TASK_VERBS and self.has("in|on|please") and not self.keeps
+        )
+        now = self.has("go in|for it now|asking now") or self.words[-3:] == ["to", "go", "on"]
+        return self.asks and not self.rejects and ((by_pronoun and puts_it_in) or now)
 
     @cached_property
     def recalls(self) -> bool:
         """It says what the person did ask for."""
-        return (
-            self.has("i asked|i wanted|i meant|i said|i requested|were asked") and not self.rejects
-        )
+        says_so = self.has_near(frozenset({"i", "my", "were"}), lex.SAYING - {"want", "idea"})
+        return says_so and not self.rejects
 
     @cached_property
     def mentions(self) -> list[Mention]:

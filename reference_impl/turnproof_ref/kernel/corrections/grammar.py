@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from turnproof_ref.kernel.corrections import lexicon as lex
 from turnproof_ref.kernel.corrections.mentions import Items, is_content
@@ -14,6 +15,7 @@ _VERBS = lex.TASK_VERBS.union(lex.REMOVING_VERBS, lex.KEEPING, lex.PARTICLE_VERB
 _OBJECT_STARTS = (lex.DETERMINERS - {"its"}) | {"me", "it", "them", "up", "out", "us", "on"}
 
 
+_AFTER_A_SUBJECT = lex.AUXILIARIES.union(lex.WANTS, lex.SAYING, {"take", "never"})
 _TAKE_A_CLAUSE = _VERBS.union(
     lex.SAYING, lex.HELPERS, {"think", "reckon", "believe", "decide", "assume"}
 )
@@ -74,7 +76,7 @@ class Phrase:
             {*lex.MODALS, "to", "whatever"}
         )
         if ((is_statement or "had" in opening) and verb != "do") or self.has(
-            "i can not|i will not"
+            "i can not|i will not|you would|was|were"
         ):
             return False
         is_inflected = verb.endswith(("ed", "ing", "es")) or verb in lex.SAYING | lex.NUMBERS
@@ -82,9 +84,23 @@ class Phrase:
         return verb in _VERBS or (takes_an_object and not is_inflected)
 
     @cached_property
+    def object(self) -> list[str]:
+        """What follows the verb, up to where the clause starts to say when, where or how."""
+        rest = self.words[self.verb_at + (self.first != "no") :]
+        if self.word(self.verb_at + 1) == "sure" or not self.is_an_order:
+            negated_at = next(
+                (at for at, word in enumerate(self.words) if word in lex.NEGATIONS), 0
+            )
+            rest = self.words[negated_at + 1 + (self.first != "no") :]
+        rest = rest[1:] if rest[:1] and rest[0] in lex.PREPOSITIONS else rest
+        return list(
+            takewhile(lambda word: word not in lex.PREPOSITIONS | lex.JOINERS | {"when"}, rest)
+        )
+
+    @cached_property
     def forbids(self) -> bool:
         """It has the form of a standing rule."""
-        imperative = self.has("do not") and not self.has("i do not|we do not")
+        imperative = self.has("do not") and not self.has("i do not|we do not|do not have")
         modal = self.has("must not|must never|should never|no circumstances")
         nothing = self.first == "nothing" and self.has("gets|goes|should|may|must|can")
         return imperative or modal or nothing or self.first in ("never", "no")
@@ -94,8 +110,10 @@ class Phrase:
         asks = self.first in ("who", "why", "where", "did", "does", "how")
         asks |= self.has("do you|are you|since when|what good|what makes")
         asks |= self._ending == "?" and self.words[0] != "when"
-        suggests = self.has("how about|what about|could you|can you|can we|could we|would you")
-        return asks and not suggests and self.first not in lex.MODALS
+        suggests = self.first in lex.MODALS or self.has(
+            "how about|what about|could you|can you|can we|could we|would you"
+        )
+        return asks and not suggests
 
     @cached_property
     def is_negated(self) -> bool:
@@ -128,6 +146,11 @@ def split(words: Sequence[Word], items: Items) -> Iterator[tuple[Sequence[Word],
         yield words[start:], "."
 
 
+def _lets(words: Sequence[Word], at: int) -> bool:
+    """In "let people drop a file", the verb is the user's."""
+    return any(word.text == "let" for word in words[max(at - 3, 0) : at])
+
+
 def _begins_a_clause(words: Sequence[Word], at: int, items: Items) -> bool:
     word, before = words[at].text, words[at - 1].text
     ahead = [each.text for each in words[at + 1 : at + 5] if each.text not in lex.FILLERS]
@@ -141,9 +164,14 @@ def _begins_a_clause(words: Sequence[Word], at: int, items: Items) -> bool:
     if word in ("just", "when"):
         return before not in lex.GRAMMAR and first in _VERBS | lex.SUBJECTS
     # Dictation has no punctuation. There a subject or a plain order shows a new start.
-    starts_anew = word in ("i", "we") and first in lex.AUXILIARIES | lex.WANTS | lex.SAYING
+    starts_anew = word in ("i", "we") and first in _AFTER_A_SUBJECT
     is_order = (
         word in lex.REMOVING_VERBS | {"add", "keep", "write", "swap", "make", "help"}
         and first in _OBJECT_STARTS
     )
-    return (starts_anew or is_order) and is_content(before) and before not in _TAKE_A_CLAUSE
+    return (
+        (starts_anew or is_order)
+        and is_content(before)
+        and before not in _TAKE_A_CLAUSE
+        and not _lets(words, at)
+    )

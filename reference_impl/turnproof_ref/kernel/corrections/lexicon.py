@@ -38,7 +38,7 @@ HELPERS = _words("us do to am are have had better feel free decided sooner which
 # Words that talk about the conversation, and so name no work.
 SMALL_TALK = _words(
     """rest other others else time way mind bother alone straight anymore longer needed required
-    necessary thoughts sooner planned plan list job task brief work"""
+    remainder necessary thoughts sooner planned plan list job task brief work"""
 )
 
 # Verbs that say nothing about which item is meant.
@@ -66,23 +66,25 @@ ADDITIVES = _words("also too additionally plus extra besides furthermore moreove
 
 # Taking back.
 REMOVING_VERBS = _words(
-    """abandon abort axe bin burn cancel cut delete descope disregard discard ditch drop dump
-    eliminate erase exclude forget ignore junk kill lift lose nix nuke omit park quit relax
-    remove rescind retract revoke sack scrap scratch scrub shelve skip spare stop strike toss
-    trash waive wipe withdraw"""
+    """abandon abort axe bin burn cancel cut delete descope dispense disregard discard ditch drop
+    dump eliminate erase exclude forget ignore junk kill lift lose nix nuke omit park quit
+    relax remove rescind retract revoke sack scrap scratch scrub shelve skip spare stop strike
+    strip terminate torch toss trash waive wipe withdraw"""
 )
 PARTICLE_VERBS = _words("take leave cross rule pull throw get chuck knock rip tear hold back")
 PARTICLES = _words("out off away rid")
 VERDICTS = _words(
     """unnecessary unneeded unwanted needless pointless useless overkill obsolete irrelevant gone
     dead wrong mistake lifted void moot redundant minus except enough withdrawn unrequested
-    uninvited"""
+    uninvited surplus wontfix
+    aside disappear vanish"""
 )
 SAYING = _words(
     """say said says saying ask asked asking request requested tell told telling mention
     mentioned want wanted suggest suggested order ordered mean meant instruct instructed
-    instruction approve approved agree agreed authorise authorised authorize authorized
-    specify specified idea brief wrote written word words intend intended"""
+    instruction approve approved agree agreed authorise authorised authorize authorized okayed
+    permission specify specified idea brief wrote written word words demand demanded intend
+    intended"""
 )
 INVENTING = _words(
     """invent invented invention imagine imagined imagination imagining hallucinate hallucinated
@@ -93,17 +95,18 @@ KEEPING = _words(
     "keep keeps stay stays remain remains stand stands continue proceed carry still finish fine"
 )
 
+WITHDRAWALS = "bother|worry|need|longer|anymore|more|dare|permission"
 BANS = _words(
     """ban banned rule restriction restrict constraint forbid forbade forbidden prohibit
-    prohibited prohibition avoid limits cap"""
+    prohibited prohibition avoid limits cap budget"""
 )
 
 # Changing.
 PLACES = _words("place stead spot slot")
 SWAPPING = _words("replace swap trade substitute exchange switch sub")
 CHANGING = _words(
-    """change switch flip bump raise lower increase decrease reduce extend shorten rename move
-    adjust tweak amend correct shift update double halve make set"""
+    """change switch flip loosen tighten bump raise lower increase decrease reduce extend shorten
+    rename move adjust tweak amend correct shift update double halve make set"""
 )
 VALUE_CLASSES = (
     _words("monday tuesday wednesday thursday friday saturday sunday weekday weekend"),
@@ -112,8 +115,8 @@ VALUE_CLASSES = (
     _words("january february march april june july august september october november december"),
     _words("morning afternoon evening"),
     _words(
-        """red orange yellow green blue purple pink brown black white grey gray teal navy gold silver
-    amber cream beige violet maroon"""
+        """red orange yellow green blue purple pink brown black white grey gray teal navy gold
+        silver amber cream beige violet maroon"""
     ),
     _words("csv tsv json xml yaml toml pdf html markdown parquet excel png jpeg jpg svg webp"),
     _words(
@@ -125,6 +128,7 @@ VALUE_CLASSES = (
     _words("oldest newest ascending descending alphabetically highest lowest cheapest"),
     _words("left right top bottom centre center"),
     _words("comma semicolon tab space pipe"),
+    _words("debug info warn warning error"),
     _words("formal casual friendly playful serious informal"),
     _words("portrait landscape"),
     _words("light dark"),
@@ -135,7 +139,7 @@ NUMBERS = _words(
     dozen twice half noon midday midnight"""
 )
 ORDINALS = {
-    **dict.fromkeys(["first", "1st", "former", "top"], 0),
+    **dict.fromkeys(["first", "1st", "former", "top", "opening"], 0),
     **dict.fromkeys(["second", "2nd"], 1),
     **dict.fromkeys(["third", "3rd"], 2),
     **dict.fromkeys(["fourth", "4th"], 3),
@@ -162,9 +166,7 @@ EARLIER = _words(
     "previous previously last earlier old older before prior recent latest ago original preceding"
 )
 TOTALITY = _words("everything whole entire lot altogether shebang above")
-AFRESH = _words(
-    "fresh afresh anew scratch slate pivot pivoted pivoting supersede supersedes henceforth"
-)
+AFRESH = _words("fresh afresh anew slate pivot pivoted pivoting supersede supersedes henceforth")
 
 # Words that people use for one another.
 SYNONYMS = (

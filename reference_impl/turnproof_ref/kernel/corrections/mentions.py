@@ -7,6 +7,8 @@ from typing import NamedTuple
 from turnproof_ref.kernel.corrections import lexicon
 from turnproof_ref.kernel.corrections.words import are_alike, stem, words_of
 
+WELL_COVERED, NAMED_IN_FULL = 0.45, 0.75
+
 _LIGHT, _SYNONYM = 0.2, 0.7
 _CARDINALS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _SYNONYMS = [{stem(word) for word in group} for group in lexicon.SYNONYMS]
@@ -101,5 +103,8 @@ class Items:
 
 def _are_akin(word: str, own: str) -> bool:
     one, other = stem(word), stem(own)
-    within = min(len(one), len(other)) >= 2 and (one.startswith(other) or other.startswith(one))
+    shorter, longer = sorted((one, other), key=len)
+    within = len(shorter) >= 2 and (
+        longer.startswith(shorter) or (len(shorter) >= 4 and shorter in longer)
+    )
     return within or any(one in group and other in group for group in _SYNONYMS)

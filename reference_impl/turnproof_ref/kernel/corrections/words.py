@@ -11,7 +11,8 @@ from turnproof_ref.kernel.corrections import lexicon
 
 _APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'"))
 _TOKEN = re.compile(
-    r"ctrl[-+ ]z|\w+(?:(?:'|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,4}\b))\w+)*|[.,;:!?\u2014\u2013]| - "
+    r"[-=]>|ctrl[-+ ]z|\w+(?:(?:'|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,4}\b))\w+)*"
+    r"|[.,;:!?\u2014\u2013]| - "
 )
 _NEGATED = re.compile(
     r"(do|does|did|is|are|was|were|have|has|had|should|could|would|must|need)n'?t"
@@ -25,11 +26,20 @@ _SHORTHAND = {
     "nvm": "never mind", "nevermind": "never mind", "wanna": "want to", "gonna": "going to",
     "gimme": "give me", "tho": "though", "thx": "thanks", "ya": "you", "cos": "because",
     "ctrl z": "ctrl-z", "ctrl+z": "ctrl-z", "id": "i would", "ill": "i will", "dnt": "do not",
+    "aswell": "as well", "ppl": "people", "cna": "can", "->": "becomes", "=>": "becomes",
 }  # fmt: skip
 _ENDINGS = re.compile(
     r"(?<=\w{3})(ations?|at(?:e|es|ed|ing)|ions?|ments?|ings?|ers?|ed|(?<!s)s|ly)$"
 )
-_IRREGULAR = {"froze": "freeze", "frozen": "freeze", "wrote": "write", "sent": "send", "ran": "run"}
+_IRREGULAR = {
+    "froze": "freeze",
+    "frozen": "freeze",
+    "wrote": "write",
+    "sent": "send",
+    "ran": "run",
+    "explanation": "explain",
+    "explanations": "explain",
+}
 
 _CUES = (
     lexicon.REMOVING_VERBS | lexicon.SAYING | lexicon.SWAPPING | lexicon.CHANGING
