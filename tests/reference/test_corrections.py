@@ -27,6 +27,9 @@ def after(text):
         ("Scrap the pause button; write a README instead", "REPLACE", ["Write a README"]),
         ("Forget everything. Build an exporter.", "SUPERSEDE", ["Build an exporter"]),
         ("drop the thingummy", "UNCLEAR", []),
+        ("STOP!", "UNCLEAR", []),
+        ("Add a logout button", "ADD", ["Add a logout button"]),
+        ("Drop the pause button too", "RETRACT", []),
         ("Don't push to main!", "NONE", []),
     ],
 )
@@ -42,9 +45,14 @@ def test_the_cases_that_it_was_tuned_on_stay_read():
     read_as = [(c["operation"], read(c["intent"], c["utterance"]).operation) for c in cases]
     retractions = [got for label, got in read_as if label == "RETRACT"]
 
-    assert sum(label == got for label, got in read_as) >= 0.93 * len(cases)
-    assert retractions.count("RETRACT") >= 0.97 * len(retractions)
+    assert sum(label == got for label, got in read_as) >= 0.96 * len(cases)
+    assert retractions.count("RETRACT") >= 0.99 * len(retractions)
     assert {"ADD", "MODIFY"}.isdisjoint(retractions)
+
+
+@pytest.mark.parametrize("text", ["a" * 10_000, "a/" * 5000, "add it " * 101], ids=range(3))
+def test_what_is_too_long_to_read_is_asked_about(text):
+    assert read(PLAN, text).operation == "UNCLEAR"
 
 
 WORDS = sorted(lexicon.GRAMMAR | lexicon.REMOVING_VERBS | lexicon.SWAPPING | lexicon.SAYING)

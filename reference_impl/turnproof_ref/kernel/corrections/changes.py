@@ -71,7 +71,7 @@ def amendment(said: Utterance) -> Reading | None:
             "change it|change that"
         )
         if (changes and mention.share >= 0.3) or restates or amends or clause.substitutes:
-            return _modification(said, mention)
+            return modification(said, mention)
     return None
 
 
@@ -84,11 +84,11 @@ def replacement(said: Utterance, gone: Mention, comes: Clause) -> Reading:
         and not comes.has_any(lex.INDEFINITES)
         and (is_restated or is_a_detail)
     ):
-        return _modification(said, gone)
+        return modification(said, gone)
     return Reading("REPLACE", (gone.item,), said.item_from(comes))
 
 
-def _modification(said: Utterance, of: Mention) -> Reading:
+def modification(said: Utterance, of: Mention) -> Reading:
     """The words do not say which part of the item changes, so both are kept for the person."""
     item = f"{said.items.texts[of.item]} (changed: {said.item_from(said.whole)})"
     return Reading("MODIFY", (of.item,), item)

@@ -70,6 +70,17 @@ def doubted(said: Utterance) -> Mention | None:
     return None
 
 
+def likeliest(said: Utterance) -> list[Mention]:
+    """What the correction is about, if it is against anything. Never what it speaks up for."""
+    if any(clause.denies_a_removal for clause in said.clauses):
+        return []
+    named = [m for c in said.clauses if not c.keeps for m in c.mentions]
+    found = rejected(said) or sorted(named, key=lambda mention: -mention.share)[:1]
+    objects = [w for c in said.clauses for w in c.words if w != c.verb or not c.removes]
+    found = found or said.items.mentions(objects, loosely=True)[:1]
+    return [m for m in found if not any(clause.upholds(m.item) for clause in said.clauses)]
+
+
 def all_but_the_kept(said: Utterance) -> tuple[int, ...]:
     """For "I only want X", with nothing else said."""
     wanted = {m.item for c in said.clauses if c.has("only|just|all i") for m in c.mentions}

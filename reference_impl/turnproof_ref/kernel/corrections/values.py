@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from turnproof_ref.kernel.corrections import lexicon as lex
 from turnproof_ref.kernel.corrections.clauses import Clause
 from turnproof_ref.kernel.corrections.mentions import Items
-from turnproof_ref.kernel.corrections.words import Word, words_of
+from turnproof_ref.kernel.corrections.words import Word
 
 _NUMBER = -1
+_LONGEST_WITH_A_NAME = 300
 _QUOTED = re.compile(r"\"[^\"]+\"|\u201c[^\u201d]+\u201d")
 _IDENTIFIER = re.compile(
     r"(?<!\w)--\w[\w-]*|[\w/]*\w(?:[_/.@]\w+)+|\b[a-z]+[A-Z]\w*"
@@ -19,7 +21,9 @@ _NAMING = ("name", "call", "named", "called", "label", "title")
 
 def with_new_value(text: str, clauses: Sequence[Clause], items: Items, index: int) -> str | None:
     """The item with each value swapped for another of its class that the correction asks for."""
-    item, own = items.texts[index], words_of(items.texts[index])
+    item, own = items.texts[index], items.spans[index]
+    if all(_class_of(word.text, in_an_item=True) is None for word in own):
+        return None
     held = {word.text.removesuffix("s") for word in own}
     offered = [
         word for word in _asked_for(clauses, items) if word.text.removesuffix("s") not in held
@@ -38,8 +42,10 @@ def with_new_value(text: str, clauses: Sequence[Clause], items: Items, index: in
 
 def with_new_name(text: str, item: str) -> str | None:
     """The item with its identifier or label swapped for the one in the correction."""
+    if len(item) > _LONGEST_WITH_A_NAME:
+        return None
     olds = _QUOTED.findall(item) or _IDENTIFIER.findall(item)
-    news = _QUOTED.findall(text) or _IDENTIFIER.findall(text)
+    news = _names_in(text)
     if item.lower().startswith(_NAMING):
         news = news or re.findall(r"\b[A-Z][a-z]+[A-Z]\w*|(?:(?<=called )|(?<=named ))\S*\w", text)
         olds = olds or re.findall(r"(?<= )(?:[A-Z][\w ]*|\S+)$", item)
@@ -48,6 +54,12 @@ def with_new_name(text: str, item: str) -> str | None:
     return item.replace(olds[-1], news[-1]) if olds and news else None
 
 
+@lru_cache(maxsize=1)
+def _names_in(text: str) -> list[str]:
+    return _QUOTED.findall(text) or _IDENTIFIER.findall(text)
+
+
+@lru_cache(maxsize=16384)
 def _class_of(word: str, *, in_an_item: bool = False) -> int | None:
     if any(map(str.isdigit, word)) or word in lex.NUMBERS or (word == "one" and in_an_item):
         return _NUMBER
@@ -64,5 +76,9 @@ def _asked_for(clauses: Sequence[Clause], items: Items) -> Iterator[Word]:
                 is_denied = True
             elif word.text in ("said", "meant") and clause.word(at - 1) == "i":
                 is_denied = False
-            elif not is_denied and not items.positions(clause.words[max(at - 1, 0) : at + 2]):
+            elif (
+                not is_denied
+                and _class_of(word.text) is not None
+                and not items.positions(clause.words[max(at - 1, 0) : at + 2])
+            ):
                 yield word

@@ -69,7 +69,7 @@ def words_of(text: str, familiar: Collection[str] = ()) -> list[Word]:
     return words
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def stem(word: str) -> str:
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", _IRREGULAR.get(word, word))
     return re.sub(r"(\w)\1$", r"\1", re.sub(r"(?<=\w{3})e$", "", _ENDINGS.sub("", word)))
@@ -78,6 +78,8 @@ def stem(word: str) -> str:
 def are_alike(one: str, other: str) -> bool:
     """Forms of one word, such as `convert` and `conversion`, or `compat` and `compatibility`."""
     one, other = stem(one), stem(other)
+    if one[:2] != other[:2]:
+        return False
     shared, shorter = _shared_start(one, other), min(len(one), len(other))
     return one == other or (one.isalpha() and (shared >= 6 or shared == shorter >= 5))
 
