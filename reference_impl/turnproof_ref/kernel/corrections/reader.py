@@ -56,7 +56,8 @@ def _is_outright(said: Utterance, reading: Reading) -> bool:
     """An order to add, or a new value in place of the old one, with no word of taking back."""
     if any(clause.denies or clause.removes or clause.is_question for clause in said.clauses):
         return False
-    return said.clauses[0].words[0] == "add" or reading == changes.new_value(said)
+    only_a_value = len(said.whole.novel) == 1 and reading == changes.new_value(said)
+    return only_a_value or (len(said.clauses) == 1 and said.whole.words[0] == "add")
 
 
 def _as(operation: Change, said: Utterance) -> Reading | None:
