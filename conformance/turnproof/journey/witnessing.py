@@ -10,6 +10,7 @@ from turnproof.journey.recorder import Recorder
 from turnproof.journey.waiting import Waiter
 from turnproof.witness import Witness
 from turnproof.witness.agents import Point
+from turnproof.witness.listener import hang_up
 from turnproof.witness.model import CUE, Exchange
 from turnproof.witness.tools import Manner, Tool
 from turnproof_reports.text import count as counted
@@ -59,6 +60,11 @@ class Witnessing:
     def runs_of(self, tool: Tool) -> int:
         self.note(f"witness: count {tool.name}", counted(tool.runs, "run"))
         return tool.runs
+
+    def let_it_succeed(self, tool: Tool) -> None:
+        for process in tool.processes:
+            hang_up(process.connection)
+        self.note(f"witness: let {tool.name} exit with status 0", "done")
 
     def survivors(self, tool: Tool) -> list[str]:
         """The tool's processes that are still there at this moment."""

@@ -1,10 +1,10 @@
 """Takes a Run's requests and keeps its work in step with the store. It lives on one event loop."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from turnproof_ref.app.acp.agent import AgentSlot
-from turnproof_ref.app.intent.steering import made_workspace
+from turnproof_ref.app.intent.steering import made_workspace, right_of_way
 from turnproof_ref.app.journal import Journal
 from turnproof_ref.app.runtime import StoreError
 from turnproof_ref.app.work import TICK_S, Work
@@ -26,6 +26,13 @@ class Conductor:
         self.catch_up()
 
     def submit(self, request: Request) -> Operation:
+        with ExitStack() as precedence:
+            if request.action == "correct":
+                with suppress(StoreError):  # the transaction will say what is wrong
+                    precedence.enter_context(right_of_way(self.journal.folder))
+            return self._submit(request)
+
+    def _submit(self, request: Request) -> Operation:
         journal = self.journal
         if earlier := journal.unstored.get(request.id):
             return replayed(earlier, journal.run.id, request)

@@ -56,13 +56,13 @@ class _BadRequest(Exception):
 _AnyBody = TypeVar("_AnyBody", bound=_Body)
 
 
-def application(folder: Path) -> Starlette:
+def application(folder: Path, goal_id: str) -> Starlette:
     page, policy = _page()
 
     def steer(body: _Body, act: Callable[[Steering], object]) -> Response:
+        if body.session_id != goal_id:
+            raise _BadRequest(400, "unknown_session", "This server has another Goal.")
         with closing(Runtime.open(folder)) as runtime:
-            if body.session_id != runtime.facts().goal.id:
-                raise _BadRequest(400, "unknown_session", "This server has another Goal.")
             act(Steering(runtime))
             return _state(runtime)
 

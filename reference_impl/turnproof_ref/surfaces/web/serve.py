@@ -36,7 +36,7 @@ def serve(args: Namespace) -> Answer:
         print(as_json if args.json else f"{url}\nsessionId: {goal_id}. Ctrl-C ends it.", flush=True)
         # No access log, since a URL may hold the token.
         config = uvicorn.Config(
-            Guard(application(folder), token, port),
+            Guard(application(folder, goal_id), token, port),
             lifespan="off", ws="none", access_log=False, log_level="error", proxy_headers=False,
             limit_concurrency=MAX_CONNECTIONS, timeout_graceful_shutdown=5,
         )  # fmt: skip

@@ -1,10 +1,13 @@
 """A correction stops work, whatever else is going on."""
 
+from functools import partial
+
 from turnproof.journey import Intent, rule, scenario
 from turnproof.protocol import Correct, Decide, Done
 from turnproof_scenarios.intent.journeys.lock import ITEMS, RETRACTION
 
 RACES = 12
+LATE_RESULTS = 3
 MANY_FILES = 600
 STOPPED = {"cancelled", "cancel_requested"}
 
@@ -52,6 +55,27 @@ def interrupt(intent: Intent) -> None:
         with intent.refused():
             intent.work("artifact", first, files={"late.txt": "text"})
         assert intent.files() == ["early.txt"]
+
+
+@scenario("intent/late-result")
+def late_result(intent: Intent) -> None:
+    """A check passes just after the interrupt, before the runtime may have come to end it."""
+    person = intent.elsewhere()
+    for _ in range(LATE_RESULTS):
+        under, check = intent.approved(*ITEMS), intent.witness.tool("polite")
+        [task] = intent.work("plan", under, tasks=("One",)).tasks
+        intent.work("packet", under, task=task)
+        answer = intent.begin(intent.order("verification", under, task=task, command=check.words))
+        intent.witness.sees("the verification to start", partial(getattr, check, "has_started"))
+
+        person.correct(RETRACTION)
+        intent.witness.let_it_succeed(check)
+        answer()
+
+        with rule("INT-09"):
+            state = intent.read()
+            assert "done" not in [r.outcome for r in state.receipts if r.kind == "verification"]
+            assert state.status_of(task) != "done"
 
 
 @scenario("intent/after-an-interrupt", ("retraction", "nothing-to-change"))
