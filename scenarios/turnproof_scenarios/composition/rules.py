@@ -31,4 +31,10 @@ REQUIREMENTS = (
         "successor's Turn, a send, a correction and another approval to its end, with one "
         "debit for each advancement Turn and every record bound to its Checkpoint.",
     ),
+    _composition(
+        "MIX-05",
+        text="A heartbeat Turn that was bound before a correction keeps its binding, and commits "
+        "no new poll or writeback, also after the next approval.",
+        refusals=("unapproved", "stale", "not_admitted"),
+    ),
 )

@@ -83,6 +83,34 @@ def poll_across_a_correction(run: Whole) -> None:
         assert goal.poll("t1", monitor, "r1", successor=FOLLOW_UP).outcome == "replayed"
 
 
+@scenario("composition/turn-across-a-correction", ("monitor", "task"))
+def turn_across_a_correction(run: Whole, kind: str) -> None:
+    """A Turn is bound and has committed nothing when the correction comes."""
+    goal, intent = run.goal, run.intent
+    intent.approved(*ITEMS)
+    todo = goal.add_monitor(due=True) if kind == "monitor" else goal.add_task()
+    goal.bind("t1", todo)
+    intent.correct(RETRACTION)
+
+    def commit(turn: str) -> str:
+        return (
+            goal.poll(turn, todo, "r1") if kind == "monitor" else goal.writeback(turn, todo)
+        ).outcome
+
+    for approved in (False, True):
+        if approved:
+            intent.approved()
+        with rule("MIX-05"):
+            with goal.may_refuse():
+                assert goal.guard("t1").bound == todo
+            with goal.refused():
+                commit("t1")
+
+    goal.bind("t2", todo)
+    with rule("MIX-05"):
+        assert commit("t2") == "committed"
+
+
 @scenario("composition/whole-goal")
 def whole_goal(run: Whole) -> None:
     """One Goal from its start to its end."""
