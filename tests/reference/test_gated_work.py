@@ -210,3 +210,14 @@ def test_200_races_of_approve_against_interrupt_lose_no_correction(job):
 
     statuses = [each["status"] for each in overview(job.runtime).checkpoints]
     assert statuses == ["rejected"] * 201 + ["proposed"]
+
+
+@pytest.mark.parametrize("job", ["file", "sqlite"], indirect=True)
+def test_work_that_the_system_refuses_has_failed_and_the_store_is_not_blamed(job, monkeypatch):
+    written = job.do("artifact", {"a": "a file", "a/b": "below a file"}).receipt
+    artifact = job.do("artifact", {"c.txt": "text"}).receipt
+    monkeypatch.setenv("PATH", str(job.workspace))
+    committed = job.do("git", message="Add it", artifact=artifact.id).receipt
+
+    assert (written.outcome, written.files) == ("failed", ("a",))
+    assert (committed.outcome, committed.detail[:29]) == ("failed", "git: there is no such program")

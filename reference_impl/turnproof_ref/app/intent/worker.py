@@ -34,6 +34,10 @@ class _Stopped(Exception):
     pass
 
 
+class _Failed(Exception):
+    pass
+
+
 class Worker:
     """For one Order."""
 
@@ -57,7 +61,7 @@ class Worker:
                 outcome = self._carry_out(files or {}, message)
             except _Stopped:
                 pass
-            except (OSError, Refused, git.GitFailed) as error:
+            except (_Failed, Refused, git.GitFailed) as error:
                 self._receipt, outcome = replace(self._receipt, detail=_cause(error)), "failed"
             finally:
                 finished = self._finish(outcome)
@@ -94,7 +98,10 @@ class Worker:
             if not work.may_go_on(facts, self._receipt):
                 raise _Stopped
             before = self._receipt
-            effect(facts)
+            try:
+                effect(facts)
+            except OSError as error:  # the store would take it for its own
+                raise _Failed(f"{error.filename2 or error.filename}: {error.strerror}.") from None
             return Decided(None, () if self._receipt == before else (self._receipt,))
 
         with right_of_way(self._runtime.folder):
@@ -155,6 +162,4 @@ class Worker:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return f"{error.filename2 or error.filename}: {error.strerror}."
     return (error.detail or "") if isinstance(error, Refused) else str(error)
