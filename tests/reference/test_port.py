@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from itertools import count
 
 import pytest
-from acp import schema
 
 from support import ADAPTERS, is_alive, reported_processes, wait_until
+from turnproof.runner.host import this_platform
 from turnproof_ref.app.host import Host
 from turnproof_ref.app.projection import Update
 from turnproof_ref.app.run_file import CONVERSATION
@@ -212,7 +212,10 @@ def test_a_takeover_ends_the_old_owners_turn_and_its_agent(open_run, witness):
     assert old.ask("send", "msg0003").reason.problem == "fenced"
 
 
+@pytest.mark.skipif(this_platform().wine, reason="pydantic needs a DLL that Wine 8 lacks")
 def test_both_sides_speak_acp_as_its_own_library_reads_it(open_run, witness, tmp_path):
+    from acp import schema
+
     traffic = tmp_path / "traffic.jsonl"
     client = open_run(
         [sys.executable, str(ADAPTERS / "tap.py"), str(traffic), *witness.agents.command]
