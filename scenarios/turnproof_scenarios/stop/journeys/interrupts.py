@@ -77,6 +77,8 @@ def interrupt_with_no_gap(run: Run) -> None:
             admitted = run.settled(send).status == "applied"
             state = run.until("the Turn to end", partial(has_ended, turns_before + admitted))
             assert set(state.outcomes[turns_before:]) <= {"cancelled"}
+            # With no Turn to judge, the send must really have gone nowhere.
+            assert len(state.turns) > turns_before or run.witness.times_heard(text) == 0
         run.hand_back()
 
 
