@@ -22,7 +22,7 @@ class Screen(Run):
     _film: list[Picture]
 
     def show(self, columns: int = 80, rows: int = 24, *, colour: bool = True) -> None:
-        declared = self._adapter.connection().identity.screen
+        declared = self.identity.screen
         if declared is None:
             raise Inconclusive(
                 "The target declares the profile workbench, and no `screen`.",

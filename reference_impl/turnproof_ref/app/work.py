@@ -61,10 +61,8 @@ class Work:
 
     def save(self) -> None:
         """A reply is saved on each tick, and kept for the next if the store is in trouble."""
-        if self._unsaved:
-            with suppress(StoreError, Refused):
-                self._journal.decide(lambda scene: turns.record(scene, self._unsaved))
-                self._unsaved = []
+        with suppress(StoreError, Refused):
+            self._record_unsaved()
 
     def hear(self, kind: EntryKind, text: str) -> None:
         first, self._heard = not self._heard, self._heard + len(text)
@@ -87,6 +85,11 @@ class Work:
         except (StoreError, Refused):
             answer(None)
         self._on_change()
+
+    def _record_unsaved(self) -> None:
+        if self._unsaved:
+            self._journal.decide(lambda scene: turns.record(scene, self._unsaved))
+            self._unsaved = []
 
     async def _carry(self) -> None:
         try:
@@ -158,9 +161,7 @@ class Work:
     async def _end(self, outcome: Outcome, detail: str) -> None:
         while True:
             try:
-                if self._unsaved:
-                    self._journal.decide(lambda scene: turns.record(scene, self._unsaved))
-                    self._unsaved = []
+                self._record_unsaved()
                 self._journal.decide(lambda scene: turns.end(scene, outcome, detail))
             except Refused:
                 pass  # the new owner has ended the Turn

@@ -62,7 +62,6 @@ TASK_VERBS = LIGHT_VERBS | _words(
     wrap"""
 )
 WANTS = _words("want wants need needs like prefer wish love require requires fancy after")
-ADDITIVES = _words("also too additionally plus extra besides furthermore moreover addition well")
 
 # Taking back.
 REMOVING_VERBS = _words(
