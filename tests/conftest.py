@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
     """PYTHONUNBUFFERED would hide a missing flush, and CI would hide the progress bar."""
-    for name in ("PYTHONUNBUFFERED", "CI", "NO_COLOR"):
+    for name in ("PYTHONUNBUFFERED", "CI", "NO_COLOR", "TURNPROOF_POSTGRES_DSN"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -30,6 +30,30 @@ def turnproof(tmp_path):
         return Outcome(done, tmp_path / "turnproof-evidence")
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from turnproof.postgres.cluster import Cluster, programs_folder
+
+    if programs_folder() is None:
+        assert not os.environ.get("TURNPROOF_TEST_NEEDS_POSTGRES"), "PostgreSQL is not installed."
+        pytest.skip("needs PostgreSQL's initdb")
+    with Cluster(programs_folder()) as running:
+        yield running
+
+
+@pytest.fixture
+def postgres(cluster, monkeypatch):
+    monkeypatch.setenv("TURNPROOF_POSTGRES_DSN", cluster.dsn)
+    return cluster
+
+
+@pytest.fixture(params=["markdown", "file", "sqlite", "postgres"])
+def any_store(request):
+    if request.param == "postgres":
+        request.getfixturevalue("postgres")
+    return request.param
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parent.parent
+FIXTURES = Path(__file__).parent / "fixtures"
 ADAPTERS = Path(__file__).parent / "adapters"
 ONE_CASE = ("--scenario", "monitor/rebind[sqlite-monitor]")
 HOSTILE = "</pre><script>alert(1)</script>]]>&amp; \x1b[2J\x07 ``` [x](http://e.invalid) | \u202e"
@@ -27,6 +28,15 @@ def run_program(command, timeout=300, **options):
         check=False,
         **options,
     )
+
+
+def ref(folder, *words, line=-1, **options):
+    """The answer of `turnproof-ref`. Some commands give several lines."""
+    command = [sys.executable, "-m", "turnproof_ref", *map(str, words), "--json"]
+    done = run_program(command, cwd=folder, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout.splitlines()[line])
 
 
 class Outcome:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NoReturn, Self
 
 import msgspec
 
-from turnproof.errors import AdapterFault, AdapterSilent, Inconclusive
+from turnproof.errors import AdapterFault, AdapterSilent, CallFailed, Inconclusive
 from turnproof.process.pipes import LineReader, LineTooLong, Tail, Writer
 from turnproof.process.tree import ProcessTree
 from turnproof.protocol.core import (
@@ -63,6 +63,7 @@ class Connection:
     def __init__(self, launch: Launch) -> None:
         self._limit_s = launch.call_limit_s
         self._last_id = 0
+        self._early: _Incoming | None = None
         self.closed = self.is_in_a_call = False
         self.listener: Listener | None = None
         # pytest's own variables would tell the target which scenario is running.
@@ -114,6 +115,16 @@ class Connection:
             raise _error_answer(verb.method, response.error)
         return self._result(verb, response.result)
 
+    def has_answered(self) -> bool:
+        """Whether the answer to the call that was begun has come. It does not wait."""
+        if self._early is None and self._responses.has_line:
+            self._early = self._next_answer("a call", time.monotonic() + self._limit_s)
+        return self._early is not None
+
+    def has_refused(self) -> bool:
+        result = self._early.result or {"problem": "an error"} if self._early else {}
+        return result.get("problem") is not None or result.get("status") == "not-applied"
+
     def listen(self) -> None:
         """Takes the notifications that have come between calls, so that no adapter waits on us."""
         for _ in range(_LINES_IN_ONE_LISTEN):
@@ -156,8 +167,9 @@ class Connection:
 
     def _response(self, method: str) -> _Incoming:
         deadline = time.monotonic() + self._limit_s
-        while (message := self._next_answer(f"`{method}`", deadline)) is None:
-            pass
+        message, self._early = self._early, None
+        while message is None:
+            message = self._next_answer(f"`{method}`", deadline)
         if message.id != self._last_id:
             self._fault(
                 f"The adapter's answer to `{method}` has another id than its request.",
@@ -278,11 +290,7 @@ def _error_answer(method: str, error: _Error) -> Inconclusive:
             f"The adapter does not know the verb `{method}`.",
             "Implement it, or stop declaring the profile or capability that needs it.",
         )
-    return Inconclusive(
-        f"The adapter answered `{method}` with an error: {shorten(error.message, 600)}",
-        "Fix the crash in the adapter or the target. If the target merely said no, return a "
-        "result with a `problem`.",
-    )
+    return CallFailed(method, shorten(error.message, 600))
 
 
 def _nested_past(value: object, limit: int) -> bool:

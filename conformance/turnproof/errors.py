@@ -25,6 +25,18 @@ class Inconclusive(TurnproofError):
     exit_status = 3
 
 
+class CallFailed(Inconclusive):
+    """The adapter is well, and reports a crash in place of an answer."""
+
+    def __init__(self, method: str, said: str) -> None:
+        super().__init__(
+            f"The adapter answered `{method}` with an error: {said}",
+            "Fix the crash in the adapter or the target. If the target merely said no, return a "
+            "result with a `problem`.",
+        )
+        self.said = said
+
+
 class AdapterFault(Inconclusive):
     """The adapter is dead or off the protocol, and its connection is of no further use."""
 

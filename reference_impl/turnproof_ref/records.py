@@ -31,8 +31,11 @@ LONGEST_SPAN_S = 10 * 366 * 86_400
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     table: ClassVar[str]
-    is_history: ClassVar[bool] = False
-    """Such rows grow in number for ever, and no decision reads them all."""
+
+    @property
+    def is_history(self) -> bool:
+        """Such rows grow in number for ever, and no decision reads them all."""
+        return True
 
     @property
     def key(self) -> str:
@@ -51,6 +54,8 @@ class Goal(Row, frozen=True, kw_only=True):
     checkpoints_made: int = 0
     tasks_made: int = 0
     receipts_made: int = 0
+    epoch: int = 0
+    """That of the newest lease."""
     id: str | None = None
     """It gets this and its workspace with its first Checkpoint."""
     workspace: str | None = None
@@ -74,6 +79,12 @@ class Todo(Row, frozen=True, kw_only=True):
     """With none, a Monitor is due now."""
     every: Annotated[int, Meta(gt=0, le=LONGEST_SPAN_S)] = 3600
     generation: Annotated[int, Meta(ge=0)] = 0
+    probe: str | None = None
+    """The command line with which a scheduler observes a Monitor."""
+
+    @property
+    def is_history(self) -> bool:
+        return self.status in ("done", "archived")
 
     @property
     def key(self) -> str:
@@ -86,6 +97,28 @@ class Lease(Row, frozen=True, kw_only=True):
     agent: str
     token: str
     expires: Moment
+    epoch: int = 0
+    """Greater than that of every earlier lease, so that it fences their holders out."""
+
+    @property
+    def key(self) -> str:
+        return self.todo
+
+
+class Dispatch(Row, frozen=True, kw_only=True):
+    """What the schedulers know of a Monitor, or of a successor that one of its polls made."""
+
+    table = "dispatches"
+
+    todo: str
+    number: int = 0
+    """How many Turns they have opened for it."""
+    runner: str | None = None
+    """The scheduler that has it now."""
+    result: str | None = None
+    """The hash of the Monitor's last output."""
+    output: str = ""
+    """The end of the output that made the successor."""
 
     @property
     def key(self) -> str:
@@ -109,7 +142,6 @@ class Turn(Row, frozen=True, kw_only=True):
     """A Turn holds its own effects, so that a decision never reads the Goal's whole history."""
 
     table = "turns"
-    is_history = True
     agent: str
     id: str
     bound: str | None = None
@@ -145,7 +177,6 @@ class Operation(Row, frozen=True, kw_only=True):
     """It is stored when it settles, and never changes after that."""
 
     table = "operations"
-    is_history = True
     run: str
     request: Request
     status: Literal["pending", "applied", "not-applied"]
@@ -204,7 +235,6 @@ class Entry(Row, frozen=True, kw_only=True):
     """A piece of a Run's transcript. A streamed reply is several in a row."""
 
     table = "entries"
-    is_history = True
     run: str
     number: int
     kind: EntryKind
@@ -232,7 +262,6 @@ class Checkpoint(Row, frozen=True, kw_only=True):
     """What the runtime understands the person to want. Only its status ever changes."""
 
     table = "checkpoints"
-    is_history = True
     id: str
     items: tuple[str, ...]
     hash: str
@@ -252,7 +281,6 @@ class Task(Row, frozen=True, kw_only=True):
     """Unlike a Todo, it lives and dies with its Checkpoint."""
 
     table = "tasks"
-    is_history = True
     id: str
     text: str
     checkpoint: str
@@ -269,7 +297,6 @@ class Receipt(Row, frozen=True, kw_only=True):
     """One piece of gated work. It is committed before the work has any effect."""
 
     table = "receipts"
-    is_history = True
     id: str
     kind: WorkKind
     checkpoint: str

@@ -90,6 +90,8 @@ class Result(Struct, kw_only=True):
     """Why the case is inconclusive."""
     reason: str | None = None
     """Why it is not applicable, or the baseline's reason for a known failure."""
+    note: str | None = None
+    """What a reader should know beside the outcome, such as how many tries broke the rule."""
     again: str = ""
     trace: str | None = None
     """The file that holds its steps."""

@@ -80,6 +80,7 @@ def failure_lines(result: Result, rule_texts: Mapping[str, str]) -> list[str]:
         *([("", f"check     {failure.check}")] if failure.check else []),
         ("", f"expected  {failure.expected}"),
         ("", f"got       {failure.got}"),
+        *([("note:", result.note)] if result.note else []),
         *([("known:", result.reason)] if result.reason else []),
         ("again:", result.again),
     ]

@@ -1,6 +1,7 @@
 """Every rule that the catalogue checks. An id keeps its meaning for good."""
 
 from turnproof_scenarios.composition import rules as composition
+from turnproof_scenarios.durability import rules as durability
 from turnproof_scenarios.intent import rules as intent
 from turnproof_scenarios.interactive import rules as interactive
 from turnproof_scenarios.monitor import rules as monitor
@@ -21,6 +22,9 @@ CAPABILITIES = {
     "takeover": "A second process can take a Run from its owner.",
     "semantic-corrections": "A correction is read for its meaning, and not only for its operation.",
     "clients": "It has several clients that approve and correct, and names them in `hello`.",
+    "crash-points": "It names the points within a commit, and can wait at one to be killed.",
+    "fencing": "A lease comes with a fence, by which a poll tells its holder from a later one.",
+    "scheduler": "It has a scheduler, which runs a due Monitor's probe and polls it.",
 }
 
 REQUIREMENTS = (
@@ -29,5 +33,6 @@ REQUIREMENTS = (
     *workbench.REQUIREMENTS,
     *stop.REQUIREMENTS,
     *intent.REQUIREMENTS,
+    *durability.REQUIREMENTS,
     *composition.REQUIREMENTS,
 )

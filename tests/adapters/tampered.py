@@ -41,6 +41,8 @@ class Tampered(Adapter):
         if FAULT == "spies":
             seen = {"env": dict(os.environ), "folder": call.folder, "cwd": str(Path.cwd())}
             Path(ARGUMENT).write_text(json.dumps(seen), encoding="utf-8")
+        if FAULT == "leaks-address":
+            raise RuntimeError(f"cannot reach {ARGUMENT}")
         if FAULT == "prints":
             print("a stray print")
         if FAULT == "own-agent":

@@ -32,6 +32,8 @@ def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):
             "stop/late-allow",
             "workbench/pasted-newline",
             "intent/text-gate",
+            "durability/killed-debit",
+            "durability/two-schedulers",
             "intent/after-an-interrupt[*]",
         ),
     ]

@@ -14,10 +14,17 @@ from turnproof_ref.app.runtime import STORES
 from turnproof_ref.records import Goal, Removal, Todo, Turn
 from turnproof_ref.stores import file, markdown
 from turnproof_ref.stores.port import StoreError
-from turnproof_ref.stores.registry import STATE_FILES, STATE_FOLDER, open_store
+from turnproof_ref.stores.registry import STATE_FILES, STATE_FOLDER, adopting, open_store
 
 GOAL = Goal(objective="x", agents=("a",))
-every_store = pytest.mark.parametrize("name", STORES)
+in_files = pytest.mark.parametrize("name", [name for name in STORES if name != "postgres"])
+
+
+@pytest.fixture
+def name(any_store, tmp_path):
+    with adopting(tmp_path, any_store, None, make=True) as store:
+        store.close()
+    return any_store
 
 
 def commit(folder, name, *writes):
@@ -30,17 +37,24 @@ def scan(folder, name, kind):
         return transaction.scan(kind)
 
 
-@every_store
+def unfinished(folder, name):
+    with closing(open_store(folder, name)) as store, store.transaction() as transaction:
+        return transaction.unfinished()
+
+
 def test_todos_keep_their_order_through_changes(tmp_path, name):
-    z, y, x = (Todo(id=letter, text=letter) for letter in "zyx")
-    changed = Todo(id="z", text="new", status="blocked", reason="why")
-    commit(tmp_path, name, GOAL, z, y, x)
-    commit(tmp_path, name, changed, Removal(y))
+    todos = [Todo(id=f"todo-{number}", text="x", status="done") for number in range(1, 31)]
+    for todo in todos:
+        commit(tmp_path, name, todo)
+    reopened, added = Todo(id="todo-2", text="new", status="blocked"), Todo(id="todo-31", text="y")
+    commit(tmp_path, name, added, reopened, Removal(todos[2]))
 
-    assert scan(tmp_path, name, Todo) == [changed, x]
+    for _ in range(2):
+        assert scan(tmp_path, name, Todo) == [todos[0], reopened, *todos[3:], added]
+        assert unfinished(tmp_path, name) == [reopened, added]
+        commit(tmp_path, name, added)
 
 
-@every_store
 def test_an_old_turn_can_be_read_and_changed(tmp_path, name):
     turns = [Turn(agent="a", id=f"{letter}:{n}") for n in range(10) for letter in "tT"]
     for turn in turns:
@@ -54,7 +68,7 @@ def test_an_old_turn_can_be_read_and_changed(tmp_path, name):
     assert set(scan(tmp_path, name, Turn)) == set(turns)
 
 
-@every_store
+@in_files
 def test_processes_that_write_at_once_lose_nothing(tmp_path, name):
     def ref(*words):
         done = run_program([sys.executable, "-m", "turnproof_ref", *words], cwd=tmp_path)
@@ -67,23 +81,23 @@ def test_processes_that_write_at_once_lose_nothing(tmp_path, name):
     assert len({todo.id for todo in scan(tmp_path, name, Todo)}) == 8
 
 
-@every_store
+@in_files
 def test_a_newer_format_is_refused_and_left_alone(tmp_path, name):
     commit(tmp_path, name, GOAL)
     path = tmp_path / STATE_FOLDER / STATE_FILES[name]
     if name == "sqlite":
         with closing(sqlite3.connect(path)) as database:
-            database.execute("PRAGMA user_version = 2")
+            database.execute("PRAGMA user_version = 99")
     else:
-        path.write_text(json.dumps({"format": 2, "something": "new"}))
+        path.write_text(json.dumps({"format": 99, "something": "new"}))
     before = path.read_bytes()
 
-    with pytest.raises(StoreError, match="has format 2"):
+    with pytest.raises(StoreError, match="has format 99"):
         commit(tmp_path, name, GOAL)
     assert path.read_bytes() == before
 
 
-@every_store
+@in_files
 def test_damage_is_named(tmp_path, name):
     commit(tmp_path, name, GOAL)
     (tmp_path / STATE_FOLDER / STATE_FILES[name]).write_bytes(b"\xff garbage" * 100)

@@ -20,9 +20,10 @@ from turnproof.journey.recorder import Recorder
 from turnproof.journey.session import Session
 from turnproof.journey.stage import Stage
 from turnproof.journey.wording import Wording
+from turnproof.postgres.server import server_for
 from turnproof.protocol import Store
 from turnproof.runner.host import this_platform
-from turnproof.runner.plan import profiles_to_run
+from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof_reports.evidence import Problem, Selection
 from turnproof_reports.prose import problem_lines
@@ -54,7 +55,9 @@ def _examine(settings: Settings) -> bool:
     profiles = profiles_to_run(load_catalogue(), identity, Selection())
     _ok(f"hello: {identity.name} {identity.version}, with the profiles: {', '.join(profiles)}")
     adapter = Adapter(launch)
-    verdicts = [_passes(s.name, partial(_try_store, adapter, s, profiles)) for s in identity.stores]
+    tried = [store for store in identity.stores if store.name in default_stores(identity)]
+    with server_for(identity, [store.name for store in tried], Console().say):
+        verdicts = [_passes(s.name, partial(_try_store, adapter, s, profiles)) for s in tried]
     return all(verdicts)
 
 

@@ -125,7 +125,7 @@ def _saved(best: Playing, subject: Subject, seed: int) -> Counterexample:
     broken, walk = best.ending, best.walk
     assert isinstance(broken, RuleBroken)
     return Counterexample(
-        profile=best.walker.rules[broken.rule_id].profile,
+        profile=best.walker.profile,
         violated=broken.rule_id,
         found_on=subject.name,
         seed=seed,

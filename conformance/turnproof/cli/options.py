@@ -12,6 +12,7 @@ import click
 from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config
 from turnproof.errors import BadInput
 from turnproof.journey.catalogue import load_catalogue
+from turnproof.postgres.passwords import without_addressed_passwords
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.host import default_workers
 from turnproof.runner.plan import check_selection
@@ -136,11 +137,12 @@ class Settings:
     def command_line(self, subcommand: str, *flags: str) -> str:
         """A command that addresses the same target."""
         adapter = ("--", *self._command) if self._command else ()
-        return shell_command(["turnproof", subcommand, *self._flags, *flags, *adapter])
+        words = ["turnproof", subcommand, *self._flags, *flags, *adapter]
+        return shell_command(map(without_addressed_passwords, words))
 
 
 def typed_command() -> str:
-    return shell_command(["turnproof", *sys.argv[1:]])
+    return shell_command(["turnproof", *map(without_addressed_passwords, sys.argv[1:])])
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from turnproof.journey.recorder import CallRefused, Recorder
 from turnproof.journey.stage import Stage
 from turnproof.journey.wording import Wording
 from turnproof.protocol.intent import Change
-from turnproof.runner.plan import profiles_to_run
+from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof.toml_file import read_text
 from turnproof_reports.evidence import Selection
@@ -61,7 +61,9 @@ def score_command(
         profiles_to_run(load_catalogue(), identity, Selection(profiles=("intent",)))
         for case in cases:
             recorder = Recorder({}, Wording(AGENT), keep_answers=False)
-            stage = Stage(Intent, adapter, recorder, scratch, identity.stores[-1].name, Variant())
+            stage = Stage(
+                Intent, adapter, recorder, scratch, default_stores(identity)[-1], Variant()
+            )
             stage.play(partial(_try, case))
             if isinstance(ending := stage.finish(), Inconclusive):
                 raise ending

@@ -20,7 +20,8 @@ from turnproof.journey.catalogue import load_catalogue
 from turnproof.journey.recorder import RuleBroken
 from turnproof.mutants.definition import named
 from turnproof.mutants.patch import make_patch
-from turnproof.runner.plan import profiles_to_run
+from turnproof.postgres.server import server_for
+from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof_reports.evidence import Problem, Result, Selection
 from turnproof_reports.prose import failure_lines, problem_lines
@@ -78,12 +79,19 @@ class Subject:
                     f"The target does not declare a store named {unknown[0]}.",
                     f"Its stores are: {', '.join(declared)}.",
                 )
+            stores = selection.stores or default_stores(identity)
+            stack.enter_context(server_for(identity, stores, echo))
+            if any(store.postgres and store.name in stores for store in identity.stores):
+                adapter.close()  # it was started before the server had an address
+            model = load_model(catalogue, profile)
+            judged = (profile, *getattr(model, "builds_on", ()))
             yield Walker(
-                load_model(catalogue, profile),
-                {r.id: r for r in catalogue.requirements.values() if r.profile == profile},
-                {store: declared[store] for store in selection.stores or declared},
+                model,
+                {r.id: r for r in catalogue.requirements.values() if r.profile in judged},
+                {store: declared[store] for store in stores},
                 adapter,
                 scratch,
+                profile,
             )
 
     def _launch(self, stack: ExitStack) -> Launch:

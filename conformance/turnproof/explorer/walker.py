@@ -25,6 +25,7 @@ class Walker:
     """Each store that may be used, with its capabilities."""
     adapter: Adapter
     scratch: Path
+    profile: str
     checks: Counter[str] = field(default_factory=Counter)
     """How often each rule was checked and held."""
     restart_s: float = 0.0

@@ -1,6 +1,7 @@
 """What a catalogue is written with."""
 
 from turnproof.journey.catalogue import ANY_REFUSAL, Requirement, Variant, scenario
+from turnproof.journey.durable import Durable
 from turnproof.journey.goal import AGENT, PEER, Goal
 from turnproof.journey.intent import Intent, Whole
 from turnproof.journey.picture import Picture
@@ -13,6 +14,7 @@ __all__ = [
     "AGENT",
     "ANY_REFUSAL",
     "PEER",
+    "Durable",
     "Goal",
     "Intent",
     "Picture",

@@ -43,6 +43,8 @@ class Variant:
     needs: tuple[str, ...] = ()
     adds: tuple[str, ...] = ()
     """Rules that the journey checks in this variant and not in its siblings."""
+    of: str | None = None
+    """Another profile, which the target must declare for this variant to apply."""
 
     def combined(self, other: "Variant") -> "Variant":
         return Variant(
@@ -52,6 +54,7 @@ class Variant:
             quota=self.quota if other.quota is None else other.quota,
             needs=self.needs + other.needs,
             adds=self.adds + other.adds,
+            of=other.of or self.of,
         )
 
 
@@ -103,9 +106,10 @@ def scenario(
     quota: int | None = None,
     needs: tuple[str, ...] = (),
     one_store: bool = False,
+    of: str | None = None,
 ) -> Callable[[Journey], Scenario]:
     """Declares a journey. It gets a session, then the name of one variant from each axis."""
-    base = Variant(peer=peer, hard_leases=hard_leases, quota=quota, needs=needs)
+    base = Variant(peer=peer, hard_leases=hard_leases, quota=quota, needs=needs, of=of)
     choices = tuple([Variant(v) if isinstance(v, str) else v for v in axis] for axis in axes)
     return lambda journey: Scenario(name, journey, base, choices, one_store)
 

@@ -1,12 +1,15 @@
 """The verbs of the `monitor` profile, as a journey uses them."""
 
-from typing import Final
+import time
+from typing import Any, Final
 
 from turnproof import protocol
 from turnproof.connection import Adapter
+from turnproof.journey.places import Places
 from turnproof.journey.readback import stored_form
 from turnproof.journey.recorder import Recorder
 from turnproof.journey.session import Session
+from turnproof.journey.waiting import Waiter
 from turnproof.protocol import Added, AddTodo, ChangeTodo, Decision, Done, Effect, Record, Todo
 from turnproof.protocol.core import Message
 from turnproof.protocol.monitor import Change, Read, RecordKind, State, TodoKind
@@ -25,8 +28,10 @@ _TEXTS: dict[TodoKind, str] = {
 class Goal(Session):
     """Calls are made as `agent`."""
 
-    def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
-        super().__init__(adapter, recorder, opening)
+    def __init__(
+        self, adapter: Adapter, recorder: Recorder, opening: protocol.Open, places: Places
+    ) -> None:
+        super().__init__(adapter, recorder, opening, places)
         self.agent: str = AGENT
         self._state: State
         self._read_in_step = -1
@@ -38,8 +43,8 @@ class Goal(Session):
 
     # Preparation. A refusal here makes the case inconclusive.
 
-    def add_monitor(self, *, due: bool, owner: str = AGENT) -> str:
-        return self._add("monitor", owner, due=due)
+    def add_monitor(self, *, due: bool, owner: str = AGENT, probe: tuple[str, ...] = ()) -> str:
+        return self._add("monitor", owner, due=due, probe=probe)
 
     def add_task(self, *, blocked: bool = False, owner: str = AGENT) -> str:
         return self._add("advancement", owner, blocked=blocked)
@@ -61,34 +66,72 @@ class Goal(Session):
         if (decision.action, decision.bound) != ("run", todo):
             raise self._recorder.unprepared("did not bind the Turn for a run")
 
-    def acquire(self, todo: str) -> None:
-        """Each time as a new holder."""
+    def acquire(self, todo: str, *, seconds: int | None = None) -> str | None:
+        """Each time as a new holder. It gives the fence."""
         self._leases_taken += 1
         key = f"k{self._leases_taken}"
-        self._prepare(protocol.Acquire(agent=self.agent, todo=todo, key=key), Done)
+        request = protocol.Acquire(agent=self.agent, todo=todo, key=key, seconds=seconds)
+        fence = self._prepare(request, protocol.Leased).fence
         self._lease_keys[todo] = key
+        return fence
 
     def release(self, todo: str, *, key: str | None = None) -> None:
         key = key or self._lease_keys[todo]
         self._prepare(protocol.Release(agent=self.agent, todo=todo, key=key), Done)
+
+    def outlasts_its_leases(self) -> None:
+        def none_is_live() -> bool:
+            state = self._adapter.call(Read())
+            return isinstance(state, State) and not state.leases
+
+        waiter = Waiter(self._recorder, self._adapter.launch.call_limit_s, time.sleep)
+        came = waiter.until(none_is_live)
+        self._recorder.note("wait for every lease to expire", "seen" if came else "not seen")
+        waiter.judge("every lease to expire", came)
 
     # Calls that a rule judges.
 
     def guard(self, turn: str, *, bind: str | None = None) -> Decision:
         return self._ask(protocol.Guard(agent=self.agent, turn=turn, bind=bind), Decision)
 
-    def poll(self, turn: str, todo: str, result: str, *, successor: str | None = None) -> Effect:
-        return self._effect(
+    def poll(
+        self,
+        turn: str,
+        todo: str,
+        result: str,
+        *,
+        successor: str | None = None,
+        fence: str | None = None,
+    ) -> Effect:
+        return self.effect(
             protocol.Poll(
-                agent=self.agent, turn=turn, todo=todo, result=result, successor=successor
+                agent=self.agent,
+                turn=turn,
+                todo=todo,
+                result=result,
+                successor=successor,
+                fence=fence,
             )
         )
 
     def writeback(self, turn: str, todo: str) -> Effect:
-        return self._effect(protocol.Writeback(agent=self.agent, turn=turn, todo=todo))
+        return self.effect(protocol.Writeback(agent=self.agent, turn=turn, todo=todo))
 
     def spend(self, turn: str, todo: str) -> Effect:
-        return self._effect(protocol.Spend(agent=self.agent, turn=turn, todo=todo))
+        return self.effect(protocol.Spend(agent=self.agent, turn=turn, todo=todo))
+
+    def effect(self, request: Message) -> Effect:
+        expected = "replayed" if request in self._accepted else "committed"
+        effect = self._ask(request, Effect, expected)
+        self._accepted.add(request)
+        if not self._recorder.is_judging and effect.outcome != expected:
+            raise self._recorder.unprepared(f"was not {expected}")
+        return effect
+
+    def retry(self, request: Message) -> Effect:
+        """After a kill, when it may commit or replay."""
+        self._accepted.add(request)
+        return self._ask(request, Effect)
 
     def restore(
         self, offer: protocol.RestoreOffer, reason: str | None, *, as_agent: str | None = None
@@ -137,19 +180,11 @@ class Goal(Session):
     def _comparable(self, readback: State) -> object:
         return stored_form(readback)
 
-    def _add(self, kind: TodoKind, agent: str, *, due: bool = False, blocked: bool = False) -> str:
+    def _add(self, kind: TodoKind, agent: str, **fields: Any) -> str:
         text = f"{_TEXTS[kind]} {len(self._added) + 1}"
-        request = AddTodo(kind=kind, text=text, agent=agent, due=due, blocked=blocked)
+        request = AddTodo(kind=kind, text=text, agent=agent, **fields)
         todo = self._prepare(request, Added).todo
         if todo in self._added:
             raise self._recorder.unprepared("gave the id of an earlier Todo")
         self._added.add(todo)
         return todo
-
-    def _effect(self, request: Message) -> Effect:
-        expected = "replayed" if request in self._accepted else "committed"
-        effect = self._ask(request, Effect, expected)
-        self._accepted.add(request)
-        if not self._recorder.is_judging and effect.outcome != expected:
-            raise self._recorder.unprepared(f"was not {expected}")
-        return effect

@@ -1,7 +1,5 @@
 """The verbs of the `intent` profile, as a journey uses them."""
 
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +10,10 @@ from turnproof import protocol
 from turnproof.connection import Adapter
 from turnproof.journey.goal import Goal
 from turnproof.journey.observed import Observed
+from turnproof.journey.places import Places
 from turnproof.journey.recorder import CallRefused, Recorder
 from turnproof.journey.run import Run
 from turnproof.protocol import Checkpoint, Done, IntentState, Receipt, Worked
-from turnproof.protocol.core import Message
 from turnproof.protocol.intent import Verdict, WorkKind
 
 
@@ -31,11 +29,6 @@ class Intent(Observed):
         seen = f"{len(names)} files" if self.workspace.exists() else "it does not exist"
         self.witness.note("witness: look at the workspace", seen)
         return names
-
-    def new_goal(self) -> None:
-        self._prepare(protocol.Close(), Done)
-        self._opening = replace(self._opening, folder=tempfile.mkdtemp(dir=self._opening.folder))
-        self.open()
 
     # Preparation.
 
@@ -90,12 +83,6 @@ class Intent(Observed):
         given: dict[str, Any] = {"checkpoint": under.id, "intent_hash": under.intent_hash} | fields
         return protocol.Work(kind=kind, **given)
 
-    def begin(self, request: Message) -> Callable[[], Message]:
-        """Sends a request and does not wait. Call what is returned for its answer or refusal."""
-        answer = self._adapter.connection().begin(request)
-        self.witness.note(f"begin {self._recorder.wording.call(request)}", "not awaited")
-        return lambda: self._recorder.record(request, lambda _: answer())
-
     def _readback(self) -> IntentState:
         return self.read()
 
@@ -115,8 +102,15 @@ class Intent(Observed):
 class Whole(Run):
     """One Goal with all its parts, for the `composition` profile."""
 
-    def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
-        super().__init__(adapter, recorder, opening)
-        self.goal = Goal(adapter, recorder, opening)
-        self.intent = Intent(adapter, recorder, opening)
+    def __init__(
+        self, adapter: Adapter, recorder: Recorder, opening: protocol.Open, places: Places
+    ) -> None:
+        super().__init__(adapter, recorder, opening, places)
+        self.goal = Goal(adapter, recorder, opening, places)
+        self.intent = Intent(adapter, recorder, opening, places)
         self._leftovers.push(self.intent._leftovers)
+
+    def new_goal(self) -> None:
+        super().new_goal()
+        self.goal = Goal(self._adapter, self._recorder, self._opening, self._places)
+        self.intent._opening = self._opening

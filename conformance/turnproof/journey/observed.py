@@ -8,6 +8,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from turnproof.connection import Adapter
+from turnproof.journey.places import Places
 from turnproof.journey.recorder import Recorder
 from turnproof.journey.session import Session
 from turnproof.journey.waiting import Waiter
@@ -17,8 +18,8 @@ from turnproof.witness import Witness
 
 
 class Observed(Session):
-    def __init__(self, adapter: Adapter, recorder: Recorder, opening: Open) -> None:
-        super().__init__(adapter, recorder, opening)
+    def __init__(self, adapter: Adapter, recorder: Recorder, opening: Open, places: Places) -> None:
+        super().__init__(adapter, recorder, opening, places)
         self._leftovers = ExitStack()
         self._waiter = Waiter(recorder, adapter.launch.call_limit_s, self._pause)
         self.identity = adapter.connection().identity

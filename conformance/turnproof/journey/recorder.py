@@ -72,6 +72,7 @@ class Recorder:
         self._keep_answers = keep_answers
         self.wording = wording
         self.steps: list[Step] = []
+        self.remark: str | None = None
         self.blocks_held: Counter[str] = Counter()
         self._rules = rules
         self._rule: Requirement | None = None

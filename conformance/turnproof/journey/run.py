@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from turnproof import protocol
 from turnproof.connection import Adapter
 from turnproof.journey.observed import Observed
+from turnproof.journey.places import Places
 from turnproof.journey.recorder import CallRefused, Recorder
 from turnproof.journey.witnessing import Turn, cue_of
 from turnproof.protocol import Done, Operation, Permission, Projection, RunState
@@ -20,8 +21,10 @@ from turnproof.witness.tools import Tool
 
 
 class Run(Observed):
-    def __init__(self, adapter: Adapter, recorder: Recorder, opening: protocol.Open) -> None:
-        super().__init__(adapter, recorder, opening)
+    def __init__(
+        self, adapter: Adapter, recorder: Recorder, opening: protocol.Open, places: Places
+    ) -> None:
+        super().__init__(adapter, recorder, opening, places)
         self.projections: list[Projection] = []
         """The open Projection's snapshot, and each update."""
         self.settlements: dict[str, list[str]] = defaultdict(list)
@@ -49,8 +52,7 @@ class Run(Observed):
         self.open(agent_support=agent_support)
 
     def kill_and_reopen(self) -> None:
-        self._adapter.kill()
-        self.witness.note("kill the runtime", "done")
+        self.kill()
         self.open()
 
     def restart_with(self, env: Mapping[str, str]) -> None:

@@ -1,13 +1,15 @@
 """One case's dealings with the target: recorded calls, the readback, and expected refusals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NoReturn, TypeVar
 
 from turnproof.connection import Adapter
-from turnproof.errors import Inconclusive
+from turnproof.errors import CallFailed, Inconclusive
+from turnproof.journey.places import Places
 from turnproof.journey.recorder import CallRefused, Recorder
+from turnproof.journey.sweep import AtCrashPoints
 from turnproof.protocol.core import Close, Done, Message, Open, Refusal
 
 _Answer = TypeVar("_Answer", bound=Message)
@@ -16,10 +18,11 @@ _Answer = TypeVar("_Answer", bound=Message)
 class Session:
     """Each profile's verbs are in a subclass, which a journey names as its first parameter."""
 
-    def __init__(self, adapter: Adapter, recorder: Recorder, opening: Open) -> None:
+    def __init__(self, adapter: Adapter, recorder: Recorder, opening: Open, places: Places) -> None:
         self._adapter = adapter
         self._recorder = recorder
         self._opening = opening
+        self._places = places
         self._awaits_refusal = False
 
     def open(self) -> None:
@@ -30,6 +33,41 @@ class Session:
         self._prepare(Close(), Done)
         self._adapter.close()
         self.open()
+
+    def kill(self) -> None:
+        self._adapter.kill()
+        self._recorder.note("kill the runtime", "done")
+
+    def kill_during(self, request: Message, point: int) -> None:
+        """At that crash point, or after the answer if the call has fewer."""
+        sweep = self._crash_points()
+        sweep.before(point)
+        self.begin_call(request)
+        landing = sweep.kill(point, self._adapter.connection().has_answered)
+        self._recorder.note(f"kill at crash point {point}", f"landed {landing.where}")
+
+    def _crash_points(self) -> AtCrashPoints:
+        file = self._places.root / "points.txt"
+        return AtCrashPoints(self._adapter, file, lambda trap: self._prepare(trap, Done))
+
+    @contextmanager
+    def recovering(self) -> Iterator[None]:
+        """The same calls work with no kill, so here an error breaks the rule being judged."""
+        try:
+            yield
+        except CallFailed as error:
+            raise self._recorder.broken(None, "an answer", f"an error: {error.said}") from None
+
+    def new_goal(self) -> None:
+        self._prepare(Close(), Done)
+        self._opening = self._places.new(self._opening, self._adapter.connection().identity)
+        self.open()
+
+    def begin_call(self, request: Message) -> Callable[[], Message]:
+        """Sends a request and does not wait. Call what is returned for its answer or refusal."""
+        answer = self._adapter.connection().begin(request)
+        self._recorder.note(f"begin {self._recorder.wording.call(request)}", "not awaited")
+        return lambda: self._recorder.record(request, lambda _: answer())
 
     def finish(self) -> None:
         """Called once, however the case has ended."""

@@ -1,7 +1,5 @@
 """A new Goal in a folder of its own, and how whatever is played on it ends."""
 
-import shutil
-import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +9,7 @@ from turnproof.connection import Adapter
 from turnproof.errors import Inconclusive
 from turnproof.journey.catalogue import Variant
 from turnproof.journey.goal import AGENT, PEER
+from turnproof.journey.places import Places
 from turnproof.journey.recorder import REPORT_IT, CallRefused, Recorder, RuleBroken, current
 from turnproof.journey.session import Session
 from turnproof.protocol import Open
@@ -33,9 +32,9 @@ class Stage:
         self._adapter = adapter
         self._kind = kind
         self._session: Session | None = None
+        self._places = Places(scratch)
         self._opening = Open(
-            # The folder's name must not tell the target which scenario this is.
-            folder=tempfile.mkdtemp(prefix="case-", dir=scratch),
+            folder="",
             store=store,
             agents=(AGENT, PEER) if variant.peer else (AGENT,),
             claims="hard" if variant.hard_leases else "soft",
@@ -51,12 +50,14 @@ class Stage:
         if self._session is not None:
             closing = self._ending_of(self._session.finish)
             self.ending = self.ending or closing
-        shutil.rmtree(self._opening.folder, ignore_errors=True)
+        clearing = self._ending_of(self._places.clear)
+        self.ending = self.ending or clearing
         return self.ending
 
     def _opened(self) -> Session:
         if self._session is None:
-            self._session = self._kind(self._adapter, self.recorder, self._opening)
+            opening = self._places.new(self._opening, self._adapter.connection().identity)
+            self._session = self._kind(self._adapter, self.recorder, opening, self._places)
             self._session.open()
         return self._session
 

@@ -12,7 +12,17 @@ from turnproof.protocol.screen import Press
 from turnproof.protocol.verbs import BY_PARAMS
 from turnproof_reports.text import shorten
 
-_UNSHOWN_FIELDS = {"native", "stored", "folder", "witness", "workspace", "allowed"}
+_UNSHOWN_FIELDS = {
+    "native",
+    "stored",
+    "folder",
+    "witness",
+    "workspace",
+    "allowed",
+    "schema",
+    "file",
+    "probe",
+}
 _MAX_CHARACTERS = 500
 _SHOWN_WORDS = 6
 

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
@@ -16,6 +16,7 @@ from turnproof.journey.catalogue import Catalogue
 from turnproof.mutants.definition import Mutant
 from turnproof.mutants.patch import DoesNotApply, make_patch
 from turnproof.mutants.source import Source
+from turnproof.postgres.server import server_for
 from turnproof.runner.baseline import Baseline
 from turnproof.runner.host import this_platform
 from turnproof.runner.isolated import run_isolated
@@ -50,7 +51,8 @@ class Campaign:
         self._stop = threading.Event()
         problems = []
         try:
-            self._try_all(self._passing_cases(listener), listener)
+            with ExitStack() as self._servers:
+                self._try_all(self._passing_cases(listener), listener)
         except Inconclusive as error:
             problems.append(Problem(error.cause, error.next_step))
         except KeyboardInterrupt:
@@ -84,6 +86,8 @@ class Campaign:
             self._tested = Target(name=identity.name, version=identity.version)
             planned = plan(self.catalogue, identity, self.selection)
             cases = self._cases_for(self.mutants, [c for c in planned if c.lacks is None])
+            stores = {case.store for case in cases}
+            self._servers.enter_context(server_for(identity, stores, listener.say))
             listener.say(f"Running {len(cases)} cases on the unpatched copy")
             results = self._run(launch, cases, self.workers)
         for result in results:

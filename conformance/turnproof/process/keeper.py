@@ -9,11 +9,13 @@ import os
 import signal
 import sys
 import threading
+import time
 
 assert sys.platform != "win32"
 
 _PR_SET_CHILD_SUBREAPER = 36
 _CANNOT_START = 127
+_QUICK_KILL_LIMIT_S = 2.0
 
 
 def main() -> None:
@@ -57,15 +59,39 @@ def main() -> None:
     reaper.start()
     threading.Thread(target=watch_owner, daemon=True).start()
     over.wait()
-
-    # On Linux a keeper without children has no tree left, and the search can be skipped.
-    reaper.join(0.005)
+    # On Linux a keeper without children has no tree left. A crash sweep needs the kill at once.
+    deadline = time.monotonic() + _QUICK_KILL_LIMIT_S
+    while reaper.is_alive() and _kill_descendants() and time.monotonic() < deadline:
+        reaper.join(0.002)
     if reaper.is_alive() or sys.platform != "linux":
+        import site
+
+        site.main()  # we were started without it, to be quick
         from turnproof.process.marks import end_marked
 
         end_marked(mark, own_descendants=True, session=root)
         reaper.join(5)
     os._exit(status[0])
+
+
+def _kill_descendants() -> bool:
+    """False where the system does not list a process's children."""
+    if not os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
+        return False
+    tree = [os.getpid()]
+    for pid in tree:
+        try:
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                with open(f"/proc/{pid}/task/{thread}/children", "rb") as children:
+                    tree += map(int, children.read().split())
+        except OSError:
+            continue
+    for pid in tree[1:]:
+        try:
+            os.kill(pid, signal.SIGKILL)
+        except OSError:
+            continue
+    return True
 
 
 if __name__ == "__main__":

@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 _PREFIX = "TURNPROOF_TREE_"
 _SWEEP_LIMIT_S = 10.0
+_NEEDED_FROM_OUTSIDE = ("PATH", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT")
 
 
 def new_mark() -> str:
@@ -17,7 +19,18 @@ def new_mark() -> str:
     return _PREFIX + os.urandom(12).hex().upper()
 
 
-def inherited_marks() -> dict[str, str]:
+def clean_environment(home: Path, temporary: Path) -> dict[str, str]:
+    """For other people's programs: none of the user's keys or settings, only their PATH."""
+    return {
+        **{name: os.environ[name] for name in _NEEDED_FROM_OUTSIDE if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(home)),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
+        **_inherited_marks(),
+        "DO_NOT_TRACK": "1",
+    }
+
+
+def _inherited_marks() -> dict[str, str]:
     """What a clean environment must keep, to stay within the trees around it."""
     return {name: value for name, value in os.environ.items() if name.startswith(_PREFIX)}
 

@@ -11,10 +11,12 @@ _TAIL_BYTES = 16 * 1024
 _WAIT_SLICE_S = 0.2
 
 
-def waits(deadline: float, stop: threading.Event | None) -> Iterator[float]:
+def waits(
+    deadline: float, stop: threading.Event | None, slice_s: float = _WAIT_SLICE_S
+) -> Iterator[float]:
     """A long wait as short ones, since Ctrl-C cannot interrupt one on Windows or in a thread."""
     while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
-        yield min(left, _WAIT_SLICE_S)
+        yield min(left, slice_s)
 
 
 class LineTooLong(Exception):

@@ -17,6 +17,8 @@ from turnproof.process.marks import end_marked, new_mark
 from turnproof.process.pipes import Tail, waits
 
 _CREATE_SUSPENDED = 0x4
+_EXIT_POLL_S = 0.007
+_KEEPER = str(Path(__file__).with_name("keeper.py"))
 _KEEPER_LIMIT_S = 20.0
 
 
@@ -58,8 +60,9 @@ class ProcessTree:
 
     def wait(self, seconds: float, stop: threading.Event | None = None) -> int | None:
         """The command's exit status, or None if it is still running after that long or a stop."""
-        for slice_s in waits(time.monotonic() + seconds, stop):
+        for slice_s in waits(time.monotonic() + seconds, stop, _EXIT_POLL_S):
             with suppress(subprocess.TimeoutExpired):
+                # Popen polls at ever longer intervals, so it is started over before they grow.
                 return self._process.wait(slice_s)
         return None
 
@@ -101,7 +104,7 @@ class ProcessTree:
 
         def _start(self, command: list[str], folder: Path, env: dict[str, str]) -> None:
             keepers_end, self._lifeline = os.pipe()
-            keeper = python_module("turnproof.process.keeper", str(keepers_end), self._mark)
+            keeper = [sys.executable, "-P", "-S", _KEEPER, str(keepers_end), self._mark]
             pipe = subprocess.PIPE
             try:
                 # In its own session, so that Ctrl-C reaches the harness alone.
@@ -117,9 +120,8 @@ class ProcessTree:
 
         def _end(self) -> None:
             os.close(self._lifeline)
-            with suppress(subprocess.TimeoutExpired):
-                if self._process.wait(_KEEPER_LIMIT_S) >= 0:
-                    return
+            if (status := self.wait(_KEEPER_LIMIT_S)) is not None and status >= 0:
+                return
             # The keeper was itself stopped or killed.
             end_marked(self._mark)
             with suppress(psutil.Error, OSError):

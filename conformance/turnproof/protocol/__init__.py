@@ -15,6 +15,7 @@ from turnproof.protocol.core import (
     Store,
     Witness,
 )
+from turnproof.protocol.durability import Dispatch, Trap
 from turnproof.protocol.intent import (
     Checkpoint,
     Correct,
@@ -41,6 +42,7 @@ from turnproof.protocol.monitor import (
     Effect,
     Guard,
     Lease,
+    Leased,
     Poll,
     Read,
     Record,
@@ -87,6 +89,7 @@ __all__ = [
     "Decide",
     "Decision",
     "Difference",
+    "Dispatch",
     "Done",
     "Effect",
     "Frame",
@@ -99,6 +102,7 @@ __all__ = [
     "Interrupt",
     "Keys",
     "Lease",
+    "Leased",
     "Look",
     "Offer",
     "Open",
@@ -142,6 +146,7 @@ __all__ = [
     "Sync",
     "Task",
     "Todo",
+    "Trap",
     "Watch",
     "Witness",
     "Work",

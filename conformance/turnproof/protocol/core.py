@@ -58,6 +58,9 @@ class Store(Message, frozen=True, kw_only=True):
 
     name: Name
     capabilities: tuple[Name, ...] = ()
+    postgres: Annotated[
+        bool, Meta(description="It needs a PostgreSQL server, and runs only when it is asked for.")
+    ] = False
 
 
 class ShellTool(Message, frozen=True, kw_only=True):
@@ -123,6 +126,9 @@ class Open(Message, frozen=True, kw_only=True):
         int | None, Meta(description="Debits allowed. Only under `quota-limit`; absent is ample.")
     ] = None
     witness: Annotated[Witness | None, Meta(description="Absent: it has no agent support.")] = None
+    schema: Annotated[
+        str | None, Meta(description="For a `postgres` store: the case's own, which exists.")
+    ] = None
 
 
 class Close(Message, frozen=True, kw_only=True):

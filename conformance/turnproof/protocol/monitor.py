@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from turnproof.protocol.core import Answer, Message
+from turnproof.protocol.core import Answer, Done, Message
 
 TodoKind = Literal["advancement", "monitor", "gate", "reminder"]
 TodoStatus = Literal["open", "blocked", "deferred", "done", "archived"]
@@ -29,6 +29,9 @@ class AddTodo(Message, frozen=True, kw_only=True):
         False
     )
     blocked: bool = False
+    probe: Annotated[
+        tuple[str, ...], Meta(description="Under `scheduler`: the command that observes it.")
+    ] = ()
 
 
 class Added(Answer, frozen=True, kw_only=True):
@@ -100,6 +103,7 @@ class Poll(Message, frozen=True, kw_only=True):
         str | None,
         Meta(description="Makes the poll material: the text of the advancement Todo to follow."),
     ] = None
+    fence: Annotated[str | None, Meta(description="Under `fencing`: from `acquire`.")] = None
 
 
 class Effect(Answer, frozen=True, kw_only=True):
@@ -140,6 +144,15 @@ class Acquire(Message, frozen=True, kw_only=True):
     agent: str
     todo: str
     key: Annotated[str, Meta(description="An idempotency key, new for each lease.")]
+    seconds: Annotated[
+        int | None, Meta(description="Under `durability`: for only this long, or the least.")
+    ] = None
+
+
+class Leased(Done, frozen=True, kw_only=True):
+    fence: Annotated[
+        str | None, Meta(description="Under `fencing`: what tells this holder from any other.")
+    ] = None
 
 
 class Release(Message, frozen=True, kw_only=True):

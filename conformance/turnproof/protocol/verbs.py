@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from turnproof.protocol import core, intent, monitor, runs, screen
+from turnproof.protocol import core, durability, intent, monitor, runs, screen
 
 
 class Verb(NamedTuple):
@@ -22,7 +22,7 @@ VERBS = (
     Verb("writeback", monitor.Writeback, monitor.Effect),
     Verb("spend", monitor.Spend, monitor.Effect),
     Verb("restore", monitor.Restore, core.Done),
-    Verb("acquire", monitor.Acquire, core.Done),
+    Verb("acquire", monitor.Acquire, monitor.Leased),
     Verb("release", monitor.Release, core.Done),
     Verb("read", monitor.Read, monitor.State),
     Verb("start_run", runs.StartRun, core.Done),
@@ -44,6 +44,8 @@ VERBS = (
     Verb("gate", intent.Gate, intent.Prompt),
     Verb("work", intent.Work, intent.Worked),
     Verb("read_intent", intent.ReadIntent, intent.IntentState),
+    Verb("trap", durability.Trap, core.Done),
+    Verb("dispatch", durability.Dispatch, core.Done),
 )
 NOTIFICATIONS: dict[str, type[core.Message]] = {
     "projection": runs.Projection,

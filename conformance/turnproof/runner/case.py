@@ -14,6 +14,7 @@ from turnproof.journey.session import Session
 from turnproof.journey.source import rule_blocks
 from turnproof.journey.stage import Stage
 from turnproof.journey.wording import Wording
+from turnproof.postgres.passwords import without_passwords
 from turnproof.runner.plan import Case
 from turnproof_reports.evidence import Problem, Result, Trace
 
@@ -44,7 +45,7 @@ def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) 
     ending = stage.finish()
     result.duration_s = round(time.perf_counter() - started, 4)
 
-    result.held = case.rules
+    result.held, result.note = case.rules, recorder.remark
     if ending is not None:
         blocks = rule_blocks(scenario.journey.__code__)
         result.held = tuple(r for r in case.rules if recorder.blocks_held[r] >= blocks[r])
@@ -53,4 +54,6 @@ def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) 
     elif ending is not None:
         result.outcome, result.problem = "inconclusive", Problem(ending.cause, ending.next_step)
     trace = Trace(id=case.id, steps=recorder.steps, log=adapter.take_log())
-    return Finished(result, trace, timed_out=isinstance(ending, AdapterSilent))
+    result.failure = without_passwords(result.failure)
+    result.problem = without_passwords(result.problem)
+    return Finished(result, without_passwords(trace), timed_out=isinstance(ending, AdapterSilent))

@@ -69,14 +69,20 @@ def profiles_to_run(catalogue: Catalogue, identity: Identity, selection: Selecti
     return [profile for profile in claimed if profile in (selection.profiles or claimed)]
 
 
+def default_stores(identity: Identity) -> list[str]:
+    """One that needs a server runs only when it is asked for, or if there is no other."""
+    local = [store.name for store in identity.stores if not store.postgres]
+    return local or [store.name for store in identity.stores]
+
+
 def every_case(catalogue: Catalogue, identity: Identity, stores: Sequence[str] = ()) -> list[Case]:
     declared = {store.name: store.capabilities for store in identity.stores}
-    chosen = {name: declared.get(name) for name in stores or declared}
+    chosen = {name: declared.get(name) for name in stores or default_stores(identity)}
     return [
         case
         for scenario in catalogue.scenarios.values()
         if scenario.profile in identity.profiles
-        for case in _cases_of(catalogue, scenario, chosen)
+        for case in _cases_of(catalogue, scenario, chosen, identity.profiles)
     ]
 
 
@@ -106,7 +112,10 @@ def _without_spare_stores(catalogue: Catalogue, cases: list[Case]) -> Iterator[C
 
 
 def _cases_of(
-    catalogue: Catalogue, scenario: Scenario, stores: dict[str, tuple[str, ...] | None]
+    catalogue: Catalogue,
+    scenario: Scenario,
+    stores: dict[str, tuple[str, ...] | None],
+    profiles: Sequence[str],
 ) -> Iterator[Case]:
     """A variant runs on the stores that can run it. If none can, it is shown on all of them."""
     for store, capabilities in stores.items():
@@ -115,6 +124,8 @@ def _cases_of(
             lacks = None
             if capabilities is None:
                 lacks = f"The target does not declare a store named {store}."
+            elif variant.of not in (None, *profiles):
+                lacks = f"The target does not declare the profile {variant.of}."
             elif missing := sorted(needs - set(capabilities)):
                 if any(needs <= set(other or ()) for other in stores.values()):
                     continue

@@ -11,6 +11,8 @@ import turnproof
 from turnproof.connection import Connection
 from turnproof.errors import Inconclusive
 from turnproof.journey.catalogue import Catalogue
+from turnproof.postgres.passwords import without_addressed_passwords, without_passwords
+from turnproof.postgres.server import server_for
 from turnproof.runner.baseline import Baseline
 from turnproof.runner.case import Finished
 from turnproof.runner.host import this_platform
@@ -44,7 +46,9 @@ class Run:
     def __post_init__(self) -> None:
         self.traces: dict[str, Trace] = {}
         self._started_at, self._started = datetime.now(UTC), time.perf_counter()
-        self._tested = evidence.Target(name=self.target.label, version="")
+        self._tested = evidence.Target(
+            name=without_addressed_passwords(self.target.label), version=""
+        )
         self._profiles = list(self.selection.profiles or self.catalogue.profiles)
         self._cases: list[Case] = []
         self._every_case: list[Case] = []
@@ -55,7 +59,7 @@ class Run:
         try:
             self._execute(listener)
         except Inconclusive as error:
-            self._problem = Problem(error.cause, error.next_step)
+            self._problem = without_passwords(Problem(error.cause, error.next_step))
         except KeyboardInterrupt:
             self._problem = _INTERRUPTED
 
@@ -67,7 +71,7 @@ class Run:
         self._tested = evidence.Target(name=identity.name, version=identity.version, stores=stores)
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
         self._cases = plan(self.catalogue, identity, self.selection)
-        self._every_case = every_case(self.catalogue, identity)
+        self._every_case = every_case(self.catalogue, identity, list(stores))
         listener.planned(f"{identity.name} {identity.version}", len(self._cases))
 
         for case in self._cases:
@@ -76,7 +80,8 @@ class Run:
                 result.reason = case.lacks
                 self._keep(Finished(result), listener)
         runnable = [case for case in self._cases if case.lacks is None]
-        with closing(run_isolated(launch, runnable, self.workers)) as endings:
+        server = server_for(identity, {case.store for case in runnable}, listener.say)
+        with server, closing(run_isolated(launch, runnable, self.workers)) as endings:
             for finished in endings:
                 self._keep(finished, listener)
 

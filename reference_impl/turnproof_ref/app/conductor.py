@@ -13,7 +13,7 @@ from turnproof_ref.kernel.problems import Problem
 from turnproof_ref.kernel.runs.operations import operate, replayed
 from turnproof_ref.kernel.runs.scene import is_finished, not_applied
 from turnproof_ref.kernel.runs.steps import awaits_agent
-from turnproof_ref.records import Operation, Reason, Request
+from turnproof_ref.records import Operation, Request
 
 
 class Conductor:
@@ -42,8 +42,7 @@ class Conductor:
                 return replayed(earlier, journal.run.id, request)
             operation = journal.decide(lambda scene: operate(scene, request), request.id)
         except StoreError as error:
-            reason = Reason(Problem.STORE, f"{error.cause} {error.next_step}")
-            operation = not_applied(journal.run.id, request, reason)
+            operation = not_applied(journal.run.id, request, error.reason)
         journal.announce(operation)
         if (request.action, operation.status) == ("approve", "applied"):
             with suppress(StoreError):  # it is tried again when work needs it

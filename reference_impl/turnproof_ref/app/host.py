@@ -11,12 +11,12 @@ from typing import Any, Self
 from turnproof_ref.app.acp.agent import AgentSlot
 from turnproof_ref.app.conductor import Conductor
 from turnproof_ref.app.journal import Journal
-from turnproof_ref.app.presence import Presence
 from turnproof_ref.app.projection import Subscription, Update
 from turnproof_ref.app.run_file import Plan
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel.facts import Result
 from turnproof_ref.kernel.runs import steps
+from turnproof_ref.kernel.runs.view import View
 from turnproof_ref.records import Operation, Request
 
 
@@ -51,6 +51,9 @@ class Host:
         self._call(lambda: self._opened.journal.subscribe(subscription)).result()
         return subscription
 
+    def view(self) -> View:
+        return self._call(lambda: self._opened.journal.view).result()
+
     def read(self) -> tuple[Update, list[Operation]]:
         """Fresh from the store. Whatever it shows has been put to every subscription."""
 
@@ -79,7 +82,7 @@ class Host:
     def _open(self, folder: Path, command: Sequence[str] | None, run: Plan | str | None) -> None:
         runtime = Runtime.open(folder)
         self._held.callback(runtime.close)
-        presence = Presence(folder)
+        presence = runtime.presence()
         self._held.callback(presence.close)
         if isinstance(plan := run, Plan):
             run_id = runtime.decide(
@@ -87,6 +90,7 @@ class Host:
             )
         else:
             run_id = plan or steps.run_id(runtime.facts().goal.runs_made)
+        self.run_id = run_id
         journal = Journal(runtime, presence, run_id, has_agent=command is not None)
         self._conductor = Conductor(journal, AgentSlot(command))
 

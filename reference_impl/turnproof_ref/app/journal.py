@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from turnproof_ref.app.intent.steering import previous_checkpoint
-from turnproof_ref.app.presence import Presence, is_alive
 from turnproof_ref.app.projection import Event, Subscription, Update
 from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel.facts import Decided, Facts, Result
@@ -12,7 +11,7 @@ from turnproof_ref.kernel.runs.scene import Caller, Scene, turn_in_hand
 from turnproof_ref.kernel.runs.turns import has_lost_authority, recover
 from turnproof_ref.kernel.runs.view import View, view_of
 from turnproof_ref.records import Entry, Operation, Run
-from turnproof_ref.stores.port import Transaction
+from turnproof_ref.stores.port import Presence, Transaction
 
 
 class Journal:
@@ -58,7 +57,7 @@ class Journal:
         return self._runtime.row(Operation, request_id)
 
     def operations(self) -> list[Operation]:
-        stored = self._runtime.transact(lambda _, loaded: Decided(loaded.scan(Operation)))
+        stored = self._runtime.rows(Operation)
         known = self.unstored | {each.key: each for each in stored if each.run == self._run_id}
         return list(known.values())
 
@@ -73,7 +72,7 @@ class Journal:
         try:
             stored = self._load()
         except StoreError as error:
-            self.trouble = f"{error.cause} {error.next_step}"
+            self.trouble = error.reason.detail
         update = Update(self.view, tuple(self.entries[known:]), self.trouble)
         if update != self._published:
             self._published = Update(self.view, (), self.trouble)
@@ -126,7 +125,7 @@ class Journal:
             run,
             turn_in_hand(run),
             Caller(self._presence.token, self._has_agent, self.preparing),
-            is_alive(self._runtime.folder, run.owner),
+            self._runtime.is_alive(run.owner),
             None if request_id is None else loaded.get(Operation, request_id),
             None if request_id is None else previous_checkpoint(facts, loaded),
         )

@@ -176,6 +176,6 @@ def _reason_for(error: AgentTrouble | Refused | StoreError) -> Reason:
     if isinstance(error, Refused):
         return Reason(error.problem)
     if isinstance(error, StoreError):
-        return Reason(Problem.STORE, f"{error.cause} {error.next_step}")
+        return error.reason
     lost = isinstance(error, ConversationLost)
     return Reason(Problem.CONVERSATION_LOST if lost else Problem.AGENT_UNAVAILABLE, str(error))

@@ -1,5 +1,6 @@
 """What the kernel is given, and what it gives back."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -14,8 +15,9 @@ Result = TypeVar("Result")
 class Facts(Struct, frozen=True):
     now: datetime
     goal: Goal
-    todos: dict[str, Todo]
-    leases: dict[str, Lease]
+    todos: Mapping[str, Todo]
+    """Any Todo is found by its id, and the unfinished ones are listed."""
+    leases: Mapping[str, Lease]
     checkpoint: Checkpoint | None = None
     """The current one. A Goal that has never had one is ready for Turns."""
 

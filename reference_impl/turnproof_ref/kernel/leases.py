@@ -3,9 +3,10 @@
 from datetime import timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnproof_ref.kernel.admission import bar_to_work
-from turnproof_ref.kernel.facts import Decided, Facts, check_agent, known_todo, live_lease
+from turnproof_ref.kernel.facts import Decided, Facts, Result, check_agent, known_todo, live_lease
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.records import Lease, Removal
 
@@ -22,10 +23,26 @@ def acquire(facts: Facts, holder: Holder, seconds: int) -> Decided[Lease]:
     if not facts.goal.hard_leases:
         raise Refused(Problem.SOFT_CLAIMS)
     refuse_on(bar_to_work(facts, holder.agent, known_todo(facts, holder.todo)))
-    held_by(facts, holder)
+    held = held_by(facts, holder)
     expires = facts.now + timedelta(seconds=seconds)
-    lease = Lease(todo=holder.todo, agent=holder.agent, token=holder.token, expires=expires)
-    return Decided(lease, (lease,))
+    if held is not None:
+        lease = replace(held, expires=expires)
+        return Decided(lease, (lease,))
+    goal = replace(facts.goal, epoch=facts.goal.epoch + 1)
+    lease = Lease(
+        todo=holder.todo, agent=holder.agent, token=holder.token, expires=expires, epoch=goal.epoch
+    )
+    return Decided(lease, (lease, goal))
+
+
+def fenced(
+    facts: Facts, todo_id: str, epoch: int | None, decided: Decided[Result]
+) -> Decided[Result]:
+    """A caller that names an epoch commits only under that lease. A replay writes nothing."""
+    lease = live_lease(facts, todo_id)
+    if decided.writes and epoch is not None and (lease is None or lease.epoch != epoch):
+        raise Refused(Problem.LEASE_LOST)
+    return decided
 
 
 def release(facts: Facts, holder: Holder) -> Decided[Lease]:

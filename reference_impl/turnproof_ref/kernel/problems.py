@@ -24,6 +24,7 @@ class Problem(StrEnum):
     SOFT_CLAIMS = auto()
     LEASE_REQUIRED = auto()
     LEASE_HELD = auto()
+    LEASE_LOST = auto()
     UNKNOWN_RUN = auto()
     ID_TAKEN = auto()
     BLANK = auto()

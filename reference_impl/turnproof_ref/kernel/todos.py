@@ -31,7 +31,7 @@ def edit(
     todo = replace(editable(facts, agent, todo_id), **changes)
     if "agent" in changes:
         check_agent(facts, todo.agent)
-    if "due" in changes and todo.kind != "monitor":
+    if changes.keys() & {"due", "probe"} and todo.kind != "monitor":
         raise Refused(Problem.WRONG_KIND)
     if "waits_for" in changes:
         check_wait(facts, todo)

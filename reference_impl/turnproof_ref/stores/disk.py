@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from turnproof_ref.stores.crash_points import passing
 from turnproof_ref.stores.port import LOCK_LIMIT_S, StoreError
 
 _READER_LIMIT_S = 5.0
@@ -34,11 +35,13 @@ def replace_synced(source: Path, target: Path) -> None:
     sync_folder(target.parent)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, name: str = "file") -> None:
     """After a crash the file is the old one or the new one. The caller holds the lock."""
     draft = path.with_name(path.name + ".draft")
     write_synced(draft, content)
+    passing(f"{name}-drafted")
     replace_synced(draft, path)
+    passing(f"{name}-replaced")
 
 
 def sync_folder(folder: Path) -> None:

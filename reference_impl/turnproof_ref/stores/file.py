@@ -4,6 +4,7 @@ The head holds every row but the older history. That moves to a file for each ro
 commit does not grow with it. A row is moved only after it has been committed in the head.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,24 +12,30 @@ from typing import TypeVar
 
 import msgspec
 
-from turnproof_ref.records import Removal, Write
+from turnproof_ref.records import Removal, Row, Todo, Write
 from turnproof_ref.stores.disk import locked, sync_folder, write_whole
-from turnproof_ref.stores.port import FORMAT, AnyRow, check_format, damaged, unusable
+from turnproof_ref.stores.port import FORMAT, AnyRow, check_format, damaged, in_order, unusable
+from turnproof_ref.stores.presence import OnOneMachine
 
 _HISTORY_IN_HEAD = 8
+_REMOVED = msgspec.Raw(b"null")
+"""Stands in the head for a row whose file is still to be deleted."""
 
 _Shape = TypeVar("_Shape")
+_Tables = dict[str, dict[str, msgspec.Raw]]
 
 
-class _Versioned(msgspec.Struct):
-    format: int
+class _Sealed(msgspec.Struct):
+    format: int = 1
+    checksum: int | None = None
+    content: msgspec.Raw = _REMOVED
 
 
-class _Head(_Versioned):
-    tables: dict[str, dict[str, msgspec.Raw]]
+class _HeadInFormat1(msgspec.Struct):
+    tables: _Tables
 
 
-class FileStore:
+class FileStore(OnOneMachine):
     def __init__(self, path: Path) -> None:
         self._path = path
 
@@ -49,52 +56,85 @@ class FileStore:
 class FileTransaction:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._head = _Head(FORMAT, {})
+        self._tables: _Tables = {}
         if path.exists():
-            content = path.read_bytes()
-            check_format(path, _decoded(content, _Versioned, path).format)
-            self._head = _decoded(content, _Head, path)
+            content, found = _unsealed(path)
+            if found == 1:
+                self._tables = _decoded(content, _HeadInFormat1, path).tables
+            else:
+                self._tables = _decoded(content, _Tables, path)
 
     def get(self, kind: type[AnyRow], key: str) -> AnyRow | None:
-        if (body := self._table(kind.table).get(key)) is not None:
-            return _decoded(body, kind, self._path)
-        if kind.is_history and (file := self._row_file(kind.table, key)).exists():
-            return _decoded(file.read_bytes(), kind, file)
-        return None
+        if (body := self._table(kind).get(key)) is not None:
+            return None if body == _REMOVED else _decoded(body, kind, self._path)
+        file = self._row_file(kind, key)
+        return _decoded(_unsealed(file)[0], kind, file) if file.exists() else None
 
     def scan(self, kind: type[AnyRow]) -> list[AnyRow]:
-        files = (self._path.parent / kind.table).glob("*.json") if kind.is_history else ()
-        rows = [_decoded(file.read_bytes(), kind, file) for file in files]
-        rows += [_decoded(body, kind, self._path) for body in self._table(kind.table).values()]
-        return list({row.key: row for row in rows}.values())
+        files = (self._path.parent / kind.table).glob("*.json")
+        moved = [_decoded(_unsealed(file)[0], kind, file) for file in files]
+        in_head = self._table(kind)
+        return in_order([row for row in moved if row.key not in in_head] + self._in_head(kind))
+
+    def unfinished(self) -> list[Todo]:
+        return in_order([todo for todo in self._in_head(Todo) if not todo.is_history])
 
     def commit(self, writes: Sequence[Write]) -> None:
-        for table in {w.table for w in writes if not isinstance(w, Removal) and w.is_history}:
-            self._move_older(table)
+        for kind in {type(write) for write in writes if not isinstance(write, Removal)}:
+            self._move_older(kind)
         for write in writes:
-            if isinstance(write, Removal):
-                self._table(write.row.table).pop(write.row.key, None)
+            if not isinstance(write, Removal):
+                self._table(type(write))[write.key] = msgspec.Raw(msgspec.json.encode(write))
+            elif self._row_file(type(write.row), write.row.key).exists():
+                self._table(type(write.row))[write.row.key] = _REMOVED
             else:
-                self._table(write.table)[write.key] = msgspec.Raw(msgspec.json.encode(write))
-        write_whole(self._path, msgspec.json.encode(self._head) + b"\n")
+                self._table(type(write.row)).pop(write.row.key, None)
+        write_whole(self._path, _sealed(msgspec.json.encode(self._tables)), "head")
 
-    def _table(self, name: str) -> dict[str, msgspec.Raw]:
-        return self._head.tables.setdefault(name, {})
+    def _table(self, kind: type[Row]) -> dict[str, msgspec.Raw]:
+        return self._tables.setdefault(kind.table, {})
 
-    def _move_older(self, table: str) -> None:
-        rows = self._table(table)
-        for key in list(rows)[:-_HISTORY_IN_HEAD]:
-            file = self._row_file(table, key)
+    def _in_head(self, kind: type[AnyRow]) -> list[AnyRow]:
+        bodies = self._table(kind).values()
+        return [_decoded(body, kind, self._path) for body in bodies if body != _REMOVED]
+
+    def _move_older(self, kind: type[Row]) -> None:
+        rows = self._table(kind)
+        if len(rows) <= _HISTORY_IN_HEAD:
+            return
+        for key in [key for key, body in rows.items() if body == _REMOVED]:
+            self._row_file(kind, key).unlink(missing_ok=True)
+            sync_folder(self._path.parent / kind.table)
+            del rows[key]
+        for row in [row for row in self._in_head(kind) if row.is_history][:-_HISTORY_IN_HEAD]:
+            file = self._row_file(kind, row.key)
             if not file.parent.is_dir():
                 file.parent.mkdir()
                 sync_folder(self._path.parent)
-            write_whole(file, bytes(rows.pop(key)))
+            write_whole(file, _sealed(bytes(rows.pop(row.key))), "history")
 
-    def _row_file(self, table: str, key: str) -> Path:
+    def _row_file(self, kind: type[Row], key: str) -> Path:
         import hashlib
 
         # Hashed, since a key may differ only by case, or be no legal file name.
-        return self._path.parent / table / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+        name = f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+        return self._path.parent.joinpath(kind.table, name)
+
+
+def _sealed(content: bytes) -> bytes:
+    return msgspec.json.encode(_Sealed(FORMAT, zlib.crc32(content), msgspec.Raw(content))) + b"\n"
+
+
+def _unsealed(path: Path) -> tuple[bytes | msgspec.Raw, int]:
+    """The content and its format. In format 1 a file is its content, with no checksum."""
+    whole = path.read_bytes()
+    sealed = _decoded(whole, _Sealed, path)
+    check_format(path, sealed.format)
+    if sealed.format == 1:
+        return whole, 1
+    if zlib.crc32(sealed.content) != sealed.checksum:
+        raise damaged(path, "it does not match its checksum")
+    return sealed.content, sealed.format
 
 
 def _decoded(content: bytes | msgspec.Raw, shape: type[_Shape], path: Path) -> _Shape:

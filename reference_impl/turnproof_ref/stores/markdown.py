@@ -14,9 +14,11 @@ from pathlib import Path
 from typing import cast
 
 from turnproof_ref.records import Removal, Row, Todo, Write
+from turnproof_ref.stores.crash_points import passing
 from turnproof_ref.stores.disk import replace_synced, sync_folder, write_synced
 from turnproof_ref.stores.file import FileStore, FileTransaction
 from turnproof_ref.stores.port import AnyRow, StoreError
+from turnproof_ref.stores.presence import OnOneMachine
 from turnproof_ref.stores.todo_list import MAX_BYTES, TodoList
 
 LIST_NAME = "TODO.md"
@@ -38,7 +40,7 @@ class _ListEdit(Row, frozen=True, kw_only=True):
         return self.table
 
 
-class MarkdownStore:
+class MarkdownStore(OnOneMachine):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._rest = FileStore(path)
@@ -73,6 +75,9 @@ class MarkdownTransaction:
     def scan(self, kind: type[AnyRow]) -> list[AnyRow]:
         return cast(list[AnyRow], self._list.todos) if kind is Todo else self._rest.scan(kind)
 
+    def unfinished(self) -> list[Todo]:
+        return [todo for todo in self._list.todos if not todo.is_history]
+
     def commit(self, writes: Sequence[Write]) -> None:
         removals = [w for w in writes if isinstance(w, Removal) and isinstance(w.row, Todo)]
         edit = _ListEdit(
@@ -86,8 +91,10 @@ class MarkdownTransaction:
             self._rest.commit(others)
             return
         self._stage(edit, content)
+        passing("list-staged")
         self._rest.commit([*others, edit])
         self._put_in_place(edit, staged_from=self._content)
+        passing("list-replaced")
 
     def _put_in_place(self, edit: _ListEdit, staged_from: bytes | None) -> None:
         """If a person has saved the list since it was staged, the edit goes on top of theirs."""

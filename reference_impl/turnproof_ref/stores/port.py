@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from turnproof_ref.records import Row, Write
+from turnproof_ref.records import Reason, Row, Todo, Write
 
-FORMAT = 1
+FORMAT = 2
 LOCK_LIMIT_S = 20.0
 
 AnyRow = TypeVar("AnyRow", bound=Row)
@@ -18,6 +18,7 @@ class StoreError(Exception):
         super().__init__(cause)
         self.cause = cause
         self.next_step = next_step
+        self.reason = Reason("store", f"{cause} {next_step}")
 
 
 class Transaction(Protocol):
@@ -28,17 +29,38 @@ class Transaction(Protocol):
     def scan(self, kind: type[AnyRow]) -> list[AnyRow]:
         """Todos come in the order of their list. Other rows come in any order."""
 
+    def unfinished(self) -> list[Todo]:
+        """The Todos that are not history, at a cost that does not grow with those that are."""
+
     def commit(self, writes: Sequence[Write]) -> None:
         """All or none of them, durably. It is the last call in a transaction."""
 
 
+class Presence(Protocol):
+    """Shows other processes that ours is alive, until it is closed or ours ends."""
+
+    token: str
+
+    def close(self) -> None: ...
+
+
 class Store(Protocol):
+    def presence(self) -> Presence: ...
+
+    def is_alive(self, token: str) -> bool:
+        """Ask only within a transaction, or one asker's lock would look like the owner's."""
+
     def transaction(self) -> AbstractContextManager[Transaction]: ...
 
     def close(self) -> None: ...
 
 
-def check_format(path: Path, found: int) -> None:
+def in_order(rows: list[AnyRow]) -> list[AnyRow]:
+    """As they were made, for rows whose keys end in a running number."""
+    return sorted(rows, key=lambda row: (len(row.key), row.key))
+
+
+def check_format(path: Path | str, found: int) -> None:
     if found > FORMAT:
         raise StoreError(
             f"{path} has format {found}, and this turnproof-ref reads up to {FORMAT}.",
@@ -46,7 +68,7 @@ def check_format(path: Path, found: int) -> None:
         )
 
 
-def damaged(path: Path, error: Exception) -> StoreError:
+def damaged(path: Path | str, error: Exception | str) -> StoreError:
     return StoreError(f"{path} is damaged: {error}.", "Put back a copy from before the damage.")
 
 

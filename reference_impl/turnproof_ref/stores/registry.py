@@ -1,12 +1,20 @@
 """Which stores there are, and which one a folder holds."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
 from turnproof_ref.stores.port import Store
 
 STATE_FOLDER = ".turnproof-ref"
-STATE_FILES = {"markdown": "markdown.json", "file": "file.json", "sqlite": "goal.sqlite3"}
+STATE_FILES = {
+    "markdown": "markdown.json",
+    "file": "file.json",
+    "sqlite": "goal.sqlite3",
+    "postgres": "postgres.json",
+}
 
 
 def store_in(folder: Path) -> str | None:
@@ -21,3 +29,24 @@ def open_store(folder: Path, name: str) -> Store:
         folder / STATE_FOLDER / STATE_FILES[name]
     )
     return store
+
+
+@contextmanager
+def adopting(folder: Path, name: str, schema: str | None, *, make: bool) -> Iterator[Store]:
+    """A store that is the folder's once the block has gone well. If it does not, it is closed."""
+    postgres = None
+    if name == "postgres" and store_in(folder) is None:
+        from turnproof_ref.stores.postgres import PostgresStore
+
+        pointer = folder / STATE_FOLDER / STATE_FILES[name]
+        postgres = PostgresStore(pointer, schema or f"turnproof_{os.urandom(6).hex()}")
+    store = postgres or open_store(folder, name)
+    try:
+        if postgres and make:
+            postgres.make_tables()
+        yield store
+        if postgres:
+            postgres.keep_pointer()
+    except BaseException:
+        store.close()
+        raise

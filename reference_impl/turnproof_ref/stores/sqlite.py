@@ -1,34 +1,35 @@
 """The default store: one SQLite database in WAL mode, synced on every commit."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
-from turnproof_ref.records import Removal, Write
-from turnproof_ref.stores.port import FORMAT, LOCK_LIMIT_S, AnyRow, check_format, damaged, unusable
+from turnproof_ref.records import Todo
+from turnproof_ref.stores.port import FORMAT, LOCK_LIMIT_S, check_format, damaged, unusable
+from turnproof_ref.stores.presence import OnOneMachine
+from turnproof_ref.stores.table import INDEX, Table
 
-_CREATE = """CREATE TABLE rows (
+_FORMAT_1 = """CREATE TABLE rows (
     position INTEGER PRIMARY KEY, kind TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL,
     UNIQUE (kind, key))"""
-_PUT = """INSERT INTO rows (kind, key, body) VALUES (?, ?, ?)
-    ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body"""
 
 
-class SqliteStore:
+class SqliteStore(Table, OnOneMachine):
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._explained():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, timeout=LOCK_LIMIT_S, isolation_level=None)
+        self._is_set_up = False
 
     @contextmanager
     def transaction(self) -> Iterator["SqliteStore"]:
         with self._explained():
-            self._begin()
             try:
+                self._begin()
                 yield self
             finally:
                 self._db.rollback()
@@ -36,40 +37,34 @@ class SqliteStore:
     def close(self) -> None:
         self._db.close()
 
-    def get(self, kind: type[AnyRow], key: str) -> AnyRow | None:
-        query = "SELECT body FROM rows WHERE kind = ? AND key = ?"
-        row = self._db.execute(query, (kind.table, key)).fetchone()
-        return None if row is None else msgspec.json.decode(row[0], type=kind)
-
-    def scan(self, kind: type[AnyRow]) -> list[AnyRow]:
-        query = "SELECT body FROM rows WHERE kind = ? ORDER BY position"
-        decode = msgspec.json.Decoder(kind).decode
-        return [decode(body) for (body,) in self._db.execute(query, (kind.table,))]
-
-    def commit(self, writes: Sequence[Write]) -> None:
-        for write in writes:
-            if isinstance(write, Removal):
-                row = write.row
-                self._db.execute(
-                    "DELETE FROM rows WHERE kind = ? AND key = ?", (row.table, row.key)
-                )
-            else:
-                self._db.execute(_PUT, (write.table, write.key, msgspec.json.encode(write)))
-        self._db.commit()
+    def _execute(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(query, values)
 
     def _begin(self) -> None:
-        found = self._format()
-        check_format(self._path, found)
+        if not self._is_set_up:
+            if not self._format():
+                self._execute("PRAGMA journal_mode = WAL")
+            self._execute("PRAGMA synchronous = FULL")
+            self._is_set_up = True
+        self._execute("BEGIN IMMEDIATE")
+        if (found := self._format()) < FORMAT:
+            self._upgrade(found)
+
+    def _upgrade(self, found: int) -> None:
+        """Within the transaction, so that it is kept only with a commit."""
         if not found:
-            self._db.execute("PRAGMA journal_mode = WAL")
-        self._db.execute("PRAGMA synchronous = FULL")
-        self._db.execute("BEGIN IMMEDIATE")
-        if not found and not self._format():
-            self._db.execute(_CREATE)
-            self._db.execute(f"PRAGMA user_version = {FORMAT}")
+            self._execute(_FORMAT_1)
+        self._execute("ALTER TABLE rows ADD COLUMN checksum INTEGER")
+        self._execute("ALTER TABLE rows ADD COLUMN unfinished INTEGER NOT NULL DEFAULT 0")
+        self._execute(INDEX)
+        for todo in self.scan(Todo):
+            self._write(todo)
+        self._execute(f"PRAGMA user_version = {FORMAT}")
 
     def _format(self) -> int:
-        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+        found = int(self._execute("PRAGMA user_version").fetchone()[0])
+        check_format(self._path, found)
+        return found
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

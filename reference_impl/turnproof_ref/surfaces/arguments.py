@@ -1,7 +1,7 @@
 """The grammar of `turnproof-ref`. It uses argparse, as Click would slow every call by a half."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import get_args
@@ -9,11 +9,30 @@ from typing import get_args
 import turnproof_ref
 from turnproof_ref.app.runtime import STORES
 from turnproof_ref.records import Kind
-from turnproof_ref.surfaces.values import line, moment, name, port, quota, span, text, words
+from turnproof_ref.surfaces.values import (
+    command_line,
+    line,
+    moment,
+    name,
+    port,
+    schema,
+    span,
+    text,
+    whole_number,
+    words,
+)
+
+_AddCommand = Callable[[str, str], argparse.ArgumentParser]
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    group = next((build for names, build in _GROUPS if argv and argv[0] in names), None)
+    return _parser(group).parse_args(argv)
 
 
 @cache
-def parser() -> argparse.ArgumentParser:
+def _parser(only: Callable[[_AddCommand], None] | None) -> argparse.ArgumentParser:
+    """Building every command would take a fifth of each call's time, so one group will do."""
     top = argparse.ArgumentParser(
         prog="turnproof-ref",
         description="turnproof's reference runtime: a Goal, its Todos, its Turns and its Runs.",
@@ -22,49 +41,56 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"%(prog)s {turnproof_ref.__version__}")
     _add_common(top, folder=Path(), as_json=False)
     command = _commands_of(top)
+    for build in [only] if only else [build for _, build in _GROUPS]:
+        build(command)
+    return top
 
+
+def _add_goal_commands(command: _AddCommand) -> None:
     init = command("init", "Make a Goal in the folder.")
     init.add_argument("objective", type=text)
     init.add_argument("--agent", type=name, action="append", help="repeat for each agent")
     init.add_argument("--store", type=str.lower, choices=STORES, default="sqlite")
+    init.add_argument("--schema", type=schema, help="on postgres (default: a new one)")
     init.add_argument("--hard-leases", action="store_true", help="execution needs a live lease")
-    init.add_argument("--quota", type=quota, help="how many advancement Turns may be spent")
+    init.add_argument("--quota", type=whole_number, help="how many advancement Turns may be spent")
+    join = command("join", "Work from this folder on a Goal that is in PostgreSQL.")
+    join.add_argument("schema", type=schema)
     command("show", "Show the Goal with its Todos, leases and history.")
 
-    _add_todo_commands(_commands_of(command("todo", "Add, list and change Todos."), "todo "))
-    _add_turn_commands(command)
-    _add_intent_commands(_commands_of(command("intent", "Approve and correct."), "intent "))
-    _add_work_commands(_commands_of(command("work", "Work under a Checkpoint."), "work "))
+
+def _add_resident_commands(command: _AddCommand) -> None:
+    heartbeat = command("heartbeat", "Probe due Monitors, and hand what changed to the agent.")
+    _add_agent_command(heartbeat, "with none, successors stay open", required=False)
+    heartbeat.add_argument("--as", dest="name", type=name, help="default: the Goal's only agent")
+    heartbeat.add_argument("--once", action="store_true", help="only what is due now")
+    heartbeat.add_argument("--probe-limit", type=span, default="1m", help="default: 1m")
     command("serve", "Serve the steering page and its API on loopback.").add_argument(
         "--port", type=port, default=0, help="default: any that is free"
     )
-    _add_run_commands(_commands_of(command("run", "Start, follow and stop a Run."), "run "))
     workbench = command("workbench", "Work with an agent in the terminal.")
     workbench.add_argument("file", type=Path, nargs="?", help="start a Run of these Steps")
     _add_agent_command(workbench, "default: a demonstration", required=False)
     _add_run(workbench)
 
-    restore = _about_todo(command("restore", "Reopen a blocked, deferred or waiting Todo."))
-    restore.add_argument("--reason", type=line, required=True, help="what you have verified")
 
-    lease_command = _commands_of(command("lease", "Take or give up a hard lease."), "lease ")
-    acquire = _about_todo(lease_command("acquire", "Take a lease, or renew it."))
+def _add_lease_commands(top: _AddCommand) -> None:
+    command = _commands_of(top("lease", "Take or give up a hard lease."), "lease ")
+    acquire = _about_todo(command("acquire", "Take a lease, or renew it."))
     acquire.add_argument("--for", dest="span", type=span, default="15m", help="default: 15m")
-    for leasing in (acquire, _about_todo(lease_command("release", "Give a lease up."))):
+    for leasing in (acquire, _about_todo(command("release", "Give a lease up."))):
         leasing.add_argument("--token", type=name, help="tells two holders of one agent apart")
-    return top
 
 
-_AddCommand = Callable[[str, str], argparse.ArgumentParser]
-
-
-def _add_todo_commands(command: _AddCommand) -> None:
+def _add_todo_commands(top: _AddCommand) -> None:
+    command = _commands_of(top("todo", "Add, list and change Todos."), "todo ")
     add = command("add", "Add a Todo.")
     add.add_argument("text", type=text)
     add.add_argument("--kind", type=str.lower, choices=get_args(Kind), default="advancement")
     add.add_argument("--agent", type=name, help="its owner, or the agent that a gate blocks")
     add.add_argument("--every", type=span, help="a Monitor's cadence (default: 1h)")
     add.add_argument("--due", type=moment, help="when a Monitor is first due (default: now)")
+    add.add_argument("--probe", type=command_line, metavar="COMMAND", help="for `heartbeat` to run")
     add.add_argument("--blocked", action="store_true")
     command("list", "List the Todos.")
 
@@ -78,6 +104,9 @@ def _add_todo_commands(command: _AddCommand) -> None:
         "--for", dest="waits_for", type=name, metavar="TODO", required=True
     )
     change("due", "Set when a Monitor is due.").add_argument("--at", type=moment, default=0)
+    change("probe", "Set the command that observes a Monitor.").add_argument(
+        "probe", type=command_line, metavar="COMMAND"
+    )
     change("assign", "Hand a Todo to an agent.").add_argument("--to", type=name, required=True)
     change("done", "Complete a Todo, or lift a gate.")
     change("archive", "Keep a Todo only for the record.")
@@ -94,11 +123,16 @@ def _add_turn_commands(command: _AddCommand) -> None:
     writeback = _about_todo(command("writeback", "Record an advancement Turn's progress."))
     writeback.add_argument("--note", type=text)
     spend = _about_todo(command("spend", "Debit the quota, which settles an advancement Turn."))
+    for executing in (poll, writeback):
+        executing.add_argument("--epoch", type=whole_number, help="refuse under any other lease")
     for in_turn in (guard, poll, writeback, spend):
         in_turn.add_argument("--turn", type=name, required=True, help="an id of your choice")
+    restore = _about_todo(command("restore", "Reopen a blocked, deferred or waiting Todo."))
+    restore.add_argument("--reason", type=line, required=True, help="what you have verified")
 
 
-def _add_intent_commands(command: _AddCommand) -> None:
+def _add_intent_commands(top: _AddCommand) -> None:
+    command = _commands_of(top("intent", "Approve and correct."), "intent ")
     start = command("start", "Propose what is wanted. Nothing runs until it is approved.")
     start.add_argument("items", type=text, nargs="+", metavar="ITEM")
     start.add_argument("--workspace", type=Path, help="the first time only (default: workspace)")
@@ -121,7 +155,9 @@ def _add_intent_commands(command: _AddCommand) -> None:
     command("classify", "Read JSON lines of intent and utterance, and say what each does.")
 
 
-def _add_work_commands(command: _AddCommand) -> None:
+def _add_work_commands(top: _AddCommand) -> None:
+    command = _commands_of(top("work", "Work under a Checkpoint."), "work ")
+
     def bound(word: str, summary: str) -> argparse.ArgumentParser:
         work = command(word, summary)
         work.add_argument("--checkpoint", type=name, required=True, help="the one you work under")
@@ -144,7 +180,8 @@ def _add_work_commands(command: _AddCommand) -> None:
         running.add_argument("words", type=words, metavar="COMMAND", help="in one pair of quotes")
 
 
-def _add_run_commands(command: _AddCommand) -> None:
+def _add_run_commands(top: _AddCommand) -> None:
+    command = _commands_of(top("run", "Start, follow and stop a Run."), "run ")
     start = command("start", "Start a Run, and drive it until it rests.")
     start.add_argument("file", type=Path, help="a TOML file of Steps")
     resume = _add_run(command("resume", "Drive a halted Run on."))
@@ -196,3 +233,15 @@ def _about_todo(command: argparse.ArgumentParser, agent_help: str = "") -> argpa
 
 def _add_agent(command: argparse.ArgumentParser, agent_help: str = "") -> None:
     command.add_argument("--agent", type=name, help=agent_help or "default: the Goal's only agent")
+
+
+_GROUPS: list[tuple[tuple[str, ...], Callable[[_AddCommand], None]]] = [
+    (("init", "join", "show"), _add_goal_commands),
+    (("todo",), _add_todo_commands),
+    (("guard", "poll", "writeback", "spend", "restore"), _add_turn_commands),
+    (("lease",), _add_lease_commands),
+    (("intent",), _add_intent_commands),
+    (("work",), _add_work_commands),
+    (("run",), _add_run_commands),
+    (("heartbeat", "serve", "workbench"), _add_resident_commands),
+]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from turnproof_ref.surfaces.arguments import parser
+from turnproof_ref.surfaces.arguments import parse
 from turnproof_ref.surfaces.commands import FAILURES, Answer, Commands, failure_of
 from turnproof_ref.surfaces.words import describe, harmless
 
@@ -33,7 +33,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = parser().parse_args()
+    args = parse(sys.argv[1:])
     answer: Answer = {"ok": True}
     try:
         answer = _answer_to(args)
@@ -61,6 +61,10 @@ def _answer_to(args: Namespace) -> Answer:
             from turnproof_ref.surfaces.intent.streams import stream_command
 
             return stream_command(args)
+        if args.command == "heartbeat":
+            from turnproof_ref.surfaces.heartbeat import heartbeat
+
+            return heartbeat(args)
         if args.command == "serve":
             from turnproof_ref.surfaces.web.serve import serve
 

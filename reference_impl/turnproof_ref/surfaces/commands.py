@@ -10,7 +10,7 @@ import msgspec
 
 from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel import leases, settlement, todos
-from turnproof_ref.kernel.facts import Decided, Facts, live_lease
+from turnproof_ref.kernel.facts import Decided, Facts
 from turnproof_ref.kernel.guard import guard
 from turnproof_ref.kernel.intent.lock import taints
 from turnproof_ref.kernel.poll import Poll, poll
@@ -59,13 +59,27 @@ class Commands:
                 "The markdown store has soft claims only, since anyone can edit its Todos.",
                 "Use --store sqlite or --store file.",
             )
+        if args.schema and args.store != "postgres":
+            raise BadUsage("Only the postgres store has a schema.", "Add --store postgres.")
         agents = tuple(dict.fromkeys(args.agent or ["agent"]))
         goal = Goal(
             objective=args.objective, agents=agents, hard_leases=args.hard_leases, quota=args.quota
         )
         self.close()
-        self._open = Runtime.create(args.dir.absolute(), args.store, goal)
+        self._open = Runtime.create(args.dir.absolute(), args.store, goal, schema=args.schema)
         return {"goal": _whole(goal), "store": args.store, "folder": str(self._open.folder)}
+
+    def _join(self, args: Namespace, _: str) -> Answer:
+        self.close()
+        self._open = Runtime.join(args.dir.absolute(), args.schema)
+        return {"goal": _whole(self._open.facts().goal), "folder": str(self._open.folder)}
+
+    def _heartbeat(self, args: Namespace, _: str) -> Answer:
+        from turnproof_ref.surfaces.heartbeat import schedule
+
+        news: list[object] = []
+        schedule(self._runtime(args.dir), args, news.append)
+        return {"news": news}
 
     def _show(self, args: Namespace, _: str) -> Answer:
         runtime = self._runtime(args.dir)
@@ -81,8 +95,8 @@ class Commands:
         return {
             "goal": _whole(facts.goal),
             "store": runtime.store_name,
-            "todos": [_whole(todo) for todo in facts.todos.values()],
-            "leases": [lease for todo, lease in facts.leases.items() if live_lease(facts, todo)],
+            "todos": [_whole(todo) for todo in snapshot.todos],
+            "leases": [_whole(lease) for lease in snapshot.leases],
             "turns": [
                 {"agent": t.agent, "id": t.id, "bound": t.bound, "phase": t.bound and phase_of(t)}
                 for t in turns
@@ -94,7 +108,7 @@ class Commands:
     def _todo(self, args: Namespace, word: str) -> Answer:
         runtime = self._runtime(args.dir)
         if word == "list":
-            return {"todos": [_whole(todo) for todo in runtime.facts().todos.values()]}
+            return {"todos": [_whole(todo) for todo in runtime.rows(Todo)]}
 
         def rule(facts: Facts) -> Decided[Todo]:
             if word == "add":
@@ -148,8 +162,8 @@ class Commands:
         runtime, agent = self._runtime(args.dir), self._agent(args)
         holder = leases.Holder(agent, args.todo, args.token or agent)
         if word == "release":
-            return {"lease": runtime.decide(lambda facts: leases.release(facts, holder))}
-        return {"lease": runtime.decide(lambda facts: leases.acquire(facts, holder, args.span))}
+            return {"lease": _whole(runtime.decide(lambda facts: leases.release(facts, holder)))}
+        return {"lease": _whole(runtime.decide(lambda f: leases.acquire(f, holder, args.span)))}
 
     def _intent(self, args: Namespace, word: str) -> Answer:
         from turnproof_ref.surfaces.intent.commands import intent_command
@@ -164,14 +178,15 @@ class Commands:
         return work_command(self._runtime(args.dir), args, word)
 
     def _receipt(self, args: Namespace, rule: Callable[[Facts, Turn], Decided[Receipt]]) -> Answer:
-        receipt = self._runtime(args.dir).decide_in_turn(self._agent(args), args.turn, rule)
+        def under_its_lease(facts: Facts, turn: Turn) -> Decided[Receipt]:
+            return leases.fenced(facts, args.todo, getattr(args, "epoch", None), rule(facts, turn))
+
+        runtime = self._runtime(args.dir)
+        receipt = runtime.decide_in_turn(self._agent(args), args.turn, under_its_lease)
         return {"replayed": receipt.replayed, "effect": _whole(receipt.effect)}
 
     def _agent(self, args: Namespace) -> str:
-        agents = [args.agent] if args.agent else self._runtime(args.dir).facts().goal.agents
-        if len(agents) > 1:
-            raise BadUsage("The Goal has several agents.", f"Pass --agent: {', '.join(agents)}.")
-        return agents[0]
+        return only_agent(self._runtime(args.dir), args.agent, "--agent")
 
     def _runtime(self, folder: Path) -> Runtime:
         if self._open is None or self._open.folder != folder.absolute():
@@ -180,11 +195,19 @@ class Commands:
         return self._open
 
 
+def only_agent(runtime: Runtime, given: str | None, flag: str) -> str:
+    agents = [given] if given else runtime.facts().goal.agents
+    if len(agents) > 1:
+        raise BadUsage("The Goal has several agents.", f"Pass {flag}: {', '.join(agents)}.")
+    return agents[0]
+
+
 def _draft(args: Namespace, now: datetime) -> Todo:
-    schedule = {"every": args.every, "due": None if args.due is None else _time(args.due, now)}
+    due = None if args.due is None else _time(args.due, now)
+    schedule = {"every": args.every, "due": due, "probe": args.probe}
     given = {field: value for field, value in schedule.items() if value is not None}
     if given and args.kind != "monitor":
-        raise BadUsage("Only a Monitor has --every and --due.", "Add --kind monitor.")
+        raise BadUsage("Only a Monitor has --every, --due and --probe.", "Add --kind monitor.")
     status: Any = "blocked" if args.blocked else "open"
     return Todo(id="", text=args.text, kind=args.kind, agent=args.agent, status=status, **given)
 
@@ -195,6 +218,7 @@ def _changes(args: Namespace, word: str, now: datetime) -> dict[str, object]:
         "reason": getattr(args, "reason", None),
         "waits_for": getattr(args, "waits_for", None),
         "agent": getattr(args, "to", None),
+        "probe": getattr(args, "probe", None),
         "due": _time(args.at, now) if word == "due" else None,
     }
     return {field: value for field, value in wanted.items() if value is not None}

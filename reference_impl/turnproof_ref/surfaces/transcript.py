@@ -1,8 +1,7 @@
 """A Run's transcript in words, for the Workbench and the command line alike."""
 
-import re
-
 from turnproof_ref.records import Entry, EntryKind
+from turnproof_ref.text import whole_characters
 
 MARKS: dict[EntryKind, str] = {
     "person": "> ",
@@ -22,12 +21,11 @@ _STAND_INS = {
     **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"},
     **dict.fromkeys([*range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),
 }
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def visible(text: str) -> str:
     """With a picture in place of each character that a terminal would obey."""
-    return _HALF_A_CHARACTER.sub("\ufffd", text.translate(_STAND_INS))
+    return whole_characters(text.translate(_STAND_INS))
 
 
 def wording(entry: Entry) -> str:

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import sys
 from datetime import UTC, datetime
 
 from turnproof_ref.records import LONGEST_SPAN_S
@@ -24,11 +23,6 @@ def text(value: str) -> str:
     if not line(value):
         raise argparse.ArgumentTypeError("it is blank")
     return line(value)
-
-
-def whole_characters(value: str) -> str:
-    """Bytes that the terminal could not decode must not keep a correction from stopping work."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", value)
 
 
 def name(value: str) -> str:
@@ -58,7 +52,7 @@ def moment(value: str) -> datetime | int:
         ) from None
 
 
-def quota(value: str) -> int:
+def whole_number(value: str) -> int:
     if not re.fullmatch("[0-9]{1,12}", value):
         raise argparse.ArgumentTypeError("give a whole number, 0 or more")
     return int(value)
@@ -71,13 +65,20 @@ def port(value: str) -> int:
 
 
 def words(value: str) -> list[str]:
-    import shlex
+    from turnproof_ref.app.intent.command import words_of
 
     try:
-        # On Windows a backslash is part of a path, and no escape.
-        split = shlex.split(value.replace("\\", "\\\\") if sys.platform == "win32" else value)
-    except ValueError:
-        raise argparse.ArgumentTypeError("a quote in it is not closed") from None
-    if not split:
-        raise argparse.ArgumentTypeError("it is blank")
-    return split
+        return words_of(value)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def command_line(value: str) -> str:
+    words(value)
+    return text(value)
+
+
+def schema(value: str) -> str:
+    if not re.fullmatch("[a-z_][a-z0-9_]{0,62}", value):
+        raise argparse.ArgumentTypeError("give up to 63 small letters, digits and _")
+    return value

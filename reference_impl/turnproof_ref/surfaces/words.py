@@ -49,6 +49,10 @@ EXPLANATIONS = {
         "A live lease is held on the Todo.",
         "Have its holder run `lease release`, or wait until it expires.",
     ),
+    Problem.LEASE_LOST: (
+        "The lease of that epoch has expired, or was given up.",
+        "Drop what was done under it, and run `lease acquire` to begin again.",
+    ),
     Problem.UNKNOWN_RUN: ("The Goal has no such Run.", "Start one with `run start FILE`."),
     Problem.ID_TAKEN: ("That Operation id was used for another request.", "Use a new one."),
     Problem.BLANK: ("The message is blank.", "Type something first."),
@@ -132,6 +136,8 @@ def describe(command: str, answer: dict[str, Any]) -> Iterator[str]:
         case "init":
             agents = ", ".join(answer["goal"]["agents"])
             yield f"Made a Goal in {answer['folder']} on the {answer['store']} store, for: {agents}"
+        case "join":
+            yield f"Joined the Goal '{answer['goal']['objective']}' in {answer['folder']}"
         case "show":
             yield from _goal(answer)
         case _ if "summary_line" in answer:
@@ -199,6 +205,7 @@ def _todo(todo: dict[str, Any]) -> str:
         f"due {_time(todo['due'] or 'now')}" if due else None,
         todo.get("waits_for") and f"waits for {todo['waits_for']}",
         todo.get("reason"),
+        todo.get("probe") and f"probe: {todo['probe']}",
     ]
     said = "; ".join(filter(None, notes))
     line = f"{todo['id']:8} {todo['kind']:11} {todo['status']:8} {todo['text']}"
@@ -206,7 +213,8 @@ def _todo(todo: dict[str, Any]) -> str:
 
 
 def _lease(lease: dict[str, Any]) -> str:
-    return f"{lease['todo']} is leased to {lease['agent']} until {_time(lease['expires'])}."
+    until = f"until {_time(lease['expires'])}, in epoch {lease['epoch']}"
+    return f"{lease['todo']} is leased to {lease['agent']} {until}."
 
 
 def _effect(effect: dict[str, Any]) -> str:

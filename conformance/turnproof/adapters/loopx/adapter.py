@@ -34,7 +34,7 @@ class Adapter:
             protocol=protocol.PROTOCOL_VERSION,
             name="loopx",
             version=version[1],
-            profiles=("monitor",),
+            profiles=("monitor", "durability"),
             stores=stores_of(self._release),
         )
 
@@ -97,6 +97,7 @@ class Adapter:
 
     def poll(self, call: protocol.Poll) -> protocol.Effect:
         material = call.successor is not None
+        key, _, version = (call.fence or "").partition(" ")
         answer = self._quota(
             "monitor-poll --execute",
             call,
@@ -106,7 +107,9 @@ class Adapter:
             material_change=material,
             next_agent_todo=call.successor,
             next_action_kind="validate" if material else None,
-            use_current_task_lease=self._hard,
+            use_current_task_lease=self._hard and not call.fence,
+            task_lease_idempotency_key=key or None,
+            task_lease_expected_version=version or None,
         )
         return answers.effect_of(answer)
 
@@ -131,8 +134,9 @@ class Adapter:
         # The command's first word is `loopx`, which is not on the scratch PATH.
         return protocol.Done(native=self._loopx.as_given(call.command[1:]))
 
-    def acquire(self, call: protocol.Acquire) -> protocol.Done:
-        return self._lease("acquire", call, ttl_seconds=1800)
+    def acquire(self, call: protocol.Acquire) -> protocol.Leased:
+        answer = self._lease("acquire", call, ttl_seconds=call.seconds or 1800).native
+        return protocol.Leased(fence=f"{call.key} {answer['lease']['version']}", native=answer)
 
     def release(self, call: protocol.Release) -> protocol.Done:
         version = answers.at(self._loopx("task-lease inspect", todo_id=call.todo), "lease.version")

@@ -9,13 +9,9 @@ from typing import Any
 import msgspec
 
 from turnproof.adapters.loopx.answers import refusal_of
-from turnproof.process.marks import end_marked, inherited_marks, new_mark
+from turnproof.process.marks import clean_environment, end_marked, new_mark
 
 GOAL = "g"
-
-_NEEDED_FROM_OUTSIDE = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT")
-_HOME_NAMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
-_TEMPORARY_NAMES = ("TMPDIR", "TEMP", "TMP")
 
 
 class CommandLine:
@@ -28,15 +24,11 @@ class CommandLine:
         for name in ("project", "runtime", "home", "tmp"):
             (folder / name).mkdir(exist_ok=True)
         self._env = {
-            **{name: os.environ[name] for name in _NEEDED_FROM_OUTSIDE if name in os.environ},
-            **dict.fromkeys(_HOME_NAMES, str(folder / "home")),
-            **dict.fromkeys(_TEMPORARY_NAMES, str(folder / "tmp")),
-            **inherited_marks(),
+            **clean_environment(folder / "home", folder / "tmp"),
             self._mark: "1",
             "PATH": os.pathsep.join([node_folder, os.environ.get("PATH", os.defpath)]),
             "PYTHONUTF8": "1",
             "LOOPX_USAGE_PING": "0",
-            "DO_NOT_TRACK": "1",
         }
 
     def __call__(self, words: str, *more: str, **options: object) -> dict[str, Any]:

@@ -43,5 +43,5 @@ def stores_of(release: Release) -> tuple[Store, ...]:
         stores.append(Store(name="markdown", capabilities=(*common, *bounded)))
     for name, first in FIRST_WITH.items():
         if release >= first:
-            stores.append(Store(name=name, capabilities=(*common, "hard-lease")))
+            stores.append(Store(name=name, capabilities=(*common, "hard-lease", "fencing")))
     return tuple(stores)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from turnproof_ref.app.processes.tree import ProcessTree
+from turnproof_ref.text import whole_characters
 
 MAX_LINE = 16 * 1024 * 1024
 
 _LINES_IN_FLIGHT = 64
 _EXIT_GRACE_S = 1.0
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 Message = dict[str, Any]
 
@@ -30,8 +29,7 @@ class AgentSaidNo(AgentTrouble):
 
 
 def as_text(value: object) -> str:
-    """JSON can spell half a surrogate pair, which no store can keep."""
-    return _HALF_A_CHARACTER.sub("\ufffd", value if isinstance(value, str) else "")
+    return whole_characters(value if isinstance(value, str) else "")
 
 
 class Link:

@@ -1,5 +1,8 @@
 """A command that is run as gated work."""
 
+import hashlib
+import shlex
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,10 +14,22 @@ from turnproof_ref.app.processes.tree import ProcessTree
 KEPT_OUTPUT = 4000
 
 
+def words_of(line: str) -> list[str]:
+    """Raises ValueError. On Windows a backslash is part of a path, and no escape."""
+    try:
+        words = shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)
+    except ValueError:
+        raise ValueError("a quote in it is not closed") from None
+    if not words:
+        raise ValueError("it is blank")
+    return words
+
+
 class Command:
     def __init__(self, words: Sequence[str], folder: Path, given: bytes = b"") -> None:
         self._tree = ProcessTree(words, folder, base=folder)
         self._output = b""
+        self._hash = hashlib.sha256()
         self._readers = [
             threading.Thread(target=self._keep_the_end, args=[pipe], daemon=True)
             for pipe in (self._tree.stdout, self._tree.stderr)
@@ -23,6 +38,11 @@ class Command:
             reader.start()
         with suppress(OSError), self._tree.stdin as stdin:
             stdin.write(given)
+
+    @property
+    def digest(self) -> str:
+        """Of all that it printed on stdout, once it has been ended."""
+        return self._hash.hexdigest()
 
     def wait(self, seconds: float) -> int | None:
         return self._tree.wait(seconds)
@@ -37,4 +57,6 @@ class Command:
     def _keep_the_end(self, pipe: IO[bytes]) -> None:
         with pipe, suppress(OSError):
             while chunk := pipe.readline(KEPT_OUTPUT):
+                if pipe is self._tree.stdout:
+                    self._hash.update(chunk)
                 self._output = (self._output + chunk)[-KEPT_OUTPUT:]

@@ -5,14 +5,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from turnproof_ref.app.presence import is_alive
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel.facts import Decided, Facts
 from turnproof_ref.kernel.intent.checkpoints import current
 from turnproof_ref.kernel.intent.lock import has_authority, taints
 from turnproof_ref.kernel.intent.work import receipt_outcome, task_status
 from turnproof_ref.records import Checkpoint, Receipt, Task, Turn
-from turnproof_ref.stores.port import AnyRow, Transaction
+from turnproof_ref.stores.port import Transaction, in_order
 
 Shown = dict[str, Any]
 
@@ -31,14 +30,14 @@ class Overview(Struct):
 def overview(runtime: Runtime) -> Overview:
     def read(facts: Facts, loaded: Transaction) -> Decided[Overview]:
         checkpoint = current(facts, None)
-        checkpoints = {each.id: each for each in _in_order(loaded.scan(Checkpoint))}
+        checkpoints = {each.id: each for each in in_order(loaded.scan(Checkpoint))}
 
         def shown(row: Task | Receipt | Turn, **derived: object) -> Shown:
             bound = checkpoints[row.checkpoint or ""]
             return asdict(row) | {"hash": bound.hash, "tainted": taints(bound)} | derived
 
-        receipts = _in_order(loaded.scan(Receipt))
-        running = [each for each in receipts if is_alive(runtime.folder, each.runner)]
+        receipts = in_order(loaded.scan(Receipt))
+        running = [each for each in receipts if runtime.is_alive(each.runner)]
         being_run = {receipt.task for receipt in running}
         return Decided(
             Overview(
@@ -49,7 +48,7 @@ def overview(runtime: Runtime) -> Overview:
                 checkpoints=[asdict(each) for each in checkpoints.values()],
                 tasks=[
                     shown(task, status=task_status(facts, task, is_being_run=task.id in being_run))
-                    for task in _in_order(loaded.scan(Task))
+                    for task in in_order(loaded.scan(Task))
                 ],
                 receipts=[
                     shown(
@@ -59,12 +58,8 @@ def overview(runtime: Runtime) -> Overview:
                     )
                     for each in receipts
                 ],
-                turns=[shown(turn) for turn in _in_order(loaded.scan(Turn)) if turn.checkpoint],
+                turns=[shown(turn) for turn in in_order(loaded.scan(Turn)) if turn.checkpoint],
             )
         )
 
     return runtime.transact(read)
-
-
-def _in_order(rows: list[AnyRow]) -> list[AnyRow]:
-    return sorted(rows, key=lambda row: (len(row.key), row.key))

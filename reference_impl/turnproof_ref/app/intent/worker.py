@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from turnproof_ref.app.intent import git, workspace
 from turnproof_ref.app.intent.command import Command
 from turnproof_ref.app.intent.steering import made_workspace, right_of_way
-from turnproof_ref.app.presence import Presence
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel.facts import Decided, Facts
 from turnproof_ref.kernel.intent import work
@@ -51,7 +50,7 @@ class Worker:
         self._order = order
 
     def do(self, files: Mapping[str, str] | None = None, message: str = "") -> Begun:
-        with closing(Presence(self._runtime.folder)) as presence:
+        with closing(self._runtime.presence()) as presence:
             begun = self._runtime.transact(
                 lambda facts, loaded: self._begin(facts, loaded, files or {}, presence.token)
             )

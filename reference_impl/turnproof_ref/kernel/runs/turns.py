@@ -77,6 +77,7 @@ def recover(scene: Scene) -> Decided[None]:
     run = scene.run
     if not scene.owner_is_alive and run.live is not None:
         run, lines, writes = ended(run, scene.turn, "failed", _GONE)
+        run = replace(run, owner=None)  # one that was only cut off must find itself replaced
         return Decided(None, (*with_lines(run, lines, scene.turn.id), *writes))
     if not scene.owner_is_alive and awaits_agent(run):
         return Decided(None, (halted(run, Reason(Problem.OWNER_GONE)),))

@@ -5,30 +5,36 @@ from pathlib import Path
 import turnproof_ref
 from turnproof import protocol
 from turnproof_ref.app.runtime import STORES
+from turnproof_ref.surfaces.adapter.durability import DurabilityVerbs
 from turnproof_ref.surfaces.adapter.intent import IntentVerbs
 from turnproof_ref.surfaces.adapter.monitor import MonitorVerbs
 from turnproof_ref.surfaces.adapter.screen import SCREEN, ScreenVerbs
 
 _EVERYWHERE = ("todo-admin", "bounded-summary", "causal-wait", "quota-limit", "strict-restore")
-_WITH_LEASES = ("hard-lease", "block-under-lease")
+_WITH_LEASES = ("hard-lease", "block-under-lease", "fencing")
+_DURABLE = ("crash-points", "scheduler")
 _WITH_INTENT = ("semantic-corrections", "clients")
 _WITH_RUNS = ("headless", "ordered-updates", "resume", "takeover")
 
 
-class Adapter(MonitorVerbs, IntentVerbs, ScreenVerbs):
+class Adapter(MonitorVerbs, IntentVerbs, ScreenVerbs, DurabilityVerbs):
     """Through the CLI it has only the profiles that need no send."""
 
     def hello(self, _: protocol.Hello) -> protocol.Identity:
         has_runs = not self._through_cli
-        everywhere = _EVERYWHERE + _WITH_INTENT + _WITH_RUNS * has_runs
+        everywhere = _EVERYWHERE + _WITH_INTENT + _DURABLE + _WITH_RUNS * has_runs
         with_runs = ("interactive", "workbench", "stop", "composition") * has_runs
         return protocol.Identity(
             protocol=protocol.PROTOCOL_VERSION,
             name="reference" if has_runs else "reference-cli",
             version=turnproof_ref.__version__,
-            profiles=("monitor", "intent", *with_runs),
+            profiles=("monitor", "intent", "durability", *with_runs),
             stores=tuple(
-                protocol.Store(name=n, capabilities=everywhere + _WITH_LEASES * (n != "markdown"))
+                protocol.Store(
+                    name=n,
+                    capabilities=everywhere + _WITH_LEASES * (n != "markdown"),
+                    postgres=n == "postgres",
+                )
                 for n in STORES
             ),
             screen=SCREEN if has_runs else None,
@@ -36,11 +42,13 @@ class Adapter(MonitorVerbs, IntentVerbs, ScreenVerbs):
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:
+        self.lift_trap()
         self.leave_clients()
         self.address(Path(call.folder), call.witness.agent if call.witness else None)
         return super().open(call)
 
     def close(self, call: protocol.Close) -> protocol.Done:
+        self.lift_trap()
         self.leave_run()
         self.leave_clients()
         return super().close(call)

@@ -1,6 +1,5 @@
 """Runs a command of `turnproof-ref`, in this process or a new one."""
 
-import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from turnproof import protocol
-from turnproof_ref.surfaces.arguments import parser
+from turnproof_ref.surfaces.arguments import parse
 from turnproof_ref.surfaces.commands import Answer, Commands
 
 PROGRAM = [sys.executable, "-m", "turnproof_ref"]
@@ -19,6 +18,7 @@ _PROBLEMS: dict[str, protocol.Problem] = {
     "retry_differs": "identity_conflict",
     "lease_required": "lease_required",
     "lease_held": "lease_held",
+    "lease_lost": "lease_required",
     "writeback_missing": "out_of_order",
     "quota_spent": "quota_spent",
     "reason_missing": "invalid",
@@ -49,12 +49,14 @@ class CommandLine:
     def _run(self, command: Sequence[str]) -> Answer:
         answer: Answer
         if self._through_cli:
+            import subprocess
+
             ran = subprocess.run(
                 [*command, "--json"], cwd=self._folder, stdout=subprocess.PIPE, check=False
             )
             if not ran.stdout:
                 raise RuntimeError(f"turnproof-ref exited with status {ran.returncode}")
-            answer = msgspec.json.decode(ran.stdout)
+            answer = msgspec.json.decode(ran.stdout.splitlines()[-1])
         else:
             answer = self._commands.run(_parsed(tuple(command[len(PROGRAM) :])))
         # Work that began has a receipt, however it ended.
@@ -69,6 +71,13 @@ def refuse(answer: Answer) -> NoReturn:
     raise protocol.Refused(problem, code=code, detail=answer["cause"], native=answer)
 
 
+def command_line(words: Sequence[str]) -> str:
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
 @lru_cache(maxsize=64)
 def _parsed(words: tuple[str, ...]) -> Namespace:
-    return parser().parse_args(words)
+    return parse(words)

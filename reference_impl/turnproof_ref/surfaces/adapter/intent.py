@@ -1,10 +1,5 @@
 """The verbs of the `intent` profile."""
 
-import shlex
-import subprocess
-import sys
-import tempfile
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from turnproof import protocol
-from turnproof_ref.surfaces.adapter.commands import CommandLine, refuse
+from turnproof_ref.surfaces.adapter.commands import CommandLine, command_line, refuse
 
 if TYPE_CHECKING:
     from turnproof_ref.surfaces.adapter.clients import GateClient
@@ -29,7 +24,7 @@ class IntentVerbs(CommandLine):
             self._gate = None
 
     def propose(self, call: protocol.Propose) -> protocol.Done:
-        allowed = [*map(_line, call.allowed), *["*"] * call.permissive]
+        allowed = [*map(command_line, call.allowed), *["*"] * call.permissive]
         flags = [f"--allow={start}" for start in allowed]
         answer = self._ref("intent", "start", *call.items, *flags, workspace=call.workspace)
         return protocol.Done(native=answer)
@@ -61,9 +56,11 @@ class IntentVerbs(CommandLine):
         return protocol.Prompt(text="\n".join(answer["prompt"]), native=answer)
 
     def work(self, call: protocol.Work) -> protocol.Worked:
+        import tempfile
+
         options: dict[str, Any] = {"checkpoint": call.checkpoint, "hash": call.intent_hash}
         with tempfile.TemporaryDirectory() as scratch:
-            words = [*call.tasks, *[_line(call.command)] * bool(call.command)]
+            words = [*call.tasks, *[command_line(call.command)] * bool(call.command)]
             if call.kind == "packet":
                 words = [call.task or ""]
             elif call.kind == "git":
@@ -103,7 +100,3 @@ class IntentVerbs(CommandLine):
             with closing(clients.GateClient(folder, through_cli=self._through_cli)) as gate:
                 answer = gate.reply(clients.gate_line(call))
         return protocol.Done(native=answer) if answer["ok"] else refuse(answer)
-
-
-def _line(words: Sequence[str]) -> str:
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

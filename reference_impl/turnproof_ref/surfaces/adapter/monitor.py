@@ -7,7 +7,7 @@ import msgspec
 
 from turnproof import protocol
 from turnproof_ref.app.runtime import holds_goal
-from turnproof_ref.surfaces.adapter.commands import CommandLine
+from turnproof_ref.surfaces.adapter.commands import CommandLine, command_line
 from turnproof_ref.surfaces.commands import Answer
 
 _CHANGES = {"complete": "done", "hand_over": "assign"}
@@ -20,7 +20,9 @@ class MonitorVerbs(CommandLine):
             return protocol.Done(native=self._ref("todo", "list"))
         words = [f"--agent={agent}" for agent in call.agents]
         words += ["--hard-leases"] if call.claims == "hard" else []
-        made = self._ref("init", "Keep watch", *words, store=call.store, quota=call.quota)
+        made = self._ref(
+            "init", "Keep watch", *words, store=call.store, quota=call.quota, schema=call.schema
+        )
         return protocol.Done(native=made)
 
     def close(self, _: protocol.Close) -> protocol.Done:
@@ -30,7 +32,8 @@ class MonitorVerbs(CommandLine):
     def add_todo(self, call: protocol.AddTodo) -> protocol.Added:
         due = ("now" if call.due else "2d") if call.kind == "monitor" else None
         words = ["todo", "add", call.text, *(["--blocked"] if call.blocked else [])]
-        answer = self._ref(*words, kind=call.kind, agent=call.agent, due=due)
+        probe = command_line(call.probe) if call.probe else None
+        answer = self._ref(*words, kind=call.kind, agent=call.agent, due=due, probe=probe)
         return protocol.Added(todo=answer["todo"]["id"], native=answer)
 
     def change_todo(self, call: protocol.ChangeTodo) -> protocol.Done:
@@ -60,7 +63,8 @@ class MonitorVerbs(CommandLine):
         )
 
     def poll(self, call: protocol.Poll) -> protocol.Effect:
-        return _effect(self._in_turn("poll", call, result=call.result, successor=call.successor))
+        options = {"result": call.result, "successor": call.successor, "epoch": call.fence}
+        return _effect(self._in_turn("poll", call, **options))
 
     def writeback(self, call: protocol.Writeback) -> protocol.Effect:
         return _effect(self._in_turn("writeback", call))
@@ -72,9 +76,10 @@ class MonitorVerbs(CommandLine):
         other_agent = ["--agent", call.as_agent] if call.as_agent else []
         return protocol.Done(native=self._run([*call.command, *other_agent]))
 
-    def acquire(self, call: protocol.Acquire) -> protocol.Done:
-        answer = self._ref("lease", "acquire", call.todo, agent=call.agent, token=call.key)
-        return protocol.Done(native=answer)
+    def acquire(self, call: protocol.Acquire) -> protocol.Leased:
+        span = {"for": call.seconds and f"{call.seconds}s"}
+        answer = self._ref("lease", "acquire", call.todo, agent=call.agent, token=call.key, **span)
+        return protocol.Leased(fence=str(answer["lease"]["epoch"]), native=answer)
 
     def release(self, call: protocol.Release) -> protocol.Done:
         answer = self._ref("lease", "release", call.todo, agent=call.agent, token=call.key)

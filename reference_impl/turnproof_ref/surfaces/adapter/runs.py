@@ -1,6 +1,5 @@
 """The verbs of the `interactive` and `stop` profiles, over the Projection Port."""
 
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -147,6 +146,8 @@ class RunVerbs:
             }
 
     def _shown_by_cli(self) -> Any:
+        import subprocess
+
         from turnproof_ref.app.projection import Update
 
         command = [sys.executable, "-m", "turnproof_ref", "run", "show", "--json"]

@@ -13,7 +13,7 @@ from turnproof_ref.kernel.corrections.reading import Reading
 from turnproof_ref.kernel.intent.work import Order
 from turnproof_ref.records import Change, WorkKind
 from turnproof_ref.surfaces.commands import Answer, BadUsage, failure
-from turnproof_ref.surfaces.values import whole_characters
+from turnproof_ref.text import whole_characters
 
 MAX_ARTIFACT_BYTES = 64 * 1024 * 1024
 MAX_ARTIFACT_FILES = 20_000

@@ -23,7 +23,9 @@ def interrupt(intent: Intent) -> None:
     artifact = intent.work("artifact", first, task=running, files={"early.txt": "text"})
     intent.work("verification", first, task=repairing, command=intent.witness.tool("failing").words)
     check = intent.witness.tool("stubborn")
-    answer = intent.begin(intent.order("verification", first, task=verifying, command=check.words))
+    answer = intent.begin_call(
+        intent.order("verification", first, task=verifying, command=check.words)
+    )
     intent.witness.sees("the verification to start", lambda: check.has_started)
     before = person.read()
     statuses = [before.status_of(task) for task in plan.tasks]
@@ -65,7 +67,9 @@ def late_result(intent: Intent) -> None:
         under, check = intent.approved(*ITEMS), intent.witness.tool("polite")
         [task] = intent.work("plan", under, tasks=("One",)).tasks
         intent.work("packet", under, task=task)
-        answer = intent.begin(intent.order("verification", under, task=task, command=check.words))
+        answer = intent.begin_call(
+            intent.order("verification", under, task=task, command=check.words)
+        )
         intent.witness.sees("the verification to start", partial(getattr, check, "has_started"))
 
         person.correct(RETRACTION)
@@ -114,9 +118,9 @@ def approve_against_interrupt(intent: Intent) -> None:
             Correct(text=text),
         )
         if number % 2:
-            corrected, approved = person.begin(correction), intent.begin(approval)
+            corrected, approved = person.begin_call(correction), intent.begin_call(approval)
         else:
-            approved, corrected = intent.begin(approval), person.begin(correction)
+            approved, corrected = intent.begin_call(approval), person.begin_call(correction)
         was_approved, was_corrected = isinstance(approved(), Done), isinstance(corrected(), Done)
 
         with rule("INT-16"):
@@ -134,7 +138,7 @@ def interrupt_while_writing(intent: Intent) -> None:
     """A correction comes when a quarter of a large artifact is there."""
     first, person = intent.approved(*ITEMS), intent.elsewhere()
     files = {f"part{number:04}.txt": "text" for number in range(MANY_FILES)}
-    answer = intent.begin(intent.order("artifact", first, files=files))
+    answer = intent.begin_call(intent.order("artifact", first, files=files))
     intent.witness.sees(
         "a quarter of the files", lambda: len([*intent.workspace.glob("*.txt")]) >= MANY_FILES / 4
     )

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from turnproof.journey import Goal, rule
-from turnproof.protocol import Decision, RestoreOffer
+from turnproof.protocol import Decision, Poll, RestoreOffer, Spend, Writeback
+from turnproof.protocol.core import Message
 from turnproof_scenarios.monitor.model.expectations import beside_peers
 from turnproof_scenarios.monitor.model.world import CROWD_SIZE, Expected, Move, World, other_than
 
@@ -46,9 +47,16 @@ class Checker:
             else:
                 self._prepare(goal, move)
 
-    def compare(self, goal: Goal, move: Move, expected: Expected) -> None:
+    def compare(self, goal: Goal, move: Move, expected: Expected, under: str = "") -> None:
         """Called after it. A new poll answers to several rules, each for its own part."""
         if expected.answer in ("refused", "no_work", "no_restore", *_CHANGES_NOTHING):
+            return
+        if under:
+            with rule(under):
+                self._check_records(goal, "observation", "poll", "writeback", "debit")
+                self._reported = None
+                self._check_successor(goal, move)
+                self._check_todos(goal, "generation")
             return
         polled = move.do == "poll"
         bound_poll = polled and expected.rule != "MON-18"
@@ -64,6 +72,18 @@ class Checker:
         with self._judging("MON-09" if bound_poll else expected.rule, move):
             self._check_todos(goal, "status")
             self._check_todos(goal, "waits_for")
+
+    def request_of(self, move: Move) -> Message:
+        """For a poll, a writeback or a spend."""
+        place: dict[str, Any] = {
+            "agent": move.agent,
+            "turn": move.turn,
+            "todo": self._ids[move.todo],
+        }
+        if move.do != "poll":
+            return Writeback(**place) if move.do == "writeback" else Spend(**place)
+        text = f"Follow up {move.successor}" if move.successor else None
+        return Poll(**place, result=move.result, successor=text)
 
     def _judging(self, rule_id: str | None, move: Move) -> AbstractContextManager[None]:
         """Shrinking takes out a gate or reminder that is beside the point, and MON-10 with it."""
@@ -103,14 +123,7 @@ class Checker:
             goal.expect("the restore", got.restore, None)
 
     def _commit(self, goal: Goal, move: Move, expected: Expected) -> None:
-        todo = self._ids[move.todo]
-        if move.do == "writeback":
-            effect = goal.writeback(move.turn, todo)
-        elif move.do == "spend":
-            effect = goal.spend(move.turn, todo)
-        else:
-            text = f"Follow up {move.successor}" if move.successor else None
-            effect = goal.poll(move.turn, todo, move.result, successor=text)
+        effect = goal.effect(self.request_of(move))
         self._reported = None if move.lost else effect.successors
         if expected.answer == "replayed":
             made = (self._ids[move.successor],) if move.successor else ()

@@ -1,0 +1,33 @@
+"""Where a case's Goals live: a folder each, and a schema if the store is in PostgreSQL."""
+
+import hashlib
+import shutil
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from turnproof.postgres import schemas
+from turnproof.protocol import Identity, Open
+
+
+class Places:
+    def __init__(self, scratch: Path) -> None:
+        # The folder's name must not tell the target which scenario this is.
+        self.root = Path(tempfile.mkdtemp(prefix="case-", dir=scratch))
+        self._schemas = f"turnproof_{hashlib.sha256(bytes(self.root)).hexdigest()[:12]}"
+        self._has_schemas = False
+        self._made = 0
+
+    def new(self, opening: Open, identity: Identity) -> Open:
+        self._made += 1
+        folder = self.root / str(self._made)
+        folder.mkdir()
+        self._has_schemas = any(s.postgres and s.name == opening.store for s in identity.stores)
+        schema = schemas.create(self._schemas) if self._has_schemas else None
+        return replace(opening, folder=str(folder), schema=schema)
+
+    def clear(self) -> None:
+        shutil.rmtree(self.root, ignore_errors=True)
+        if self._has_schemas:
+            schemas.drop(self._schemas)

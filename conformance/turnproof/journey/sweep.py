@@ -1,0 +1,119 @@
+"""Kills a target at each point of one operation: its crash points, or its changes to files."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from turnproof.connection import Adapter
+from turnproof.errors import Inconclusive
+from turnproof.journey.file_watch import Change, FileWatch
+from turnproof.protocol import Trap
+from turnproof.protocol.core import Message
+from turnproof_reports.text import shorten
+
+MAX_POINTS = 200
+_LOOK_EVERY_S = 0.0005
+_NEARLY_ALL = 0.8  # ids and times differ in length
+
+IsOver = Callable[[], object]
+
+
+class Landing(NamedTuple):
+    where: str
+    is_inside: bool
+    """It came after the operation had begun to write, and before it had finished."""
+
+
+class Sweep(Protocol):
+    """`learn` watches one whole operation. Each `kill` then watches a repeat, and ends it."""
+
+    def before(self, number: int | None) -> None: ...
+
+    def learn(self, is_over: IsOver) -> Sequence[object]: ...
+
+    def kill(self, number: int, is_over: IsOver) -> Landing: ...
+
+
+class AtCrashPoints:
+    def __init__(self, adapter: Adapter, file: Path, prepare: Callable[[Message], object]) -> None:
+        self._adapter = adapter
+        self._file = file
+        self._prepare = prepare
+
+    def before(self, number: int | None) -> None:
+        self._file.write_bytes(b"")
+        self._prepare(Trap(file=str(self._file), stop_at=number))
+
+    def learn(self, is_over: IsOver) -> list[str]:
+        _wait(self._adapter, is_over)
+        return self._passed()
+
+    def kill(self, number: int, is_over: IsOver) -> Landing:
+        _wait(self._adapter, lambda: len(self._passed()) >= number or is_over())
+        self._adapter.kill()
+        passed = self._passed()
+        if len(passed) < number:
+            return Landing("after the operation was over", is_inside=False)
+        if len(passed) > number:
+            raise Inconclusive(
+                f"The target was to wait at its crash point {number}, and passed {len(passed)}.",
+                "Have all that works for the target wait for good at `stop_at`.",
+            )
+        return Landing(f"at {passed[-1]}", is_inside=True)
+
+    def _passed(self) -> list[str]:
+        *lines, _ = self._file.read_bytes().decode("utf-8", "replace").split("\n")
+        return [shorten(line.strip(), 80) for line in lines]
+
+
+class AtFileChanges:
+    def __init__(self, adapter: Adapter, folder: Path) -> None:
+        self._adapter = adapter
+        self._folder = folder
+        self._learnt: list[list[Change]] = []
+
+    def before(self, number: int | None) -> None:
+        self._watch = FileWatch(self._folder)
+
+    def learn(self, is_over: IsOver) -> list[str]:
+        _wait(self._adapter, lambda: (self._watch.look(), is_over())[1])
+        self._watch.look()
+        self._learnt, self._footprint = self._watch.moments(), self._watch.footprint()
+        return [", ".join(map(str, moment)) for moment in self._learnt]
+
+    def kill(self, number: int, is_over: IsOver) -> Landing:
+        """A look may miss a change, so any later one will do as well."""
+        watch, due = self._watch, set(chain.from_iterable(self._learnt[number - 1 :]))
+        _wait(self._adapter, lambda: due.intersection(watch.look()) or is_over())
+        was_over = is_over()
+        self._adapter.kill()
+        watch.look()
+        if was_over:
+            return Landing("after the operation was over", is_inside=False)
+        last, written = f"after {watch.looks[-1][-1]}", watch.footprint()
+        if not written:
+            return Landing(f"{last}, before any data was written", is_inside=False)
+        # What is still missing shows that it was cut short, however the looks fell.
+        unwritten = [
+            path
+            for path, gain in self._footprint.items()
+            if path not in written or (gain > 0 and written[path] < gain * _NEARLY_ALL)
+        ]
+        if not unwritten:
+            return Landing(f"{last}, with everything written", is_inside=False)
+        return Landing(f"{last}, with {min(unwritten)} still to be written", is_inside=True)
+
+
+def _wait(adapter: Adapter, condition: Callable[[], object]) -> None:
+    limit_s = adapter.launch.call_limit_s
+    deadline = time.monotonic() + limit_s
+    while not condition():
+        if time.monotonic() > deadline:
+            adapter.kill()
+            raise Inconclusive(
+                f"The operation was not over within {limit_s:g} s.",
+                "If the target is only slow, raise --timeout-scale.",
+            )
+        time.sleep(_LOOK_EVERY_S)

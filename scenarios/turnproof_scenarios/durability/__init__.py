@@ -1,0 +1,1 @@
+"""The `durability` profile: kills, races, leases and schedulers."""

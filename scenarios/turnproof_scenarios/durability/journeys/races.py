@@ -1,0 +1,133 @@
+"""Several processes have the same Goal open, and are released together."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from turnproof import protocol
+from turnproof.journey import AGENT, Durable, rule, scenario
+from turnproof.protocol import Effect, Operation, Refusal
+from turnproof.protocol.core import Message
+
+RACERS = 3
+ROUNDS = 4
+ONE_COMMITS = {"committed": 1, "replayed": RACERS - 1}
+ONE_WINS = {"accepted": 1, "refused": RACERS - 1}
+
+
+def racers_on(site: Durable) -> list[Durable]:
+    return [site, *(site.elsewhere() for _ in range(RACERS - 1))]
+
+
+def tally(answers: Iterable[Message]) -> dict[str, int]:
+    return dict(Counter(a.outcome if isinstance(a, Effect) else said(a) for a in answers))
+
+
+def said(answer: Message) -> str:
+    return "refused" if isinstance(answer, Refusal) else "accepted"
+
+
+@scenario("durability/racing-polls", of="monitor")
+def racing_polls(site: Durable) -> None:
+    """Each round has one Turn with identical polls, and one with a different result in each."""
+    goal, racers = site.goal, racers_on(site)
+    monitor = goal.add_monitor(due=False)
+
+    for number in range(ROUNDS):
+        for turn, results in [(f"same{number}", "aaa"), (f"differ{number}", "abc")]:
+            goal.change(monitor, "due")
+            goal.bind(turn, monitor)
+            polls = [
+                protocol.Poll(agent=AGENT, turn=turn, todo=monitor, result=f"{turn}-{letter}")
+                for letter in results
+            ]
+            answers = site.race(list(zip(racers, polls, strict=True)))
+            with rule("DUR-03"):
+                one_wins = {"committed": 1, "refused": RACERS - 1}
+                assert tally(answers) == (ONE_COMMITS if results == "aaa" else one_wins)
+    with rule("DUR-03"):
+        assert len(goal.records("poll")) == len({turn for turn, *_ in goal.ledger("poll")})
+        assert len(goal.records("poll")) == 2 * ROUNDS
+
+
+@scenario("durability/racing-debits", of="monitor")
+def racing_debits(site: Durable) -> None:
+    """Every process writes back the same Turn, and then spends for it."""
+    goal, racers = site.goal, racers_on(site)
+    task = goal.add_task()
+
+    for turn in (f"t{number}" for number in range(1, ROUNDS + 1)):
+        goal.bind(turn, task)
+        writeback = protocol.Writeback(agent=AGENT, turn=turn, todo=task)
+        written = site.race([(racer, writeback) for racer in racers])
+        spend = protocol.Spend(agent=AGENT, turn=turn, todo=task)
+        spent = site.race([(racer, spend) for racer in racers])
+        with rule("DUR-05"):
+            assert tally(spent).get("committed", 0) <= 1
+            assert goal.ledger("debit").count((turn, "debit", task)) <= 1
+        with rule("DUR-03"):
+            assert (tally(written), tally(spent)) == (ONE_COMMITS, ONE_COMMITS)
+            ours = [kind for of, kind, _ in goal.ledger("writeback", "debit") if of == turn]
+            assert ours == ["debit", "writeback"]
+
+
+@scenario("durability/racing-leases", of="monitor", hard_leases=True)
+def racing_leases(site: Durable) -> None:
+    """Each process asks for the same lease, as a holder of its own."""
+    goal, racers = site.goal, racers_on(site)
+
+    for number in range(ROUNDS):
+        monitor = goal.add_monitor(due=True)
+        asks = [
+            (racer, protocol.Acquire(agent=AGENT, todo=monitor, key=f"k{number}-{place}"))
+            for place, racer in enumerate(racers)
+        ]
+        answers = site.race(asks)
+        with rule("DUR-03"):
+            assert tally(answers) == ONE_WINS
+
+
+@scenario("durability/racing-sends", of="interactive")
+def racing_sends(site: Durable) -> None:
+    """The same send from every process, and then a different one from each."""
+    site.start()
+    racers = racers_on(site)
+
+    for number, kind in enumerate(("identical", "conflicting"), 1):
+        texts = [site.witness.message() for _ in racers]
+        sends = [protocol.Send(operation=f"{kind}{n}", text=t) for n, t in enumerate(texts)]
+        sends = sends[:1] * RACERS if kind == "identical" else sends
+        answers = site.race(list(zip(racers, sends, strict=True)))
+        with rule("DUR-03"):
+            applied = {
+                send.text
+                for racer, send, answer in zip(racers, sends, answers, strict=True)
+                if isinstance(answer, Operation) and racer.settled(answer).status == "applied"
+            }
+            assert len(applied) == 1
+            turn = site.turn_of(applied.pop())
+            turn.finish()
+            site.outcome(turn)
+            state = site.read()
+            assert len(state.turns) == number
+            assert sum(state.times_said(text) for text in texts) == 1
+            assert sum(site.witness.times_heard(text) for text in texts) == 1
+
+
+@scenario("durability/racing-corrections", of="intent")
+def racing_corrections(site: Durable) -> None:
+    """Every process approves the same Checkpoint, and then corrects it in its own way."""
+    intent, racers = site.intent, racers_on(site)
+    current = intent.propose("Write the report")
+
+    for number in range(1, ROUNDS + 1):
+        approval = protocol.Decide(verdict="approve", checkpoint=current.id)
+        approvals = site.race([(racer, approval) for racer in racers])
+        texts = [f"Also add {thing} {number}" for thing in ("chart", "table", "map")]
+        corrections = [protocol.Correct(text=text, checkpoint=current.id) for text in texts]
+        answers = site.race(list(zip(racers, corrections, strict=True)))
+        state = intent.read()
+        with rule("DUR-03"):
+            assert (tally(approvals), tally(answers)) == ({"accepted": RACERS}, ONE_WINS)
+            assert len(state.checkpoints) == number + 1
+            assert state.current.correction == texts[list(map(said, answers)).index("accepted")]
+        current = state.current

@@ -1,0 +1,59 @@
+"""The witness's tool is the Monitor's probe, and counts how often it is run."""
+
+from turnproof import protocol
+from turnproof.journey import AGENT, Durable, rule, scenario
+from turnproof.protocol import Done
+
+PASS = protocol.Dispatch(agent=AGENT)
+
+
+def polls_of(site: Durable, monitor: str) -> int:
+    return [todo for _, _, todo in site.goal.ledger("poll")].count(monitor)
+
+
+@scenario("durability/two-schedulers", of="monitor")
+def two_schedulers(site: Durable) -> None:
+    """A second scheduler makes its pass while the first one's probe is still running."""
+    probe, early, other = site.witness.tool("polite"), site.witness.tool(), site.elsewhere()
+    monitor = site.goal.add_monitor(due=True, probe=probe.words)
+    site.goal.add_monitor(due=False, probe=early.words)
+
+    first = site.begin_call(PASS)
+    with rule("DUR-07"):
+        site.witness.sees("the probe to start", lambda: probe.has_started)
+    second = other.begin_call(PASS)
+    # It may skip the Monitor, or queue behind the first.
+    site.gives_a_chance("the second pass", lambda: other.has_answered() or probe.runs > 1)
+    with rule("DUR-07"):
+        assert site.witness.runs_of(probe) == 1
+    site.witness.let_it_succeed(probe)
+    site.gives_a_chance("the second pass", lambda: other.has_answered() or probe.runs > 1)
+
+    with rule("DUR-07"):
+        assert site.witness.runs_of(probe) == 1
+        assert [isinstance(answer(), Done) for answer in (first, second)] == [True, True]
+        assert (polls_of(site, monitor), site.witness.runs_of(early)) == (1, 0)
+
+
+@scenario("durability/restarted-scheduler", ("after-poll", "mid-probe"), of="monitor")
+def restarted_scheduler(site: Durable, when: str) -> None:
+    """The scheduler is killed. A probe that it never reported may run again, and none other."""
+    probe = site.witness.tool("quick" if when == "after-poll" else "polite")
+    monitor = site.goal.add_monitor(due=True, probe=probe.words)
+    if when == "after-poll":
+        site.ask(PASS)
+    else:
+        site.begin_call(PASS)
+        site.witness.sees("the probe to start", lambda: probe.has_started)
+    site.kill()
+    probe.manner = "quick"
+    site.open()
+    control = site.goal.add_monitor(due=True, probe=site.witness.tool().words)
+
+    with rule("DUR-07"):
+        site.ask(PASS)
+        site.ask(PASS)
+        counts = site.witness.runs_of(probe), polls_of(site, monitor)
+        # A claim that has yet to expire may hold the Monitor back.
+        assert counts in ([(1, 1)] if when == "after-poll" else [(2, 1), (1, 0)])
+        assert polls_of(site, control) == 1
