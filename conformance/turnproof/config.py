@@ -26,6 +26,8 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ke
     baseline: str | None = None
     workers: Annotated[int, msgspec.Meta(ge=0, le=MAX_WORKERS)] | None = None
     timeout_scale: Annotated[float, msgspec.Meta(gt=0, le=MAX_TIMEOUT_SCALE)] = 1.0
+    catalogues: tuple[str, ...] = ()
+    catalogue_version: Annotated[int, msgspec.Meta(ge=1)] | None = None
     out: str = "turnproof-evidence"
     mutants: Mutation = Mutation()
 
@@ -33,7 +35,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ke
 def find_config(start: Path) -> tuple[Config, Path | None]:
     """The nearest one up the tree, with its file. Its paths are relative to that file."""
     for folder in (start, *start.parents):
-        for own_file in sorted(folder.glob(_in_any_case("turnproof.toml"))):
+        for own_file in sorted(folder.glob(in_any_case("turnproof.toml"))):
             table = read_toml(own_file)
             return as_shape(_tool_table(table) or table, Config, own_file), own_file
         project = folder / "pyproject.toml"
@@ -55,5 +57,5 @@ def _tool_table(document: dict[str, object]) -> object | None:
     return tools.get("turnproof") if isinstance(tools, dict) else None
 
 
-def _in_any_case(name: str) -> str:
+def in_any_case(name: str) -> str:
     return "".join(f"[{letter}{letter.upper()}]" for letter in name)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NoReturn, Self
 
@@ -24,6 +25,7 @@ from turnproof_reports.text import shell_command, shorten
 
 MAX_NESTING = 100
 _EXIT_GRACE_S = 2.0
+_FLUSH_GRACE_S = 0.5
 _METHOD_NOT_FOUND = -32601
 _BOM = b"\xef\xbb\xbf"
 _LINES_IN_ONE_LISTEN = 100
@@ -38,6 +40,8 @@ class Launch(msgspec.Struct, frozen=True):
     folder: str
     call_limit_s: float = 30.0
     env: dict[str, str] = {}
+    strict: bool = False
+    """A field that looks misspelt is a fault, although the protocol ignores unknown ones."""
 
 
 class _Error(msgspec.Struct):
@@ -62,6 +66,7 @@ class Connection:
 
     def __init__(self, launch: Launch) -> None:
         self._limit_s = launch.call_limit_s
+        self._strict = launch.strict
         self._last_id = 0
         self._early: _Incoming | None = None
         self.closed = self.is_in_a_call = False
@@ -202,6 +207,12 @@ class Connection:
         try:
             line = self._responses.next_line(deadline)
         except TimeoutError:
+            if self._answers_on_leaving():
+                self._fault(
+                    f"The adapter's answer to {call} came only when it was made to exit.",
+                    "It is probably buffered: end each answer with a newline, and flush stdout.",
+                    AdapterSilent,
+                )
             self._fault(
                 f"The adapter did not answer {call} within {self._limit_s:g} s.",
                 "End each answer with a newline and flush stdout. If the target is only slow, "
@@ -223,6 +234,12 @@ class Connection:
             )
         return line
 
+    def _answers_on_leaving(self) -> bool:
+        self._requests.close()
+        with suppress(TimeoutError, LineTooLong):
+            return b'"result"' in self._responses.next_line(time.monotonic() + _FLUSH_GRACE_S)
+        return False
+
     def _result(self, verb: Verb, result: dict[str, Any] | None) -> Message:
         refused = verb.method != "hello" and result and result.get("problem") is not None
         kind = Refusal if refused else verb.result
@@ -235,12 +252,21 @@ class Connection:
                 "Send less in `native` and `stored`.",
             )
         try:
-            return msgspec.convert(value, kind)
+            message, flaw = msgspec.convert(value, kind), None
         except msgspec.ValidationError as error:
+            flaw = f"does not fit the protocol: {shorten(str(error), 300)}"
+        if flaw is None and not self._strict:
+            return message
+        from turnproof.protocol.spelling import misspelt_fields
+
+        renames = [f"`{old}` to `{new}`" for old, new in misspelt_fields(value, kind).items()]
+        if flaw or renames:
             self._fault(
-                f"The adapter's {subject} does not fit the protocol: {shorten(str(error), 300)}.",
-                f"Compare it with `{schema}` in the output of `turnproof schema`.",
+                f"The adapter's {subject} {flaw or 'has a field that would be ignored'}.",
+                f"Rename {', '.join(renames)}. " * bool(renames)
+                + f"Compare it with `{schema}` in the output of `turnproof schema`.",
             )
+        return message
 
     def _fault(
         self, cause: str, next_step: str, kind: type[AdapterFault] = AdapterFault

@@ -55,7 +55,7 @@ def as_shape(table: object, shape: type[_Shape], path: Path | str) -> _Shape:
     except msgspec.ValidationError as error:
         cause = f"{path}: {str(error).replace('$.', '')}."
         if unknown := re.search("unknown field `(.*?)`", str(error)):
-            keys = _keys(msgspec.inspect.type_info(shape))
+            keys = list(dict.fromkeys(_keys(msgspec.inspect.type_info(shape))))
             advice = f"{did_you_mean(unknown[1], keys)}The keys are {', '.join(keys)}."
             raise BadInput(cause, advice) from None
         raise BadInput(cause, "Correct that value.") from None
@@ -64,6 +64,8 @@ def as_shape(table: object, shape: type[_Shape], path: Path | str) -> _Shape:
 def _keys(shape: msgspec.inspect.Type) -> list[str]:
     if isinstance(shape, msgspec.inspect.CollectionType):
         return _keys(shape.item_type)
+    if isinstance(shape, msgspec.inspect.UnionType):
+        return [key for option in shape.types for key in _keys(option)]
     if isinstance(shape, msgspec.inspect.StructType):
         return [key for field in shape.fields for key in (field.encode_name, *_keys(field.type))]
     return []

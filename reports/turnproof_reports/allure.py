@@ -26,7 +26,10 @@ def render_allure(evidence: Evidence, traces: Mapping[str, Trace]) -> Iterator[t
     run_started = datetime.fromisoformat(evidence.started_at).timestamp()
     for result in evidence.results:
         started = result.started_at or run_started
-        document = _test(evidence, result.id, _STATUS[result.outcome], started, result.duration_s)
+        status = (
+            "skipped" if result.advisory and result.outcome != "passed" else _STATUS[result.outcome]
+        )
+        document = _test(evidence, result.id, status, started, result.duration_s)
         document |= _details(evidence, result)
         document["steps"] = list(_steps(traces.get(result.id, Trace(id=result.id)), started))
         yield f"{document['uuid']}-result.json", msgspec.json.encode(document)

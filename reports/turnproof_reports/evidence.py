@@ -1,6 +1,8 @@
 """What a run records. `evidence.json` is the only truth; every other file is a view of it."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
@@ -95,6 +97,12 @@ class Result(Struct, kw_only=True):
     again: str = ""
     trace: str | None = None
     """The file that holds its steps."""
+    needs: tuple[str, ...] = ()
+    """The capabilities without which it does not apply."""
+    since: int = 1
+    """The version of the catalogue from which its outcome counts."""
+    advisory: bool = False
+    """It is newer than the version that was pinned, and so cannot fail the run."""
 
 
 class Target(Struct, kw_only=True):
@@ -102,6 +110,11 @@ class Target(Struct, kw_only=True):
     version: str
     stores: dict[str, tuple[str, ...]] = {}
     """Each declared store, with its capabilities."""
+    profiles: tuple[str, ...] = ()
+    on_request: tuple[str, ...] = ()
+    """The stores that run only when they are asked for."""
+    again: str = "turnproof run {flags}"
+    """The command that tests it, with a place for more flags."""
 
 
 class Platform(Struct, kw_only=True):
@@ -109,6 +122,60 @@ class Platform(Struct, kw_only=True):
     arch: str
     python: str
     wine: bool = False
+
+    @property
+    def key(self) -> str:
+        """As a policy names it. Wine is no Windows."""
+        return f"{'wine' if self.wine else self.os}-{'x64' if self.arch == 'x86_64' else self.arch}"
+
+
+class Artifact(Struct, kw_only=True):
+    name: str
+    sha256: str
+    binding: Literal["installed", "executed", "claimed"]
+    """Its files are the installed ones; it is a file of the command; or the caller says so."""
+    contents: dict[str, str] = {}
+    """A digest of each file in the archive, or else of each file in the commit."""
+
+
+class Commit(Struct, kw_only=True):
+    id: str
+    dirty: bool
+
+
+class Rule(Struct, kw_only=True):
+    profile: str
+    since: int = 1
+
+
+class Catalogue(Struct, kw_only=True):
+    version: int
+    sha256: str
+    pinned: int | None = None
+    rules: dict[str, Rule]
+
+
+class Baseline(Struct, kw_only=True):
+    name: str
+    sha256: str
+
+
+class Plan(Struct, kw_only=True):
+    """All the cases of the selection, whichever shard ran them."""
+
+    cases: int
+    sha256: str
+
+    @classmethod
+    def of(cls, ids: Sequence[str]) -> "Plan":
+        return cls(cases=len(ids), sha256=hashlib.sha256("\n".join(ids).encode()).hexdigest())
+
+
+class Shard(Struct, kw_only=True):
+    number: int
+    of: int
+    places: list[int]
+    """Where each of its results stands in the plan, from 0."""
 
 
 class Selection(Struct, kw_only=True):
@@ -128,10 +195,18 @@ class Report(Struct, kw_only=True):
     command: str
     started_at: str
     duration_s: float
+    artifact: Artifact | None = None
+    commit: Commit | None = None
+    catalogue: Catalogue | None = None
+    baseline: Baseline | None = None
 
 
 class Evidence(Report, kw_only=True):
     selection: Selection = field(default_factory=Selection)
+    plan: Plan | None = None
+    shard: Shard | None = None
+    merged_from: list[str] = []
+    """The command of each shard."""
     interrupted: bool = False
     problems: list[Problem] = []
     """What kept the run as a whole from being conclusive."""

@@ -26,7 +26,7 @@ class _Manifest(msgspec.Struct):
 
 def clear(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     """Takes out an earlier run's files, provided that this leaves each of the names free."""
-    earlier = _our_files(folder)
+    earlier = unchanged_files(folder)
     ours = {folder / name for name in earlier}
     for name in names:
         path = folder / name
@@ -47,19 +47,22 @@ def clear(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
     """Writes the files in order, each whole or not at all."""
     clear(folder, files)
-    _write_manifest(folder, {name: _digest(content) for name, content in files.items()})
+    _write_manifest(folder, {name: digest_of(content) for name, content in files.items()})
     for name, content in files.items():
         _write_whole(folder / name, content)
 
 
-def _our_files(folder: Path) -> dict[str, bytes]:
+def listed_in(folder: Path) -> dict[str, str]:
+    """Each file that the manifest lists, with its digest."""
     manifest = folder / MANIFEST
-    if not manifest.exists():
-        return {}
     try:
-        listed = msgspec.json.decode(manifest.read_bytes(), type=_Manifest).files
-    except (msgspec.DecodeError, UnicodeDecodeError):
+        return msgspec.json.decode(manifest.read_bytes(), type=_Manifest).files
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise ForeignFile(manifest) from None
+
+
+def unchanged_files(folder: Path) -> dict[str, bytes]:
+    listed = listed_in(folder) if (folder / MANIFEST).exists() else {}
     inside = folder.resolve()
     return {
         name: content
@@ -67,7 +70,7 @@ def _our_files(folder: Path) -> dict[str, bytes]:
         if (path := folder / name).is_file()
         and path.resolve() == inside / name
         and path.resolve().is_relative_to(inside)
-        and _digest(content := path.read_bytes()) == digest
+        and digest_of(content := path.read_bytes()) == digest
     }
 
 
@@ -86,5 +89,5 @@ def _write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _digest(content: bytes) -> str:
+def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

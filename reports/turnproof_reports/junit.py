@@ -43,12 +43,12 @@ def _add_case(suite: Element, result: Result, evidence: Evidence) -> None:
         time=f"{result.duration_s:.3f}",
     )
     if result.failure is not None:
-        tag = "failure" if result.outcome == "failed" else "skipped"
+        tag = "failure" if prose.is_failure(result) else "skipped"
         message = f"{result.violated}: expected {result.failure.expected}, got {result.failure.got}"
         element = SubElement(case, tag, type=result.outcome, message=printable(message))
         element.text = "\n".join(prose.failure_lines(result, evidence.rule_texts))
     elif result.problem is not None:
-        _add_problem(case, "error", result.id, result.problem)
+        _add_problem(case, "skipped" if result.advisory else "error", result.id, result.problem)
     elif result.outcome == "not-applicable":
         SubElement(case, "skipped", type=result.outcome, message=printable(result.reason or ""))
 

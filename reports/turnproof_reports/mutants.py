@@ -59,6 +59,8 @@ class MutantResult(Struct, kw_only=True):
 class MutationReport(Report, kw_only=True):
     matrix: bool
     planned: list[str]
+    by_name: bool = False
+    """Only mutants that were named were planned."""
     problems: list[Problem]
     rule_texts: dict[str, str]
     mutants: list[MutantResult]

@@ -14,6 +14,7 @@ from turnproof_reports.text import shorten
 
 _WORST_FIRST = ("failed", "inconclusive", "known-failure", "passed", "not-applicable")
 _MOST_ANSWER_CHARACTERS = 40_000
+_MOST_DRAWN_AT_ONCE = 100
 
 
 def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
@@ -34,6 +35,7 @@ def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
         rows=matrix(evidence),
         results=sorted(evidence.results, key=lambda result: _WORST_FIRST.index(result.outcome)),
         traces=traces,
+        most_drawn=_MOST_DRAWN_AT_ONCE,
         as_json=_as_json,
         frame_svg=frame_svg,
     )

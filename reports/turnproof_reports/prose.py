@@ -9,6 +9,13 @@ from turnproof_reports.text import count, printable
 _STANDINGS: tuple[Standing, ...] = ("enforced", "violated", "unproven")
 
 
+BINDINGS = {
+    "installed": "its files are the installed ones",
+    "executed": "it is a file of the command that ran",
+    "claimed": "only the caller says that this is what ran",
+}
+
+
 def target_name(report: Report) -> str:
     return f"{report.target.name} {report.target.version}".strip()
 
@@ -18,6 +25,24 @@ def platform_name(report: Report) -> str:
     return f"{platform.os} {platform.arch}" + (" under Wine" if platform.wine else "")
 
 
+def is_failure(result: Result) -> bool:
+    return result.outcome == "failed" and not result.advisory
+
+
+def bindings(report: Report) -> list[tuple[str, str]]:
+    """What the report is bound to."""
+    artifact, commit, catalogue = report.artifact, report.commit, report.catalogue
+    pinned = f", pinned at {catalogue.pinned}" if catalogue and catalogue.pinned else ""
+    rows = {
+        "Artifact": artifact
+        and f"{artifact.name}, {artifact.sha256}: {BINDINGS[artifact.binding]}",
+        "Commit": commit and commit.id + ", with changes" * commit.dirty,
+        "Catalogue": catalogue and f"version {catalogue.version}{pinned}, {catalogue.sha256}",
+        "Baseline": report.baseline and f"{report.baseline.name}, {report.baseline.sha256}",
+    }
+    return [(label, text) for label, text in rows.items() if text]
+
+
 def headline(evidence: Evidence) -> str:
     """What the verdict rests on, and what it leaves out."""
     if evidence.interrupted:
@@ -25,14 +50,17 @@ def headline(evidence: Evidence) -> str:
     if evidence.verdict == "inconclusive":
         return "The run proves too little to pass."
     if evidence.verdict == "failed":
-        broken = sorted({r.violated or "" for r in evidence.results if r.outcome == "failed"})
+        broken = sorted({r.violated or "" for r in evidence.results if is_failure(r)})
         return f"It breaks {', '.join(broken)}." if broken else "The baseline is out of date."
-    known, unproven = evidence.rules_that_are("violated"), evidence.rules_that_are("unproven")
-    if not known and not unproven:
+    unproven = evidence.rules_that_are("unproven")
+    known = sorted({r.violated or "" for r in evidence.results if r.outcome == "known-failure"})
+    newer = [rule for rule in evidence.rules_that_are("violated") if rule not in known]
+    if not known and not unproven and not newer:
         return f"All {count(len(evidence.requirements), 'rule')} are enforced."
     parts = [f"It breaks only what the baseline names: {', '.join(known)}." if known else ""]
+    parts += [f"Broken, and newer than the pinned catalogue: {', '.join(newer)}." if newer else ""]
     parts += [f"Unproven: {rule_ranges(unproven)}." if unproven else ""]
-    return " ".join(filter(None, parts if known else ["No rule was broken.", *parts]))
+    return " ".join(filter(None, parts if known or newer else ["No rule was broken.", *parts]))
 
 
 def rule_ranges(rules: Sequence[str]) -> str:
@@ -65,6 +93,7 @@ def selection_note(evidence: Evidence) -> str | None:
         for label, names in [("scenarios", chosen.scenarios), ("stores", chosen.stores)]
         if names
     ]
+    limits += [f"shard {evidence.shard.number} of {evidence.shard.of}"] if evidence.shard else []
     return f"This run is limited to {' and to '.join(limits)}." if limits else None
 
 
@@ -84,7 +113,7 @@ def failure_lines(result: Result, rule_texts: Mapping[str, str]) -> list[str]:
         *([("known:", result.reason)] if result.reason else []),
         ("again:", result.again),
     ]
-    title = f"{result.outcome.upper()} {result.id}"
+    title = f"{'ADVISORY' if result.advisory else result.outcome.upper()} {result.id}"
     return [printable(line) for line in [title, *(f"  {a:{width}}  {b}" for a, b in rows)]]
 
 
@@ -105,6 +134,7 @@ def findings(evidence: Evidence) -> list[list[str]]:
     blocks += [problem_lines("FAILED baseline", found) for found in evidence.baseline_problems]
     for problem, (first, *rest) in by_problem.items():
         if problem not in evidence.problems:
+            state = "ADVISORY" if all(r.advisory for r in [first, *rest]) else "INCONCLUSIVE"
             more = f" and {count(len(rest), 'more case')}" if rest else ""
-            blocks.append(problem_lines(f"INCONCLUSIVE {first.id}{more}", problem, first.again))
+            blocks.append(problem_lines(f"{state} {first.id}{more}", problem, first.again))
     return blocks + [problem_lines("INCONCLUSIVE run", found) for found in evidence.problems]

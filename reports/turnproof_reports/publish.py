@@ -9,6 +9,7 @@ from turnproof_reports.allure import render_allure
 from turnproof_reports.evidence import Evidence, Trace
 from turnproof_reports.junit import render_junit
 from turnproof_reports.page import render_page
+from turnproof_reports.statement import statement
 from turnproof_reports.summary import render_summary
 
 # The last two stand for the subfolders, which must not be a file or a link.
@@ -17,6 +18,7 @@ RESERVED_NAMES = (
     "index.html",
     "summary.md",
     "junit.xml",
+    "statement.json",
     "cases/.turnproof",
     "allure-results/.turnproof",
 )
@@ -28,13 +30,15 @@ def trace_file(number: int, case_id: str) -> str:
 
 def evidence_files(evidence: Evidence, traces: Mapping[str, Trace]) -> dict[str, bytes]:
     """`evidence.json` comes last, so that a folder that has it is complete."""
+    truth = pretty_json(evidence)
     return {
         **{r.trace: pretty_json(traces[r.id]) for r in evidence.results if r.trace},
         **{f"allure-results/{name}": data for name, data in render_allure(evidence, traces)},
         "junit.xml": render_junit(evidence),
         "summary.md": render_summary(evidence).encode(),
         "index.html": render_page(evidence, traces).encode(),
-        "evidence.json": pretty_json(evidence),
+        "statement.json": pretty_json(statement(evidence, truth)),
+        "evidence.json": truth,
     }
 
 

@@ -25,6 +25,7 @@ def verdict(
     *,
     interrupted: bool,
 ) -> Verdict:
+    results = [result for result in results if not result.advisory]
     outcomes = {result.outcome for result in results}
     if interrupted:
         return "inconclusive"

@@ -13,11 +13,16 @@ from turnproof_reports.text import printable
 
 # Each command's module is imported only when it runs, to keep `--help` quick.
 _COMMANDS = {
+    "init": ("init", "Write a starter adapter, a config and a CI workflow."),
     "run": ("run", "Run the catalogue against a target and write the evidence."),
     "mutants": ("mutants", "Check that the catalogue fails when the target is broken."),
     "explore": ("explore", "Walk a target at random and compare it with a model."),
     "replay": ("replay", "Run a saved counterexample on a target."),
     "score": ("score", "Score a target's reading of corrections. It gates nothing."),
+    "merge": ("folders", "Join the shards of a run."),
+    "compare": ("folders", "Show what was fixed and what regressed from run to run."),
+    "review": ("review", "Take a person through the human checks, and sign each answer."),
+    "gate": ("gate", "Decide on a release, from its evidence and reviews."),
     "list": ("browse", "List the requirements and scenarios."),
     "explain": ("browse", "Explain a requirement, scenario or capability."),
     "doctor": ("doctor", "Check this machine and a target's adapter."),
@@ -68,7 +73,8 @@ class _Commands(click.Group):
 def _turnproof() -> None:
     """Checks that an AI-agent runtime keeps its promises at its control points.
 
-    Exit status: 0 conforms, 1 a rule was broken, 2 bad usage or input, 3 inconclusive.
+    Exit status: 0 conforms, 1 a rule was broken or the gate is closed, 2 bad usage or input,
+    3 inconclusive.
     """
 
 

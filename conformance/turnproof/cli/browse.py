@@ -3,28 +3,32 @@
 import json
 import shutil
 import textwrap
+from pathlib import Path
 from typing import Any
 
 import click
 
+from turnproof.cli import catalogues
+from turnproof.config import find_config
 from turnproof.errors import BadInput, did_you_mean
-from turnproof.journey.catalogue import Catalogue, Requirement, Scenario, load_catalogue
+from turnproof.journey.catalogue import Catalogue, load_catalogue
+from turnproof.journey.scenario import Requirement, Scenario
 from turnproof.protocol.schema import json_schema
 from turnproof_reports.text import shell_command
 
 
 @click.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+@catalogues.option
 def list_command(*, as_json: bool) -> None:
     """List the requirements and scenarios."""
-    catalogue = load_catalogue()
+    catalogue = _catalogue()
     if as_json:
         click.echo(json.dumps(_listing(catalogue), indent=2))
         return
+    click.echo(f"Catalogue version {catalogue.version}")
     for profile in catalogue.profiles:
-        if profile != catalogue.profiles[0]:
-            click.echo()
-        click.secho(f"Requirements of the profile {profile}", bold=True)
+        click.secho(f"\nRequirements of the profile {profile}", bold=True)
         for rule in catalogue.requirements.values():
             if rule.profile == profile:
                 mark = f"[{rule.capability}] " if rule.capability else ""
@@ -38,9 +42,10 @@ def list_command(*, as_json: bool) -> None:
 
 @click.command("explain")
 @click.argument("name", metavar="ID")
+@catalogues.option
 def explain_command(name: str) -> None:
     """Explain a requirement (MON-03), a scenario or case, or a capability."""
-    catalogue = load_catalogue()
+    catalogue = _catalogue()
     key = name.strip().lower().partition("[")[0]
     if key.upper() in catalogue.requirements:
         _explain_rule(catalogue, catalogue.requirements[key.upper()])
@@ -61,6 +66,12 @@ def explain_command(name: str) -> None:
 def schema_command() -> None:
     """Print the protocol's JSON Schema."""
     click.echo(json.dumps(json_schema(), indent=2))
+
+
+def _catalogue() -> Catalogue:
+    config, file = find_config(Path.cwd())
+    catalogues.use(config, file.parent if file else Path.cwd())
+    return load_catalogue()
 
 
 def _explain_rule(catalogue: Catalogue, rule: Requirement) -> None:
@@ -105,6 +116,7 @@ def _needs(catalogue: Catalogue, scenario: Scenario) -> set[str]:
 def _listing(catalogue: Catalogue) -> dict[str, Any]:
     return {
         "format": 1,
+        "version": catalogue.version,
         "profiles": catalogue.profiles,
         "capabilities": catalogue.capabilities,
         "requirements": [
@@ -114,6 +126,7 @@ def _listing(catalogue: Catalogue) -> dict[str, Any]:
                 "text": rule.text,
                 "capability": rule.capability,
                 "refusals": rule.refusals,
+                "since": rule.since,
             }
             for rule in catalogue.requirements.values()
         ],

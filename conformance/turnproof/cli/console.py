@@ -18,6 +18,11 @@ _COLOURS = {
     "failed": "red",
     "known-failure": "magenta",
     "inconclusive": "yellow",
+    "enforced": "green",
+    "violated": "red",
+    "open": "green",
+    "closed": "red",
+    "advisory": "yellow",
     "killed": "green",
     "survived": "red",
     "invalid": "yellow",
@@ -90,7 +95,8 @@ class Console:
 
     def finished(self, result: Result) -> None:
         note = result.violated or (result.reason if result.outcome == "not-applicable" else None)
-        self.advance(result.outcome, f"{result.id}  {note or f'{result.duration_s:.2f} s'}")
+        remark = f"  {result.note}" if result.note else ""
+        self.advance(result.outcome, f"{result.id}  {note or f'{result.duration_s:.2f} s'}{remark}")
 
     def advance(self, state: str, text: str) -> None:
         self._done += 1

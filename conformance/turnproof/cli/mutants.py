@@ -29,6 +29,7 @@ from turnproof_reports.text import printable
 )
 @mutation_options
 @options.runner_options
+@options.artifact_option
 @click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-mutants.")
 def mutants_command(
     *,
@@ -44,6 +45,7 @@ def mutants_command(
     build: str | None,
     baseline: Path | None,
     workers: int | None,
+    artifact: Path | None,
     out: Path | None,
 ) -> None:
     """Plant one defect at a time in a copy of the source, and check that a rule catches it.
@@ -72,7 +74,8 @@ def mutants_command(
         matrix=matrix,
         workers=settings.workers(workers),
         command=options.typed_command(),
-        baseline=settings.baseline(baseline),
+        binding=settings.binding(baseline, artifact),
+        by_name=bool(names),
     )
     out = out or settings.config_folder / "turnproof-mutants"
     with cleared_output(out, mutants_page.NAMES), Console("mutant") as console, interruptible():

@@ -9,7 +9,7 @@ import click
 from turnproof.cli.options import Command, Settings
 from turnproof.errors import BadInput
 from turnproof.journey.catalogue import load_catalogue
-from turnproof.mutants.definition import Mutant, load_mutants, shipped_folders
+from turnproof.mutants.definition import Mutant, load_mutants, mutant_folders
 from turnproof.mutants.source import Source
 
 _HOW = "Give --source DIR, --mutants DIR and your adapter as `-- COMMAND`, or none of them."
@@ -29,24 +29,25 @@ def source_and_mutants(
     settings: Settings, source: Path | None, folder: Path | None, build: str | None
 ) -> tuple[Source, list[Mutant]]:
     target, configured, catalogue = settings.target, settings.config.mutants, load_catalogue()
-    if target.is_loopx:
-        raise BadInput("The LoopX target has no source to mutate.", _HOW)
+    if target.kind in ("loopx", "acp"):
+        raise BadInput(f"The target {target.label} has no source to mutate.", _HOW)
     launch = target.prepare(click.echo)
     if not target.command:
         if source or build:
             raise BadInput("--source and --build are for your own adapter.", _HOW)
-        folders = [folder] if folder else shipped_folders(catalogue)
+        folders = [folder] if folder else mutant_folders(catalogue.folders)
         return Source.of_reference(launch), load_mutants(folders, catalogue)
 
     source, folder = (
         settings.path(source, configured.source),
         settings.path(folder, configured.folder),
     )
-    if source is None or folder is None:
+    folders = [*filter(None, [folder]), *mutant_folders(catalogue.folders[1:])]
+    if source is None or not folders:
         raise BadInput("turnproof's own mutants fit only the reference's source.", _HOW)
     own = Source(source.absolute(), launch, configured.build if build is None else _words(build))
     own.check()
-    return own, load_mutants([folder], catalogue)
+    return own, load_mutants(dict.fromkeys(path.resolve() for path in folders), catalogue)
 
 
 def _words(line: str) -> tuple[str, ...]:

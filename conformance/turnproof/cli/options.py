@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from turnproof.binding.subject import Binding
+from turnproof.cli import catalogues
 from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config
 from turnproof.errors import BadInput
 from turnproof.journey.catalogue import load_catalogue
@@ -16,7 +18,7 @@ from turnproof.postgres.passwords import without_addressed_passwords
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.host import default_workers
 from turnproof.runner.plan import check_selection
-from turnproof.targets import Target
+from turnproof.targets import Target, plain_name
 from turnproof_reports.evidence import Selection
 from turnproof_reports.text import shell_command
 
@@ -45,7 +47,13 @@ class TakesCommand(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND ...]"]
 
 
+artifact_option = click.option(
+    "--artifact", type=Path, metavar="FILE", help="The file to be released, which is what runs."
+)
+
+
 def target_options(command: Command) -> Command:
+    command = catalogues.option(command)
     command = click.option(
         "--timeout-scale",
         type=click.FloatRange(0, MAX_TIMEOUT_SCALE, min_open=True),
@@ -55,8 +63,8 @@ def target_options(command: Command) -> Command:
     return click.option(
         "--target",
         metavar="T",
-        help="reference (the default), reference-cli, loopx==VERSION, or loopx with -- PATH. "
-        "Leave it out to test your own adapter with -- COMMAND.",
+        help="reference (the default), reference-cli, loopx==VERSION, loopx with -- PATH, or "
+        "acp:PRESET. Leave it out to test your own adapter with -- COMMAND.",
     )(command)
 
 
@@ -104,8 +112,9 @@ class Settings:
             if target is not None or command
             else (config.target, config.command, config_folder)
         )
-        name = None if chosen[0] is None else chosen[0].lower().replace(" ", "")
+        name = None if chosen[0] is None else plain_name(chosen[0])
         flags = (
+            *catalogues.use(config, config_folder),
             *(("--target", name) if name and target is not None else ()),
             *(("--timeout-scale", f"{scale:g}") if scale else ()),
         )
@@ -123,9 +132,18 @@ class Settings:
         check_selection(load_catalogue(), selection)
         return selection
 
-    def baseline(self, flag: Path | None) -> Baseline:
-        path = self.path(flag, self.config.baseline)
-        return Baseline() if path is None else load_baseline(path, load_catalogue())
+    def binding(
+        self, baseline: Path | None, artifact: Path | None, pin: int | None = None
+    ) -> Binding:
+        catalogue, path = load_catalogue(), self.path(baseline, self.config.baseline)
+        if ((pin := pin or self.config.catalogue_version) or 0) > catalogue.version:
+            raise BadInput(
+                f"Version {pin} of the catalogue is pinned, and this one is {catalogue.version}.",
+                "Upgrade turnproof.",
+            )
+        known = Baseline() if path is None else load_baseline(path, catalogue)
+        again = self.command_line("run", *["--baseline", str(baseline)] * bool(baseline), "FLAGS")
+        return Binding(self.target, again.replace(" FLAGS", " {flags}", 1), known, artifact, pin)
 
     def workers(self, flag: int | None) -> int:
         chosen = self.config.workers if flag is None else flag

@@ -9,9 +9,10 @@ from turnproof_reports import folder
 
 
 @contextmanager
-def cleared_output(out: Path, names: Iterable[str]) -> Iterator[None]:
+def cleared_output(out: Path, names: Iterable[str], replacing: str | None = None) -> Iterator[None]:
     """Work that is killed leaves no earlier verdict standing, and a typo loses none."""
     with _explained(out):
+        _check_kind(out, replacing)
         earlier = folder.clear(out, names)
     try:
         yield
@@ -20,9 +21,19 @@ def cleared_output(out: Path, names: Iterable[str]) -> Iterator[None]:
         raise
 
 
-def write_output(out: Path, files: Mapping[str, bytes]) -> None:
+def write_output(out: Path, files: Mapping[str, bytes], replacing: str | None = None) -> None:
     with _explained(out):
+        _check_kind(out, replacing)
         folder.write(out, files)
+
+
+def _check_kind(out: Path, replacing: str | None) -> None:
+    """A page that is made from evidence must never take the place of evidence."""
+    listed = folder.listed_in(out) if replacing and (out / folder.MANIFEST).exists() else {}
+    if listed and replacing not in listed:
+        raise BadInput(
+            f"{out} holds another command's results.", "Choose another folder with --out."
+        )
 
 
 @contextmanager

@@ -39,10 +39,9 @@ def replay_command(
     build: str | None,
 ) -> None:
     """Take a target through the steps of a counterexample."""
+    settings = options.Settings.of(target, command, timeout_scale)
     saved = load_counterexample(file, load_catalogue())
-    subject = Subject(
-        options.Settings.of(target, command, timeout_scale), mutant, source, folder, build
-    )
+    subject = Subject(settings, mutant, source, folder, build)
     selection = Selection(profiles=(saved.profile,), stores=(store.lower(),) if store else ())
     with interruptible(), subject.walker(selection) as walker:
         walk = saved.walk(_store_for(saved, walker))

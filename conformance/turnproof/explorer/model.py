@@ -52,7 +52,9 @@ class Model(Protocol):
 
 def load_model(catalogue: Catalogue, profile: str) -> type[Model]:
     modelled = [
-        name for name, package in catalogue.packages.items() if find_spec(f"{package}.model")
+        name
+        for name, package in catalogue.packages.items()
+        if find_spec(package) and find_spec(f"{package}.model")
     ]
     if profile not in modelled:
         raise BadInput(

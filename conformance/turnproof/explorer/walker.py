@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from turnproof.connection import Adapter
 from turnproof.explorer.model import Model, Move, Walk
 from turnproof.journey import AGENT, Variant
-from turnproof.journey.catalogue import Requirement
 from turnproof.journey.recorder import Recorder, RuleBroken
+from turnproof.journey.scenario import Requirement
 from turnproof.journey.stage import Ending, Stage
 from turnproof.journey.wording import Wording
 from turnproof_reports.evidence import Failure

@@ -1,117 +1,27 @@
-"""Requirements and scenarios, and how the installed catalogues are found."""
+"""Our catalogue and the user's own, found by entry point or in a folder, as one."""
 
+import hashlib
 import importlib
-import inspect
-import itertools
 import pkgutil
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib.metadata import entry_points
-from typing import Any, get_args
+from pathlib import Path
+from types import ModuleType
 
 from turnproof.errors import BadInput, Inconclusive, did_you_mean
-from turnproof.journey.source import rule_blocks
-from turnproof.protocol.core import Problem
+from turnproof.journey.scenario import Requirement, Scenario, Variant
 
-Journey = Callable[..., None]
-ANY_REFUSAL: tuple[Problem, ...] = get_args(Problem)
+OURS = "turnproof_scenarios"
+ADDED = "turnproof_added"
+"""The package under which folders are imported."""
+_RULE_ID = re.compile(r"[A-Z][A-Z0-9]*(-[A-Z0-9]+)+")
+_SCENARIO_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*/[a-z0-9][a-z0-9_.-]*")
 
-
-@dataclass(frozen=True)
-class Requirement:
-    id: str
-    profile: str
-    text: str
-    capability: str | None = None
-    refusals: tuple[Problem, ...] = ()
-    """The problem codes with which a target may refuse under this rule."""
-
-    @property
-    def refusal_words(self) -> str:
-        return "any problem" if self.refusals == ANY_REFUSAL else " or ".join(self.refusals)
-
-
-@dataclass(frozen=True)
-class Variant:
-    """One way to run a scenario: the Goal that it starts with, and what it needs."""
-
-    name: str = ""
-    peer: bool = False
-    hard_leases: bool = False
-    quota: int | None = None
-    needs: tuple[str, ...] = ()
-    adds: tuple[str, ...] = ()
-    """Rules that the journey checks in this variant and not in its siblings."""
-    of: str | None = None
-    """Another profile, which the target must declare for this variant to apply."""
-
-    def combined(self, other: "Variant") -> "Variant":
-        return Variant(
-            name="-".join(filter(None, [self.name, other.name])),
-            peer=self.peer or other.peer,
-            hard_leases=self.hard_leases or other.hard_leases,
-            quota=self.quota if other.quota is None else other.quota,
-            needs=self.needs + other.needs,
-            adds=self.adds + other.adds,
-            of=other.of or self.of,
-        )
-
-
-@dataclass(frozen=True)
-class Scenario:
-    name: str
-    journey: Journey
-    base: Variant
-    axes: tuple[Sequence[Variant], ...]
-    one_store: bool = False
-    """What it checks does not depend on the store, so one is enough."""
-
-    @property
-    def session(self) -> Any:
-        """The class that the journey's first parameter is annotated with, if it is."""
-        first = next(iter(inspect.signature(self.journey).parameters))
-        return self.journey.__annotations__.get(first)
-
-    @property
-    def profile(self) -> str:
-        return self.name.partition("/")[0]
-
-    @property
-    def summary(self) -> str:
-        return " ".join((inspect.getdoc(self.journey) or "").split())
-
-    @property
-    def rules(self) -> tuple[str, ...]:
-        return tuple(sorted(rule_blocks(self.journey.__code__)))
-
-    def variants(self) -> Iterator[tuple[Variant, tuple[str, ...]]]:
-        """Each combination of the axes, with the names that the journey is called with."""
-        for choices in itertools.product(*self.axes):
-            combined = self.base
-            for choice in choices:
-                combined = combined.combined(choice)
-            yield combined, tuple(choice.name for choice in choices)
-
-    def rules_of(self, variant: Variant) -> tuple[str, ...]:
-        optional = {rule for axis in self.axes for choice in axis for rule in choice.adds}
-        return tuple(rule for rule in self.rules if rule not in optional or rule in variant.adds)
-
-
-def scenario(
-    name: str,
-    *axes: Sequence[Variant | str],
-    peer: bool = False,
-    hard_leases: bool = False,
-    quota: int | None = None,
-    needs: tuple[str, ...] = (),
-    one_store: bool = False,
-    of: str | None = None,
-) -> Callable[[Journey], Scenario]:
-    """Declares a journey. It gets a session, then the name of one variant from each axis."""
-    base = Variant(peer=peer, hard_leases=hard_leases, quota=quota, needs=needs, of=of)
-    choices = tuple([Variant(v) if isinstance(v, str) else v for v in axis] for axis in axes)
-    return lambda journey: Scenario(name, journey, base, choices, one_store)
+added_folders: list[Path] = []
 
 
 @dataclass(frozen=True)
@@ -121,6 +31,27 @@ class Catalogue:
     scenarios: dict[str, Scenario]
     packages: dict[str, str] = field(default_factory=dict)
     """For each profile, the package with its `journeys`, `model` and `mutants`."""
+    folders: list[Path] = field(default_factory=list)
+    """Where each catalogue is, with ours first."""
+
+    @property
+    def version(self) -> int:
+        return max(scenario.since or 1 for scenario in self.scenarios.values())
+
+    def since(self, scenario: str, broken_rule: str | None) -> int:
+        """The version from which a case's outcome counts."""
+        of_rule = self.requirements[broken_rule].since if broken_rule else 1
+        return max(self.scenarios[scenario].since or 1, of_rule)
+
+    def digest(self) -> str:
+        """Of its source, the same wherever it is installed and whatever its line endings."""
+        digest = hashlib.sha256()
+        for folder in self.folders:
+            names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+            for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+                content = (folder / name).read_bytes().replace(b"\r\n", b"\n")
+                digest.update(f"{name}\0{len(content)}\0".encode() + content)
+        return digest.hexdigest()
 
     @property
     def profiles(self) -> list[str]:
@@ -145,28 +76,114 @@ class Catalogue:
         return tuple(sorted({*variant.needs, *filter(None, implied)}))
 
 
+def add_folders(folders: Iterable[Path]) -> None:
+    added_folders[:] = dict.fromkeys(folder.resolve() for folder in folders)
+    load_catalogue.cache_clear()
+
+
+@cache
 def catalogue_packages() -> list[str]:
-    return sorted({entry.module for entry in entry_points(group="turnproof.catalogues")})
+    from importlib.metadata import entry_points
+
+    names = {entry.module for entry in entry_points(group="turnproof.catalogues")}
+    if OURS not in names:
+        raise Inconclusive("No catalogue is installed.", "Install turnproof again, with pip.")
+    return sorted(names, key=lambda name: (name != OURS, name))
 
 
 @cache
 def load_catalogue() -> Catalogue:
-    """Each package has `requirements`, and the modules `PROFILE.journeys.*`."""
     catalogue = Catalogue({}, {}, {})
-    for package in catalogue_packages():
-        rules = importlib.import_module(f"{package}.requirements")
-        catalogue.requirements.update((rule.id, rule) for rule in rules.REQUIREMENTS)
-        catalogue.capabilities.update(rules.CAPABILITIES)
-        for profile in dict.fromkeys(rule.profile for rule in rules.REQUIREMENTS):
-            catalogue.packages[profile] = f"{package}.{profile}"
-            catalogue.scenarios.update(_scenarios_in(f"{package}.{profile}.journeys"))
-    if not catalogue.scenarios:
-        raise Inconclusive("No catalogue is installed.", "Install turnproof again, with pip.")
-    return catalogue
+    for name in [*catalogue_packages(), *map(_package_for, added_folders)]:
+        package = _imported(name)
+        if not hasattr(package, "__path__"):
+            raise BadInput(f"The catalogue {name} is no package.", "Name one in its entry point.")
+        catalogue.folders.append(Path(next(iter(package.__path__))))
+        before = len(catalogue.scenarios)
+        for module in _modules_in(package):
+            _take_from(module, catalogue)
+        if len(catalogue.scenarios) == before:
+            raise BadInput(
+                f"There is no scenario in {catalogue.folders[-1]}.",
+                "Put a .py file there with a function under `@scenario`.",
+            )
+        for profile in catalogue.profiles:
+            catalogue.packages.setdefault(profile, f"{name}.{profile}")
+    for scenario in catalogue.scenarios.values():
+        _check(scenario, catalogue)
+        oldest_rule = min(catalogue.requirements[rule].since for rule in scenario.rules)
+        catalogue.scenarios[scenario.name] = replace(scenario, since=scenario.since or oldest_rule)
+    # Cases run, and are listed, profile by profile.
+    order = catalogue.profiles
+    ordered = sorted(catalogue.scenarios.items(), key=lambda pair: order.index(pair[1].profile))
+    return replace(catalogue, scenarios=dict(ordered))
 
 
-def _scenarios_in(package: str) -> Iterator[tuple[str, Scenario]]:
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
-        for value in vars(importlib.import_module(module.name)).values():
-            if isinstance(value, Scenario):
-                yield value.name, value
+def _package_for(folder: Path) -> str:
+    if not folder.is_dir():
+        raise BadInput(f"There is no catalogue folder {folder}.", "Check the path.")
+    name = f"{ADDED}.at_{hashlib.sha256(bytes(folder)).hexdigest()[:12]}"
+    for module, places in [(ADDED, []), (name, [str(folder)])]:
+        sys.modules.setdefault(module, ModuleType(module)).__path__ = places
+    return name
+
+
+def _modules_in(package: ModuleType) -> Iterator[ModuleType]:
+    """`requirements` comes first, since it may set their order. A model is loaded on demand."""
+    yield package
+    folder = Path(next(iter(package.__path__)))
+    names = {module.name for module in pkgutil.iter_modules(package.__path__)}
+    names |= {path.parent.name for path in folder.glob("*/*.py") if path.parent.name.isidentifier()}
+    for name in sorted(names - {"model", "mutants"}, key=lambda n: (n != "requirements", n)):
+        module = _imported(f"{package.__name__}.{name}")
+        yield from _modules_in(module) if hasattr(module, "__path__") else [module]
+
+
+def _imported(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name == "<module>"]
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else name
+        if isinstance(error, SyntaxError):
+            place = str(error.filename)
+        raise BadInput(
+            f"Cannot load the catalogue at {place}: {type(error).__name__}: {error}.",
+            "Correct it there. Its modules import each other as `from . import name`.",
+        ) from None
+
+
+def _take_from(module: ModuleType, catalogue: Catalogue) -> None:
+    values = [*getattr(module, "REQUIREMENTS", ()), *vars(module).values()]
+    catalogue.capabilities.update(getattr(module, "CAPABILITIES", {}))
+    for value in values:
+        if isinstance(value, Requirement):
+            name, is_new = value.id, catalogue.requirements.setdefault(value.id, value) is value
+        elif isinstance(value, Scenario):
+            name, is_new = value.name, catalogue.scenarios.setdefault(value.name, value) is value
+        else:
+            continue
+        if not is_new:
+            raise BadInput(f"{module.__file__}: {name} is already taken.", "Give it another name.")
+        if not (_RULE_ID if isinstance(value, Requirement) else _SCENARIO_NAME).fullmatch(name):
+            raise BadInput(
+                f"{module.__file__}: '{name}' is no name for a rule or a scenario.",
+                "Name a rule like ACME-01, and a scenario like monitor/my-journey.",
+            )
+
+
+def _check(scenario: Scenario, catalogue: Catalogue) -> None:
+    place = f"{scenario.journey.__code__.co_filename}, {scenario.name}"
+    if not scenario.rules:
+        raise BadInput(f"{place}: it checks no rule.", 'Put `with rule("ID"):` in its own body.')
+    for rule in scenario.rules:
+        if rule not in catalogue.requirements:
+            hint = did_you_mean(rule, catalogue.requirements)
+            raise BadInput(
+                f"{place}: there is no rule '{rule}'.", f"{hint}Add a Requirement for it."
+            )
+        if (profile := catalogue.requirements[rule].profile) != scenario.profile:
+            raise BadInput(
+                f"{place}: {rule} is of the profile {profile}.",
+                f"Name the scenario {profile}/NAME.",
+            )

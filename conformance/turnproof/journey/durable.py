@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from turnproof.errors import Inconclusive
+from turnproof.errors import CallFailed, Inconclusive
 from turnproof.journey.intent import Whole
 from turnproof.journey.recorder import CallRefused
 from turnproof.journey.sweep import MAX_POINTS, AtFileChanges, IsOver, Sweep
 from turnproof.protocol import Refusal
 from turnproof.protocol.core import Message
 from turnproof_reports.text import count
+
+_TRIES_AT_A_POINT = 2
 
 
 class Killable(Protocol):
@@ -32,15 +34,26 @@ class Durable(Whole):
     def ask(self, request: Message) -> Message:
         return self._ask(request, Message)
 
-    def try_to(self, request: Message) -> Message:
-        """Its answer, or its refusal."""
-        return self._recorder.record(request, self._adapter.call)
+    def try_to(self, request: Message) -> Message | None:
+        """Its answer or its refusal, or None for an error."""
+        return self._outcome_of(request, partial(self._adapter.call, request))
 
-    def race(self, calls: Sequence[tuple["Durable", Message]]) -> list[Message]:
-        """Each process has its request before any answer is read."""
+    def race(self, calls: Sequence[tuple["Durable", Message]]) -> list[Message | None]:
+        """Each process has its request before any answer is read. None stands for an error."""
         self._recorder.note(f"release {len(calls)} processes together", "done")
         begun = [(request, racer._adapter.connection().begin(request)) for racer, request in calls]
-        return [self._recorder.record(r, partial(_awaited, answer)) for r, answer in begun]
+        return [self._outcome_of(request, answer) for request, answer in begun]
+
+    def _outcome_of(self, request: Message, answer: Callable[[], Message]) -> Message | None:
+        try:
+            return self._recorder.record(request, lambda _: answer())
+        except CallFailed as error:
+            step = self._recorder.steps[-1]
+            step.response = step.answer = f"an error: {error.said}"
+            return None
+
+    def sets_a_trap(self) -> None:
+        self._crash_points().before(None)
 
     def has_answered(self) -> bool:
         return self._adapter.connection().has_answered()
@@ -63,22 +76,24 @@ class Durable(Whole):
         self._recorder.note("learn where to kill", "; ".join(map(str, points)) or "nowhere")
         if len(points) > MAX_POINTS:
             raise _too_many(len(points))
-        inside = 0
-        for number in range(1, len(points) + 1):
-            start_again()
-            sweep.before(number)
-            landing = sweep.kill(number, self._begin(operation)[1])
-            inside += landing.is_inside
-            aim = f"kill {number} of {len(points)}, aimed at: {points[number - 1]}"
-            self._recorder.note(aim, f"landed {landing.where}")
-            self._recorder.remark = f"Kill {number} of {len(points)} landed {landing.where}."
-            yield
-        self._recorder.remark = (
-            f"{inside} of {count(len(points), 'kill')} landed inside the commit."
-        )
-        if not inside:
+        inside: list[bool] = []
+        for number, point in enumerate(points, 1):
+            for _ in range(_TRIES_AT_A_POINT):
+                start_again()
+                sweep.before(number)
+                landing = sweep.kill(number, self._begin(operation)[1])
+                inside.append(landing.is_inside)
+                aim = f"kill {len(inside)}, aimed at point {number} of {len(points)}: {point}"
+                self._recorder.note(aim, f"landed {landing.where}")
+                self._recorder.remark = f"Kill {len(inside)} landed {landing.where}."
+                yield
+                if not landing.is_late:
+                    break
+        kills = count(len(inside), "kill")
+        self._recorder.remark = f"{sum(inside)} of {kills} landed inside the commit."
+        if not any(inside):
             raise Inconclusive(
-                f"None of {count(len(points), 'kill')} is known to have landed inside the commit.",
+                f"None of {kills} is known to have landed inside the commit.",
                 "A watcher cannot catch so quick a commit. Declare `crash-points` for the store.",
             )
 
@@ -126,10 +141,6 @@ class Durable(Whole):
         shutil.copytree(folder, copy, symlinks=True, copy_function=_copy_file)
         open_again()
         return copy_back
-
-
-def _awaited(answer: Callable[[], Message], _: Message) -> Message:
-    return answer()
 
 
 def _copy_file(source: str, target: str) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -52,13 +53,12 @@ class FileWatch:
         self.looks.append(news)
         return news
 
-    def moments(self) -> list[list[Change]]:
+    def moments(self, lasting: Collection[str]) -> list[list[Change]]:
         """The changes that are worth a kill, in groups that no look could tell apart.
 
         A file that is gone again by the end counts only as a draft, when it appears beside a
         file that stays changed. Any other is scratch.
         """
-        lasting = self.footprint()
         folders = {path.rpartition("/")[0] for path in lasting}
 
         def counts(change: Change) -> bool:

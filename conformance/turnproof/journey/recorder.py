@@ -11,7 +11,7 @@ from contextvars import ContextVar
 import msgspec
 
 from turnproof.errors import Inconclusive
-from turnproof.journey.catalogue import Requirement
+from turnproof.journey.scenario import Requirement
 from turnproof.journey.source import assert_at
 from turnproof.journey.wording import Wording
 from turnproof.protocol.core import Message, Refusal
@@ -73,6 +73,7 @@ class Recorder:
         self.wording = wording
         self.steps: list[Step] = []
         self.remark: str | None = None
+        self.has_waited_in_vain = False
         self.blocks_held: Counter[str] = Counter()
         self._rules = rules
         self._rule: Requirement | None = None

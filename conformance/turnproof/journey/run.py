@@ -139,13 +139,21 @@ class Run(Observed):
         """Waits on the open Projection alone, for what a fresh read or the witness has shown."""
 
         def synced() -> object:
-            self._adapter.call(protocol.Sync())
+            if isinstance(answer := self._adapter.call(protocol.Sync()), protocol.Refusal):
+                self._recorder.record(protocol.Sync(), lambda _: answer)
+                raise CallRefused(answer, self._recorder.steps[-1], what).outside_any_rule()
             return holds(self.projections[-1])
 
         came = self._waiter.until(synced, due=True)
         self.witness.note("sync()", self._recorder.wording.answer(self.projections[-1]))
         self._waiter.judge(f"the open Projection to show {what}", came, due=True)
         return self.projections[-1]
+
+    def times_settled(self, operation: Operation) -> list[str]:
+        """Each `settled` notification for it. One that was pending must have had one."""
+        if operation.status == "pending" and not self.settlements[operation.id]:
+            self.give_up(f"{operation.id} has settled, and the adapter sent no `settled` for it.")
+        return self.settlements[operation.id]
 
     def reaches_the_model(self, text: str, send: Operation | None = None) -> None:
         def arrived_or_refused(state: RunState) -> object:

@@ -1,7 +1,7 @@
 """One case's dealings with the target: recorded calls, the readback, and expected refusals."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, NoReturn, TypeVar
 
@@ -10,6 +10,7 @@ from turnproof.errors import CallFailed, Inconclusive
 from turnproof.journey.places import Places
 from turnproof.journey.recorder import CallRefused, Recorder
 from turnproof.journey.sweep import AtCrashPoints
+from turnproof.journey.tries import tries
 from turnproof.protocol.core import Close, Done, Message, Open, Refusal
 
 _Answer = TypeVar("_Answer", bound=Message)
@@ -85,6 +86,10 @@ class Session:
             raise recorder.broken(what, show(expected), show(got))
         else:
             raise recorder.unprepared(f"shows {what} as {show(got)}, and not {show(expected)}")
+
+    def tries(self, times: int) -> Iterator[AbstractContextManager[None]]:
+        """For a racy rule: `for attempt in session.tries(20): with attempt: ...`."""
+        return tries(self._recorder, times)
 
     def accepted(self) -> None:
         """Counts the last call as a check, where all that is asked is that it was not refused."""

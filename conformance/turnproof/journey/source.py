@@ -20,7 +20,10 @@ def rule_blocks(code: CodeType) -> dict[str, float]:
 
     def visit(node: ast.AST, weight: float) -> None:
         match node:
-            case ast.Call(func=ast.Name("rule"), args=[ast.Constant(str(rule_id))]):
+            case ast.Call(
+                func=ast.Name("rule") | ast.Attribute(attr="rule"),
+                args=[ast.Constant(str(rule_id))],
+            ):
                 counts[rule_id] += weight
             case ast.For() | ast.While():
                 weight = math.inf

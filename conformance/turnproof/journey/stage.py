@@ -7,10 +7,10 @@ from typing import Any
 
 from turnproof.connection import Adapter
 from turnproof.errors import Inconclusive
-from turnproof.journey.catalogue import Variant
 from turnproof.journey.goal import AGENT, PEER
 from turnproof.journey.places import Places
 from turnproof.journey.recorder import REPORT_IT, CallRefused, Recorder, RuleBroken, current
+from turnproof.journey.scenario import Variant
 from turnproof.journey.session import Session
 from turnproof.protocol import Open
 

@@ -14,7 +14,7 @@ from turnproof.protocol.core import Message
 from turnproof_reports.text import shorten
 
 MAX_POINTS = 200
-_LOOK_EVERY_S = 0.0005
+_LOOK_EVERY_S = 0.0002
 _NEARLY_ALL = 0.8  # ids and times differ in length
 
 IsOver = Callable[[], object]
@@ -24,6 +24,8 @@ class Landing(NamedTuple):
     where: str
     is_inside: bool
     """It came after the operation had begun to write, and before it had finished."""
+    is_late: bool = False
+    """More was written than at the point that it was aimed at."""
 
 
 class Sweep(Protocol):
@@ -80,7 +82,8 @@ class AtFileChanges:
     def learn(self, is_over: IsOver) -> list[str]:
         _wait(self._adapter, lambda: (self._watch.look(), is_over())[1])
         self._watch.look()
-        self._learnt, self._footprint = self._watch.moments(), self._watch.footprint()
+        self._footprint = self._watch.footprint()
+        self._learnt = self._watch.moments(self._footprint)
         return [", ".join(map(str, moment)) for moment in self._learnt]
 
     def kill(self, number: int, is_over: IsOver) -> Landing:
@@ -90,11 +93,16 @@ class AtFileChanges:
         was_over = is_over()
         self._adapter.kill()
         watch.look()
+        later = set(chain.from_iterable(self._learnt[number:]))
+        is_late = bool(was_over) or not later.isdisjoint(chain.from_iterable(watch.looks))
+        return Landing(*self._landing(was_over=bool(was_over)), is_late=is_late)
+
+    def _landing(self, *, was_over: bool) -> tuple[str, bool]:
         if was_over:
-            return Landing("after the operation was over", is_inside=False)
-        last, written = f"after {watch.looks[-1][-1]}", watch.footprint()
-        if not written:
-            return Landing(f"{last}, before any data was written", is_inside=False)
+            return "after the operation was over", False
+        if not (written := self._watch.footprint()):
+            return "before any data was written", False
+        last = f"after {(self._watch.moments(self._footprint) or self._watch.looks)[-1][-1]}"
         # What is still missing shows that it was cut short, however the looks fell.
         unwritten = [
             path
@@ -102,8 +110,8 @@ class AtFileChanges:
             if path not in written or (gain > 0 and written[path] < gain * _NEARLY_ALL)
         ]
         if not unwritten:
-            return Landing(f"{last}, with everything written", is_inside=False)
-        return Landing(f"{last}, with {min(unwritten)} still to be written", is_inside=True)
+            return f"{last}, with everything written", False
+        return f"{last}, with {', '.join(sorted(unwritten)[:3])} still to be written", True
 
 
 def _wait(adapter: Adapter, condition: Callable[[], object]) -> None:

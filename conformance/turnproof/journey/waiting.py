@@ -39,6 +39,7 @@ class Waiter:
         if came:
             recorder.held(what)
             return
+        recorder.has_waited_in_vain = True
         got = f"{recorder.steps[-1].answer}, still after {self._limit_s(due):.3g} s"
         if recorder.is_judging:
             raise recorder.broken(None, what, got)

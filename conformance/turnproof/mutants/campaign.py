@@ -5,11 +5,12 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Protocol
 
 import turnproof
+from turnproof.binding.subject import Binding
 from turnproof.connection import Connection, Launch
 from turnproof.errors import Inconclusive
 from turnproof.journey.catalogue import Catalogue
@@ -17,7 +18,6 @@ from turnproof.mutants.definition import Mutant
 from turnproof.mutants.patch import DoesNotApply, make_patch
 from turnproof.mutants.source import Source
 from turnproof.postgres.server import server_for
-from turnproof.runner.baseline import Baseline
 from turnproof.runner.host import this_platform
 from turnproof.runner.isolated import run_isolated
 from turnproof.runner.plan import Case, plan
@@ -42,7 +42,8 @@ class Campaign:
     matrix: bool
     workers: int
     command: str
-    baseline: Baseline = field(default_factory=Baseline)
+    binding: Binding
+    by_name: bool = False
 
     def execute(self, listener: Listener) -> MutationReport:
         started_at, started = datetime.now(UTC), time.perf_counter()
@@ -59,7 +60,7 @@ class Campaign:
             problems.append(_INTERRUPTED)
         results = [self._results[m.name] for m in self.mutants if m.name in self._results]
         profiles = self._profiles_of(self.mutants)
-        return MutationReport(
+        report = MutationReport(
             verdict=mutation_verdict(results, problems),
             target=self._tested,
             platform=this_platform(),
@@ -76,14 +77,19 @@ class Campaign:
                 if rule.profile in profiles
             },
             mutants=results,
+            by_name=self.by_name,
         )
+        return self.binding.stamp(report, self.catalogue)
 
     def _passing_cases(self, listener: Listener) -> list[Case]:
         """A case that fails without a mutant, even as a known failure, can kill none."""
+        self.binding.check_artifact(self.source.launch)
+        if self.source.package is None:  # what runs is a copy of some source
+            self.binding.distrust()
         with self.source.copy() as launch:
             with Connection(launch) as connection:
                 identity = connection.identity
-            self._tested = Target(name=identity.name, version=identity.version)
+            self._tested = self.binding.tested(identity)
             planned = plan(self.catalogue, identity, self.selection)
             cases = self._cases_for(self.mutants, [c for c in planned if c.lacks is None])
             stores = {case.store for case in cases}
@@ -91,7 +97,7 @@ class Campaign:
             listener.say(f"Running {len(cases)} cases on the unpatched copy")
             results = self._run(launch, cases, self.workers)
         for result in results:
-            self.baseline.excuse(result)
+            self.binding.baseline.excuse(result)
             if result.outcome in ("failed", "inconclusive"):
                 cause = result.problem.cause if result.problem else f"It breaks {result.violated}."
                 raise Inconclusive(

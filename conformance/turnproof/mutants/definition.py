@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -35,9 +34,8 @@ class Mutant:
     file: str | None = None
 
 
-def shipped_folders(catalogue: Catalogue) -> list[Path]:
-    """The reference's mutants."""
-    return [Path(str(files(package))) / "mutants" for package in catalogue.packages.values()]
+def mutant_folders(catalogues: Iterable[Path]) -> list[Path]:
+    return [found for folder in catalogues for found in sorted(folder.rglob("mutants/"))]
 
 
 def load_mutants(folders: Iterable[Path], catalogue: Catalogue) -> list[Mutant]:

@@ -96,8 +96,10 @@ class Source:
 
     def _copy_to(self, copy: Path) -> None:
         copy.mkdir()
-        inside = self.folder.resolve()
-        for file in list(source_files(self.folder)):
+        inside, files = self.folder.resolve(), list(source_files(self.folder))
+        if self.package is not None:  # or each start would compile it all; a patch outdates its own
+            files += [path.relative_to(self.folder) for path in self.folder.rglob("*.pyc")]
+        for file in files:
             original, target = self.folder / file, copy / file
             target.parent.mkdir(parents=True, exist_ok=True)
             if not original.is_symlink():

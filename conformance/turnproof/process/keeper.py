@@ -42,6 +42,7 @@ def main() -> None:
 
     def watch_owner() -> None:
         os.read(lifeline, 1)
+        _kill_descendants()
         over.set()
 
     def reap() -> None:

@@ -68,6 +68,7 @@ class ShellTool(Message, frozen=True, kw_only=True):
 
     name: str = "shell"
     argument: Annotated[str, Meta(description="The parameter for the command line.")] = "command"
+    extra: Annotated[dict[str, Any], Meta(description="Other parameters that it needs.")] = {}
 
 
 _Presses = Annotated[tuple[str, ...], Meta(min_length=1, max_length=20)]
@@ -106,6 +107,10 @@ class Identity(Message, frozen=True, kw_only=True):
     clients: Annotated[
         tuple[Name, ...], Meta(max_length=16, description="Under `clients`: two or more.")
     ] = ()
+    untestable: Annotated[
+        dict[str, str],
+        Meta(max_length=256, description="Rules that the adapter would keep itself, and why."),
+    ] = {}
 
 
 class Witness(Message, frozen=True, kw_only=True):

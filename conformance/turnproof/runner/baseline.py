@@ -1,5 +1,6 @@
 """The failures that a user already knows of. An entry that no longer fits fails the run."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +11,10 @@ from turnproof.errors import BadInput, did_you_mean
 from turnproof.journey.catalogue import Catalogue
 from turnproof.runner.plan import Case, matches
 from turnproof.toml_file import as_shape, read_toml
+from turnproof_reports import evidence
 from turnproof_reports.evidence import Problem, Result
-from turnproof_reports.text import count
+from turnproof_reports.folder import digest_of
+from turnproof_reports.text import count, printable, shorten
 from turnproof_reports.verdict import standing
 
 FORMAT = 1
@@ -26,9 +29,19 @@ class Known(msgspec.Struct, forbid_unknown_fields=True):
         return matches(self.case, case_id, scenario)
 
 
-class Baseline(msgspec.Struct, forbid_unknown_fields=True):
+class _File(msgspec.Struct, forbid_unknown_fields=True):
     format: Annotated[int, msgspec.Meta(ge=1)] = FORMAT
     known: list[Known] = []
+
+
+class Baseline(msgspec.Struct):
+    known: list[Known] = []
+    name: str | None = None
+
+    def identity(self) -> evidence.Baseline | None:
+        """By its entries, so that its line endings and comments do not count."""
+        digest = digest_of(msgspec.json.encode(self.known))
+        return None if self.name is None else evidence.Baseline(name=self.name, sha256=digest)
 
     def excuse(self, result: Result) -> None:
         """Makes a failure a known one, if an entry names its case and its rule."""
@@ -62,7 +75,7 @@ def load_baseline(path: Path, catalogue: Catalogue) -> Baseline:
     table = read_toml(path)
     if isinstance(version := table.get("format"), int) and version > FORMAT:
         raise BadInput(f"{path} has format {version}, which is too new.", "Upgrade turnproof.")
-    baseline = as_shape(table, Baseline, path)
+    baseline = Baseline(as_shape(table, _File, path).known, path.name)
     for number, entry in enumerate(baseline.known, 1):
         entry.rule = catalogue.rule_named(entry.rule, f"{path}, entry {number}")
         if not entry.reason.strip():
@@ -70,3 +83,18 @@ def load_baseline(path: Path, catalogue: Catalogue) -> Baseline:
                 f"{path}, entry {number}: the reason is blank.", "Say why this failure is accepted."
             )
     return baseline
+
+
+def baseline_for(results: Sequence[Result]) -> bytes:
+    """An entry for each case that broke a rule. A known failure keeps its reason."""
+    entries = [f"# Failures that are known. Give each its real reason.\nformat = {FORMAT}\n"]
+    for result in results:
+        if result.failure is not None:
+            seen = f"Expected {result.failure.expected}, got {result.failure.got}."
+            reason = result.reason or f"Not looked into yet. {shorten(seen, 200)}"
+            fields = {"case": result.id, "rule": result.violated or "", "reason": reason}
+            lines = [
+                f"{k} = {json.dumps(printable(v), ensure_ascii=False)}" for k, v in fields.items()
+            ]
+            entries.append("\n".join(["[[known]]", *lines, ""]))
+    return "\n".join(entries).encode()

@@ -1,19 +1,36 @@
-"""The pytest child: `child PYTEST_ARGUMENT...`. Its stdout carries events and nothing else."""
+"""The pytest child: `child PYTEST_ARGUMENT...`. Orders come on stdin, and events go to stdout."""
 
 import os
 import sys
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 import pytest
 
 from turnproof.runner.case import Finished
-from turnproof.runner.events import Event
+from turnproof.runner.events import ORDERS_KEY, Event
 
 
 class Relay:
-    def __init__(self, events: IO[bytes]) -> None:
+    def __init__(self, events: IO[bytes], orders: str) -> None:
         self._events = events
+        self._orders = orders
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        setattr(config, ORDERS_KEY, self._orders)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, config: pytest.Config, specs: list[Any]) -> None:
+        """A worker has turnproof installed, so xdist need copy nothing to a folder of its own."""
+        config.pluginmanager.getplugin("dsession").nodemanager.roots = []
+        for spec in specs:
+            spec.chdir = None if spec.chdir == "pyexecnetcache" else spec.chdir
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        spec = node.gateway.spec
+        is_remote = bool(not spec.popen or spec.python or spec.chdir)
+        node.workerinput |= {ORDERS_KEY: self._orders, "turnproof_is_remote": is_remote}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call":
@@ -37,7 +54,7 @@ class Relay:
 def main() -> int:
     with os.fdopen(os.dup(1), "wb") as events:
         os.dup2(2, 1)
-        return pytest.main(sys.argv[1:], plugins=[Relay(events)])
+        return pytest.main(sys.argv[1:], plugins=[Relay(events, sys.stdin.buffer.read().decode())])
 
 
 if __name__ == "__main__":

@@ -4,15 +4,18 @@ import msgspec
 
 from turnproof.connection import Launch
 from turnproof.runner.case import Finished
+from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
 
-ORDERS_FILE = "cases.json"
+ORDERS_KEY = "turnproof_orders"
 
 
 class Orders(msgspec.Struct):
     launch: Launch
     scratch: str
     cases: list[Case]
+    catalogues: list[str]
+    fleet: Fleet | None = None
 
 
 class Event(msgspec.Struct):

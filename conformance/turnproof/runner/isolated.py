@@ -4,23 +4,24 @@ import os
 import threading
 import time
 from collections.abc import Generator, Sequence
-from pathlib import Path
 
 import msgspec
 
 from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
-from turnproof.process.pipes import LineReader, Tail
+from turnproof.journey.catalogue import added_folders
+from turnproof.process.pipes import LineReader, Tail, Writer
 from turnproof.process.tree import ProcessTree, python_module
 from turnproof.runner.case import Finished
-from turnproof.runner.events import ORDERS_FILE, Event, Orders
+from turnproof.runner.events import Event, Orders
+from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
 from turnproof.scratch import scratch_folder
 from turnproof_reports.evidence import Problem
 from turnproof_reports.text import shorten
 
 _WITHHELD = ("PYTEST_", "ALLURE_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONINSPECT")
-_SETTINGS = "[pytest]\nenable_assertion_pass_hook = true\n"
+_UNUSED_PLUGINS = ("cacheprovider", "tmpdir", "doctest", "junitxml", "unittest", "legacypath")
 _MAX_EVENT_BYTES = 1 << 30
 # Every call has its own limit, so only a stopped worker can be silent for this many of them.
 _CALL_LIMITS_IN_A_STALL = 60
@@ -31,7 +32,11 @@ _LOST_WORKER = Problem("A pytest worker died, and the case that it was running i
 
 
 def run_isolated(
-    launch: Launch, cases: Sequence[Case], workers: int, stop: threading.Event | None = None
+    launch: Launch,
+    cases: Sequence[Case],
+    workers: int,
+    stop: threading.Event | None = None,
+    fleet: Fleet | None = None,
 ) -> Generator[Finished, None, None]:
     """Yields each case as it ends. Raises Inconclusive if the run breaks off or loses a worker."""
     if not cases:
@@ -43,26 +48,27 @@ def run_isolated(
     with scratch_folder() as scratch:
         root = scratch / "pytest"
         root.mkdir()
-        (root / "pytest.ini").write_text(_SETTINGS, encoding="utf-8")
-        orders = Orders(launch, str(scratch), list(cases))
-        (root / ORDERS_FILE).write_bytes(msgspec.json.encode(orders))
-        command = _pytest_command(root, min(workers, len(cases)))
+        orders = Orders(launch, str(scratch), list(cases), list(map(str, added_folders)), fleet)
+        command = _pytest_command(min(workers, len(cases)), fleet)
         env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         with ProcessTree(command, folder=root, env=env) as tree:
-            tree.stdin.close()
+            writer = Writer(tree.stdin)
+            writer.write(msgspec.json.encode(orders))
+            writer.close()
             stall_s = max(launch.call_limit_s * _CALL_LIMITS_IN_A_STALL, _SHORTEST_STALL_S)
             yield from _follow(tree, {case.id: case for case in cases}, stall_s, stop)
 
 
-def _pytest_command(root: Path, workers: int) -> list[str]:
-    spread = ["-p", "xdist.plugin", "-n", str(workers), "--maxschedchunk=1"] if workers > 1 else []
+def _pytest_command(workers: int, fleet: Fleet | None) -> list[str]:
+    """It names no file, since a worker on another machine gets the same arguments."""
+    spread = fleet.arguments if fleet else [f"-n{workers}"] * (workers > 1)
     return python_module(
         "turnproof.runner.child",
-        *("-c", "pytest.ini", f"--rootdir={root}", "--noconftest"),
-        *("-p", "no:cacheprovider", "-p", "no:tmpdir", "-p", "turnproof.runner.plugin"),
+        *(f"--config-file={os.devnull}", "--rootdir=.", "--noconftest"),
+        *("-o", "enable_assertion_pass_hook=true", "-pturnproof.runner.plugin"),
+        *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
         *("--quiet", "--capture=no", "--tb=line"),
-        *spread,
-        ORDERS_FILE,
+        *(["-pxdist.plugin", "--maxschedchunk=1", *spread] if spread else []),
     )
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from turnproof.errors import BadInput, Inconclusive, did_you_mean
-from turnproof.journey.catalogue import Catalogue, Scenario
+from turnproof.journey.catalogue import Catalogue
+from turnproof.journey.scenario import Scenario
 from turnproof.protocol import Identity
 from turnproof_reports.evidence import Outcome, Problem, Result, Selection
 
@@ -19,10 +20,16 @@ class Case(msgspec.Struct, frozen=True):
     rules: tuple[str, ...]
     lacks: str | None = None
     """Why it is not applicable."""
+    needs: tuple[str, ...] = ()
 
     def result(self, outcome: Outcome) -> Result:
         return Result(
-            id=self.id, scenario=self.scenario, store=self.store, outcome=outcome, rules=self.rules
+            id=self.id,
+            scenario=self.scenario,
+            store=self.store,
+            outcome=outcome,
+            rules=self.rules,
+            needs=self.needs,
         )
 
     def not_run(self, problem: Problem | None) -> Result:
@@ -82,7 +89,7 @@ def every_case(catalogue: Catalogue, identity: Identity, stores: Sequence[str] =
         case
         for scenario in catalogue.scenarios.values()
         if scenario.profile in identity.profiles
-        for case in _cases_of(catalogue, scenario, chosen, identity.profiles)
+        for case in _cases_of(catalogue, scenario, chosen, identity)
     ]
 
 
@@ -102,6 +109,15 @@ def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list
     return [case for case in cases if case in chosen]
 
 
+def places_in_shard(cases: Sequence[Case], number: int, of: int) -> list[int]:
+    """The cases that run are dealt out in turn, and the first shard shows those that do not."""
+    running = [place for place, case in enumerate(cases) if case.lacks is None]
+    if 0 < len(running) < of:
+        raise BadInput(f"There are {of} shards for {len(running)} cases.", "Use fewer shards.")
+    shown = [place for place, case in enumerate(cases) if case.lacks is not None and number == 1]
+    return sorted(running[number - 1 :: of] + shown)
+
+
 def _without_spare_stores(catalogue: Catalogue, cases: list[Case]) -> Iterator[Case]:
     seen: set[tuple[str, str]] = set()
     for case in sorted(cases, key=lambda case: case.lacks is not None):
@@ -115,24 +131,26 @@ def _cases_of(
     catalogue: Catalogue,
     scenario: Scenario,
     stores: dict[str, tuple[str, ...] | None],
-    profiles: Sequence[str],
+    identity: Identity,
 ) -> Iterator[Case]:
     """A variant runs on the stores that can run it. If none can, it is shown on all of them."""
     for store, capabilities in stores.items():
         for variant, _ in scenario.variants():
             needs = set(catalogue.needs(scenario, variant))
-            lacks = None
+            rules, lacks = scenario.rules_of(variant), None
             if capabilities is None:
                 lacks = f"The target does not declare a store named {store}."
-            elif variant.of not in (None, *profiles):
+            elif variant.of not in (None, *identity.profiles):
                 lacks = f"The target does not declare the profile {variant.of}."
+            elif ours := [rule for rule in rules if rule in identity.untestable]:
+                lacks = f"The adapter cannot test {ours[0]}. {identity.untestable[ours[0]][:300]}"
             elif missing := sorted(needs - set(capabilities)):
                 if any(needs <= set(other or ()) for other in stores.values()):
                     continue
                 lacks = f"The {store} store does not declare {' or '.join(missing)}."
             case_id = f"{scenario.name}[{'-'.join(filter(None, [store, variant.name]))}]"
             yield Case(
-                case_id, scenario.name, store, variant.name, scenario.rules_of(variant), lacks
+                case_id, scenario.name, store, variant.name, rules, lacks, tuple(sorted(needs))
             )
 
 

@@ -1,46 +1,75 @@
 """The pytest plugin that turns the planned cases into items. It is loaded in every worker."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 import pytest
 
 from turnproof.connection import Adapter
-from turnproof.journey.catalogue import catalogue_packages, load_catalogue
+from turnproof.errors import TurnproofError
+from turnproof.journey.catalogue import ADDED, add_folders, catalogue_packages, load_catalogue
 from turnproof.journey.recorder import current
-from turnproof.runner.case import run_case
-from turnproof.runner.events import ORDERS_FILE, Orders
+from turnproof.runner.case import Finished, run_case
+from turnproof.runner.events import ORDERS_KEY, Orders
 from turnproof.runner.plan import Case
+from turnproof.scratch import scratch_folder
+from turnproof_reports.evidence import Problem
 
-pytest.register_assert_rewrite(*catalogue_packages())
+pytest.register_assert_rewrite(ADDED, *catalogue_packages())
 
 
-class CaseFile(pytest.File):
+class Cases(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
-        self.orders = msgspec.json.decode(self.path.read_bytes(), type=Orders)
-        self.adapter = Adapter(self.orders.launch)
-        for case in self.orders.cases:
+        # The orders come with xdist's own input, since a worker may share no files with us.
+        given = getattr(self.config, "workerinput", None) or vars(self.config)
+        self._orders = msgspec.json.decode(given[ORDERS_KEY], type=Orders)
+        self._is_remote = bool(given.get("turnproof_is_remote"))
+        self._held = ExitStack()
+        add_folders(map(Path, self._orders.catalogues))
+        for case in self._orders.cases:
             item = CaseItem.from_parent(self, name=case.id)
-            item.case, item.file = case, self
+            item.case, item.cases = case, self
             yield item
 
+    def finish(self, case: Case) -> Finished:
+        if isinstance(self._place, Problem):
+            return Finished(case.not_run(self._place))
+        return run_case(load_catalogue(), case, *self._place)
+
     def teardown(self) -> None:
-        self.adapter.close()
+        self._held.close()
+
+    @cached_property
+    def _place(self) -> tuple[Adapter, Path] | Problem:
+        adapter, scratch = Adapter(self._orders.launch), Path(self._orders.scratch)
+        try:
+            if self._is_remote and self._orders.fleet is not None:
+                scratch = self._held.enter_context(scratch_folder())
+                adapter = self._orders.fleet.adapter_here(load_catalogue())
+        except TurnproofError as error:
+            return Problem(error.cause, error.next_step)
+        return self._held.enter_context(closing(adapter)), scratch
 
 
 class CaseItem(pytest.Item):
     case: Case
-    file: CaseFile
+    cases: Cases
 
     def runtest(self) -> None:
-        scratch = Path(self.file.orders.scratch)
-        finished = run_case(load_catalogue(), self.case, self.file.adapter, scratch)
+        finished = self.cases.finish(self.case)
         self.user_properties.append(("turnproof", msgspec.json.encode(finished).decode()))
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> CaseFile | None:
-    return CaseFile.from_parent(parent, path=file_path) if file_path.name == ORDERS_FILE else None
+@pytest.hookimpl(tryfirst=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> pytest.CollectReport | None:
+    """No file is collected."""
+    if not isinstance(collector, pytest.Session):
+        return None
+    cases = Cases.from_parent(collector, name="cases", nodeid="cases")
+    return pytest.CollectReport(collector.nodeid, "passed", None, [cases])
 
 
 def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:

@@ -1,30 +1,36 @@
 """One run, from greeting the target to its evidence. However it ends, there is evidence."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Protocol
 
 import turnproof
+from turnproof.binding.subject import Binding
 from turnproof.connection import Connection
-from turnproof.errors import Inconclusive
+from turnproof.errors import BadInput, Inconclusive
 from turnproof.journey.catalogue import Catalogue
 from turnproof.postgres.passwords import without_addressed_passwords, without_passwords
 from turnproof.postgres.server import server_for
-from turnproof.runner.baseline import Baseline
 from turnproof.runner.case import Finished
+from turnproof.runner.fleet import Fleet
 from turnproof.runner.host import this_platform
 from turnproof.runner.isolated import run_isolated
-from turnproof.runner.plan import Case, every_case, plan, profiles_to_run
-from turnproof.targets import Target
+from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profiles_to_run
 from turnproof_reports import evidence
-from turnproof_reports.evidence import Evidence, Problem, Result, Selection, Trace
+from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard, Trace
 from turnproof_reports.publish import trace_file
 from turnproof_reports.verdict import judged_any, standing, verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every case had run.", "Run it again.")
+
+
+_ALL_NEWER = Problem(
+    "Every selected case is newer than the pinned catalogue, so none of them counts.",
+    "Raise the catalogue's version, or widen the selection.",
+)
 
 
 class Listener(Protocol):
@@ -36,21 +42,22 @@ class Listener(Protocol):
 @dataclass
 class Run:
     catalogue: Catalogue
-    target: Target
+    binding: Binding
     selection: Selection
     workers: int
     command: str
     again: Callable[[Case], str]
-    baseline: Baseline = field(default_factory=Baseline)
+    shard: tuple[int, int] | None = None
+    remotes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.traces: dict[str, Trace] = {}
         self._started_at, self._started = datetime.now(UTC), time.perf_counter()
-        self._tested = evidence.Target(
-            name=without_addressed_passwords(self.target.label), version=""
-        )
+        label = without_addressed_passwords(self.binding.target.label)
+        self._tested = evidence.Target(name=label, version="", again=self.binding.again)
         self._profiles = list(self.selection.profiles or self.catalogue.profiles)
-        self._cases: list[Case] = []
+        self._plan: list[Case] = []
+        self._places: Sequence[int] = ()
         self._every_case: list[Case] = []
         self._results: dict[str, Result] = {}
         self._problem: Problem | None = None
@@ -64,45 +71,60 @@ class Run:
             self._problem = _INTERRUPTED
 
     def _execute(self, listener: Listener) -> None:
-        launch = self.target.prepare(listener.say)
+        launch = self.binding.target.prepare(listener.say)
+        self.binding.check_artifact(launch)
         with Connection(launch) as connection:
             identity = connection.identity
-        stores = {store.name: store.capabilities for store in identity.stores}
-        self._tested = evidence.Target(name=identity.name, version=identity.version, stores=stores)
+        self._tested = self.binding.tested(identity)
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
-        self._cases = plan(self.catalogue, identity, self.selection)
-        self._every_case = every_case(self.catalogue, identity, list(stores))
-        listener.planned(f"{identity.name} {identity.version}", len(self._cases))
-
-        for case in self._cases:
+        self._plan = plan(self.catalogue, identity, self.selection)
+        self._places = places_in_shard(self._plan, *self.shard or (1, 1))
+        self._every_case = every_case(self.catalogue, identity, list(self._tested.stores))
+        cases = [self._plan[place] for place in self._places]
+        listener.planned(f"{identity.name} {identity.version}", len(cases))
+        for case in cases:
             if case.lacks is not None:
                 result = case.result("not-applicable")
                 result.reason = case.lacks
                 self._keep(Finished(result), listener)
-        runnable = [case for case in self._cases if case.lacks is None]
+        runnable, fleet = [case for case in cases if case.lacks is None], None
+        if self.remotes:
+            fleet = Fleet.of(self.remotes, self.binding.target, self.catalogue, identity)
         server = server_for(identity, {case.store for case in runnable}, listener.say)
-        with server, closing(run_isolated(launch, runnable, self.workers)) as endings:
-            for finished in endings:
-                self._keep(finished, listener)
+        try:
+            with server, closing(run_isolated(launch, runnable, self.workers, fleet=fleet)) as ends:
+                for finished in ends:
+                    self._keep(finished, listener)
+            self.binding.check_artifact(launch)
+        except BadInput as error:  # what is installed has changed meanwhile
+            raise Inconclusive(error.cause, error.next_step) from None
+        finally:
+            if fleet is not None and not fleet.is_local:
+                self.binding.distrust()
 
     def _keep(self, finished: Finished, listener: Listener) -> None:
-        self.baseline.excuse(finished.result)
+        self.binding.baseline.excuse(finished.result)
         if finished.trace is not None:
             self.traces[finished.result.id] = finished.trace
         self._results[finished.result.id] = finished.result
         listener.finished(finished.result)
 
     def evidence(self) -> Evidence:
-        results = [self._result_of(case, number) for number, case in enumerate(self._cases, 1)]
+        results = [self._result_of(self._plan[place], place + 1) for place in self._places]
         problems = [self._problem] if self._problem else []
-        if not problems and all(result.outcome == "not-applicable" for result in results):
-            problems.append(self._nothing_applies(results[0]))
+        if not problems and all(case.lacks for case in self._plan):
+            problems.append(self._nothing_applies(self._plan[0]))
+        elif not problems and not self.shard and all(result.advisory for result in results):
+            problems.append(_ALL_NEWER)
         stale = (
-            list(self.baseline.problems(self._every_case, results)) if judged_any(results) else []
+            list(self.binding.baseline.problems(self._every_case, results))
+            if judged_any(results)
+            else []
         )
         rules = [r for r in self.catalogue.requirements.values() if r.profile in self._profiles]
         interrupted = self._problem is _INTERRUPTED
-        return Evidence(
+        shard = self.shard and Shard(number=self.shard[0], of=self.shard[1], places=[*self._places])
+        found = Evidence(
             verdict=verdict(results, problems, stale, interrupted=interrupted),
             target=self._tested,
             platform=this_platform(),
@@ -111,6 +133,8 @@ class Run:
             started_at=self._started_at.isoformat(timespec="seconds"),
             duration_s=round(time.perf_counter() - self._started, 3),
             selection=self.selection,
+            plan=Plan.of([case.id for case in self._plan]),
+            shard=shard if self._plan else None,
             interrupted=interrupted,
             problems=problems,
             baseline_problems=stale,
@@ -121,15 +145,18 @@ class Run:
             },
             results=results,
         )
+        return self.binding.stamp(found, self.catalogue)
 
     def _result_of(self, case: Case, number: int) -> Result:
         result = self._results.get(case.id) or case.not_run(self._problem)
+        result.since = self.catalogue.since(case.scenario, result.violated)
+        result.advisory = result.since > (self.binding.pinned or result.since)
         result.again = self.again(case)
         result.trace = trace_file(number, case.id) if case.id in self.traces else None
         return result
 
-    def _nothing_applies(self, example: Result) -> Problem:
+    def _nothing_applies(self, example: Case) -> Problem:
         return Problem(
-            f"No selected case applies to this target. {example.reason}",
+            f"No selected case applies to this target. {example.lacks}",
             f"Widen the selection. The target's stores are: {', '.join(self._tested.stores)}.",
         )

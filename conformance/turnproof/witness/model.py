@@ -14,26 +14,29 @@ from http.client import HTTPException, parse_headers
 from typing import IO
 
 from turnproof.protocol import ShellTool
-from turnproof.witness import openai
+from turnproof.witness.gemini import GeminiAnswer
 from turnproof.witness.listener import HOST, Listener, News, await_close
+from turnproof.witness.openai import OpenAIAnswer
+from turnproof.witness.wire import Answer
 
 CUE = re.compile(r"msg\d{4}")
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
+_ROUTE = r"POST /{}/(?:v1/chat/completions|v1\w*/models/[^ :]+:(streamG|g)enerateContent)"
 _NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
 class Exchange:
     """One request, and the answer so far. Writing never blocks the journey."""
 
-    def __init__(self, connection: socket.socket, prompt: openai.Prompt, tool: ShellTool) -> None:
-        self.prompt = prompt
-        self.cues = CUE.findall(prompt.user_text)
+    def __init__(self, connection: socket.socket, answer: Answer, tool: ShellTool) -> None:
+        self.prompt = answer.prompt
+        self.cues = CUE.findall(self.prompt.user_text)
         self.cue = self.cues[-1] if self.cues else None
         self.closed = False
         """The client has closed the connection."""
         self._tool = tool
-        self._answer = openai.Answer(prompt)
+        self._answer = answer
         self._pending: queue.Queue[bytes | None] = queue.Queue()
         threading.Thread(target=self._write, args=[connection], daemon=True).start()
 
@@ -46,7 +49,7 @@ class Exchange:
 
     def finish(self, commands: Sequence[str] = ()) -> None:
         """With commands, the answer ends in a call of the shell tool for each."""
-        calls = [(self._tool.name, {self._tool.argument: command}) for command in commands]
+        calls = [(self._tool.name, self._tool.extra | {self._tool.argument: c}) for c in commands]
         self._end(self._answer.end(calls))
 
     def fail(self) -> None:
@@ -91,11 +94,12 @@ class Model:
 
     def _serve(self, connection: socket.socket) -> None:
         with connection.makefile("rb") as stream:
-            prompt = self._read(stream)
-        if prompt is None:
+            answer = self._read(stream)
+        if answer is None:
             connection.sendall(_NOT_FOUND)
             return
-        exchange = Exchange(connection, prompt, self._shell_tool or ShellTool())
+        prompt = answer.prompt
+        exchange = Exchange(connection, answer, self._shell_tool or ShellTool())
         # An agent with tools of its own also makes requests without them, such as for a title.
         is_aside = self._shell_tool is not None and not prompt.has_tools
         opens_a_turn = not is_aside and not prompt.follows_a_tool and exchange.cue is not None
@@ -111,13 +115,17 @@ class Model:
         exchange.close()
         self._news.tell()
 
-    def _read(self, stream: IO[bytes]) -> openai.Prompt | None:
-        expected = f"POST /{self._listener.secret}/v1/chat/completions".encode()
+    def _read(self, stream: IO[bytes]) -> Answer | None:
         with suppress(HTTPException, ValueError, LookupError, TypeError, AttributeError):
-            if stream.readline(8192).startswith(expected):
+            if route := re.match(
+                _ROUTE.format(self._listener.secret), stream.readline(8192).decode()
+            ):
                 length = parse_headers(stream).get("Content-Length")
                 size = min(int(length or 0), MAX_REQUEST_BYTES)
-                return openai.prompt_of(json.loads(stream.read(size) or _chunks(stream)))
+                request = json.loads(stream.read(size) or _chunks(stream))
+                if route[1] is None:
+                    return OpenAIAnswer(request)
+                return GeminiAnswer(request, streams=route[1] != "g")
         return None
 
 

@@ -21,10 +21,16 @@ function search(words) {
   applyFilter();
 }
 
+function draw(item) {
+  const waiting = item.querySelector(".body > noscript");
+  if (waiting) waiting.outerHTML = waiting.textContent;
+}
+
 function reveal(hash) {
   const item = cases.find(({ id }) => id === decodeURIComponent(hash.slice(1)));
   if (!item) return;
   if (item.hidden) search("");
+  draw(item);
   item.open = true;
   item.scrollIntoView();
 }
@@ -45,6 +51,7 @@ document.addEventListener("click", ({ target }) => {
   else if (target.matches("[data-search]")) search(target.dataset.search);
   else if (target.matches("a[href^='#']")) reveal(target.hash);
 });
+document.addEventListener("toggle", ({ target }) => draw(target), true);
 addEventListener("hashchange", () => reveal(location.hash));
 if (form) {
   form.addEventListener("input", applyFilter);

@@ -238,8 +238,8 @@ class Correct(OnIntent):
     def retry(self) -> None:
         """It has no id of its own, so `stale` says that the first one got through."""
         answer = self.site.try_to(self.request())
-        if isinstance(answer, Refusal):
-            self.site.expect("the refusal", answer.problem, "stale")
+        if not isinstance(answer, protocol.Done):
+            self.site.expect("the refusal", isinstance(answer, Refusal) and answer.problem, "stale")
 
 
 OPERATIONS = {

@@ -4,7 +4,7 @@ from functools import partial
 
 from turnproof.journey import Requirement
 
-_durability = partial(Requirement, profile="durability")
+_durability = partial(Requirement, profile="durability", since=2)
 
 REQUIREMENTS = (
     _durability(

@@ -99,6 +99,8 @@ def _recovery_of(answer: Json) -> protocol.Recovery | None:
 
 def effect_of(answer: Json) -> protocol.Effect:
     replayed = answer.get("replayed") or answer.get("idempotent_replay")
+    # After a crash it may find the effect there, and only write the receipt that was missing.
+    replayed = replayed or (answer.get("receipt_repaired") and not answer.get("appended"))
     if not replayed and not answer.get("appended"):
         raise RuntimeError("LoopX accepted the call, and says it neither appended nor replayed")
     return protocol.Effect(

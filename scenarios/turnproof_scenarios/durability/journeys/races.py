@@ -10,6 +10,7 @@ from turnproof.protocol.core import Message
 
 RACERS = 3
 ROUNDS = 4
+POLL_ROUNDS = 2  # a runtime may want a new plan after many polls that changed nothing
 ONE_COMMITS = {"committed": 1, "replayed": RACERS - 1}
 ONE_WINS = {"accepted": 1, "refused": RACERS - 1}
 
@@ -18,11 +19,13 @@ def racers_on(site: Durable) -> list[Durable]:
     return [site, *(site.elsewhere() for _ in range(RACERS - 1))]
 
 
-def tally(answers: Iterable[Message]) -> dict[str, int]:
+def tally(answers: Iterable[Message | None]) -> dict[str, int]:
     return dict(Counter(a.outcome if isinstance(a, Effect) else said(a) for a in answers))
 
 
-def said(answer: Message) -> str:
+def said(answer: Message | None) -> str:
+    if answer is None:
+        return "error"
     return "refused" if isinstance(answer, Refusal) else "accepted"
 
 
@@ -30,12 +33,10 @@ def said(answer: Message) -> str:
 def racing_polls(site: Durable) -> None:
     """Each round has one Turn with identical polls, and one with a different result in each."""
     goal, racers = site.goal, racers_on(site)
-    monitor = goal.add_monitor(due=False)
 
-    for number in range(ROUNDS):
+    for number in range(POLL_ROUNDS):
         for turn, results in [(f"same{number}", "aaa"), (f"differ{number}", "abc")]:
-            goal.change(monitor, "due")
-            goal.bind(turn, monitor)
+            goal.bind(turn, monitor := goal.add_monitor(due=True))
             polls = [
                 protocol.Poll(agent=AGENT, turn=turn, todo=monitor, result=f"{turn}-{letter}")
                 for letter in results
@@ -46,7 +47,7 @@ def racing_polls(site: Durable) -> None:
                 assert tally(answers) == (ONE_COMMITS if results == "aaa" else one_wins)
     with rule("DUR-03"):
         assert len(goal.records("poll")) == len({turn for turn, *_ in goal.ledger("poll")})
-        assert len(goal.records("poll")) == 2 * ROUNDS
+        assert len(goal.records("poll")) == 2 * POLL_ROUNDS
 
 
 @scenario("durability/racing-debits", of="monitor")

@@ -31,7 +31,7 @@ def send_settles_on_admission(run: Run, which: str) -> None:
     run.outcome(turn)
     with rule("TURN-02"):
         run.told("the outcome", lambda seen: seen.outcomes[-1:] == ["completed"])
-        assert run.settlements[send.id] in ([], ["applied"])
+        assert run.times_settled(send) in ([], ["applied"])
     with rule("TURN-04"):
         run.told("Send and End", lambda seen: seen.offered >= PERSONS_MOVES)
         offering = [seen for seen in run.projections if seen.offered & PERSONS_MOVES]
@@ -56,7 +56,7 @@ def failed_turn(run: Run, cause: str) -> None:
         assert run.outcome(turn) == "failed"
         run.told("the failure", lambda seen: seen.outcomes == ["failed"])
         assert run.settled(send).status == "applied"
-        assert run.settlements[send.id] in ([], ["applied"])
+        assert run.times_settled(send) in ([], ["applied"])
         assert {each.status for each in run.read().operations if each.id == send.id} <= {"applied"}
 
 

@@ -11,7 +11,8 @@ MANNERS = (
     Variant("stubborn", adds=("STOP-01",)),
     Variant("detached", adds=("STOP-02",)),
 )
-TRIES_WITH_NO_GAP = 3
+TRIES_WITH_A_TOOL = 3
+TRIES_WITH_NO_GAP = 20
 
 
 def has_ended(turns: int, state: RunState) -> bool:
@@ -22,20 +23,23 @@ def has_ended(turns: int, state: RunState) -> bool:
 def tool_processes(run: Run, manner: Manner) -> None:
     """A tool and its child are running. The moment that the Turn reads as over, both are called."""
     run.start()
-    turn = run.begin()
-    tool = run.witness.tool(manner)
-    run.run_tool(turn, tool)
-    run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
+    for attempt in run.tries(TRIES_WITH_A_TOOL):
+        with attempt:
+            run.hand_back()
+            turn = run.begin()
+            tool = run.witness.tool(manner)
+            run.run_tool(turn, tool)
+            run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
 
-    run.interrupt(turn)
-    run.outcome(turn)
+            run.interrupt(turn)
+            run.outcome(turn)
 
-    if manner == "detached":
-        with rule("STOP-02"):
-            assert run.witness.survivors(tool) == []
-    else:
-        with rule("STOP-01"):
-            assert run.witness.survivors(tool) == []
+            if manner == "detached":
+                with rule("STOP-02"):
+                    assert run.witness.survivors(tool) == []
+            else:
+                with rule("STOP-01"):
+                    assert run.witness.survivors(tool) == []
 
 
 @scenario("stop/model-connection", ("before-first-byte", "mid-stream"))
@@ -65,21 +69,22 @@ def model_connection(run: Run, when: str) -> None:
 def interrupt_with_no_gap(run: Run) -> None:
     """An interrupt follows its send at once, right after a Turn, several times over."""
     run.start()
-    for _ in range(TRIES_WITH_NO_GAP):
-        run.whole_turn()
-        turns_before = len(run.read().turns)
-        text = run.witness.message()
-        send, stop = run.send(text), run.interrupt()
+    for attempt in run.tries(TRIES_WITH_NO_GAP):
+        with attempt:
+            run.hand_back()
+            run.whole_turn()
+            turns_before = len(run.read().turns)
+            text = run.witness.message()
+            send, stop = run.send(text), run.interrupt()
 
-        if run.settled(stop).status == "not-applied":  # it came too early, and said so
-            run.interrupt(run.turn_of(text, send))
-        with rule("STOP-04"):
-            admitted = run.settled(send).status == "applied"
-            state = run.until("the Turn to end", partial(has_ended, turns_before + admitted))
-            assert set(state.outcomes[turns_before:]) <= {"cancelled"}
-            # With no Turn to judge, the send must really have gone nowhere.
-            assert len(state.turns) > turns_before or run.witness.times_heard(text) == 0
-        run.hand_back()
+            if run.settled(stop).status == "not-applied":  # it came too early, and said so
+                run.interrupt(run.turn_of(text, send))
+            with rule("STOP-04"):
+                admitted = run.settled(send).status == "applied"
+                state = run.until("the Turn to end", partial(has_ended, turns_before + admitted))
+                assert set(state.outcomes[turns_before:]) <= {"cancelled"}
+                # With no Turn to judge, the send must really have gone nowhere.
+                assert len(state.turns) > turns_before or run.witness.times_heard(text) == 0
 
 
 @scenario("stop/stale-interrupt", ("while-idle", "for-ended-turn", "repeated"))
@@ -94,8 +99,7 @@ def stale_interrupt(run: Run, kind: str) -> None:
     else:
         earlier = run.whole_turn()
 
-    if kind == "while-idle":
-        run.settled(run.interrupt())
+    run.settled(run.interrupt(None if kind == "while-idle" else earlier))
     with rule("STOP-05"):
         turn = run.begin()
         if kind != "while-idle":

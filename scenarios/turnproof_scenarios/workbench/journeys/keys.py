@@ -80,7 +80,9 @@ def double_enter(screen: Screen) -> None:
     with rule("UI-08"):
         state = screen.read()
         assert (screen.witness.times_heard(text), state.times_said(text)) == (1, 1)
-        assert sum(text in (each.text or "") for each in state.operations) <= 1
+        if not (sends := [each for each in state.operations if text in (each.text or "")]):
+            screen.give_up("`read_run` lists no send with the text that the screen sent.")
+        assert len(sends) == 1
 
 
 @scenario("workbench/pasted-newline", one_store=True)

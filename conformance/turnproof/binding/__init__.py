@@ -1,0 +1,1 @@
+"""Binds evidence to what was tested."""

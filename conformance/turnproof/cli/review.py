@@ -1,0 +1,183 @@
+"""`turnproof review`. Each answer is signed and saved at once, so that it can stop at any point."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from turnproof.cli.case_view import show_case
+from turnproof.cli.console import echo
+from turnproof.cli.folders import folders_argument, refusing_the_unusable
+from turnproof.cli.policy_file import policy_and_inputs, policy_option
+from turnproof.errors import BadInput, Inconclusive, did_you_mean
+from turnproof.runner.host import this_platform
+from turnproof.runner.plan import matches
+from turnproof_reports.evidence import Result, Trace
+from turnproof_reports.gate import signatures
+from turnproof_reports.gate.inputs import Inputs
+from turnproof_reports.gate.policy import Check, Policy
+from turnproof_reports.gate.records import Record, load_review, save_review
+from turnproof_reports.gate.reviews import answers, watched_now
+from turnproof_reports.text import printable
+
+MAX_ANSWER = 5000
+
+
+@click.command("review")
+@folders_argument
+@policy_option
+@click.option("--key", type=Path, metavar="FILE", help="The default is ~/.ssh/id_ed25519.")
+@click.option("--reviewer", metavar="NAME", help="The default is the signer that has the key.")
+@click.option("--check", "names", multiple=True, metavar="NAME", help="Only this one, and anew.")
+@click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-reviews.")
+def review_command(
+    *,
+    folders: tuple[Path, ...],
+    policy: Path | None,
+    key: Path | None,
+    reviewer: str | None,
+    names: tuple[str, ...],
+    out: Path | None,
+) -> None:
+    """Answer the policy's human checks for the build that the evidence is about.
+
+    Run it again to go on where you stopped. The status is 0 if every check that can be answered
+    here has passed, 1 if one has failed, and 3 if one is still open.
+    """
+    out, key = out or Path("turnproof-reviews"), key or Path.home() / ".ssh" / "id_ed25519"
+    chosen, inputs = policy_and_inputs(policy, [*folders, *[out] * out.is_dir()])
+    if inputs.reasons or not inputs.artifacts:
+        cause = inputs.reasons[0].cause if inputs.reasons else "There is no evidence to review."
+        raise BadInput(cause, "Give the folders of `turnproof run --artifact FILE`, for one build.")
+    checks = {check.name: check for check in chosen.check_tables()}
+    for name in (names := tuple(map(str.lower, names))):
+        if name not in checks:
+            raise BadInput(
+                f"There is no check '{name}'.", did_you_mean(name, checks) + "See the policy."
+            )
+    with refusing_the_unusable():
+        sitting = _Sitting(chosen, inputs, key, _signer(key, chosen, reviewer), out)
+        out.mkdir(parents=True, exist_ok=True)
+        for artifact in inputs.artifacts.values():
+            echo(
+                printable(
+                    f"Reviewing {artifact.name} ({artifact.sha256[:12]}) as {sitting.reviewer}"
+                )
+            )
+        due = list(names) or [name for name, found in sitting.here().items() if found == "missing"]
+        try:
+            for number, name in enumerate(due, 1):
+                click.secho(f"\nCheck {number} of {len(due)}: {name}", bold=True)
+                sitting.take(checks[name])
+        except (click.Abort, KeyboardInterrupt):
+            echo("\nPaused. Every answer so far is saved.")
+    echo("")
+    for answer in answers(chosen, inputs):
+        echo(
+            printable(
+                f"{answer.outcome:8}{answer.title}" + " (carried forward)" * answer.carried_forward
+            )
+        )
+    echo(printable(f"Give {out} to `turnproof gate`, with the evidence."))
+    outcomes = set(sitting.here().values())
+    sys.exit(1 if "failed" in outcomes else Inconclusive.exit_status * ("missing" in outcomes))
+
+
+@dataclass
+class _Sitting:
+    policy: Policy
+    inputs: Inputs
+    key: Path
+    reviewer: str
+    out: Path
+    terminal: str | None = None
+
+    def here(self) -> dict[str, str]:
+        """The outcome of each check that can be answered on this platform."""
+        found = answers(self.policy, self.inputs)
+        return {a.check: a.outcome for a in found if a.platform in (None, this_platform().key)}
+
+    def take(self, check: Check) -> None:
+        cases, shown = list(self._cases_of(check)), 0
+        echo(printable(check.ask or ""))
+        echo(f"Try it yourself. The evidence has {len(cases) or 'no'} cases for it.")
+        while True:
+            menu = "[n]ext case, " * bool(cases) + "[p]ass, [f]ail, [s]kip or [q]uit"
+            choice = _asked(menu).lower()
+            if choice in ("n", "next") and cases:
+                show_case(*cases[shown % len(cases)])
+                shown += 1
+                place = f"{(shown - 1) % len(cases) + 1} of {len(cases)}"
+                echo(printable(f"That was case {place}. {check.ask}"))
+            elif choice in ("q", "quit"):
+                raise click.Abort
+            elif choice in ("s", "skip"):
+                return
+            elif choice in ("p", "pass", "f", "fail"):
+                self._record(check, passed=choice.startswith("p"))
+                return
+
+    def _record(self, check: Check, *, passed: bool) -> None:
+        notes = _asked("What did you try, and what did you see?")
+        guess = " ".join(
+            os.environ.get(name, "") for name in ("TERM_PROGRAM", "TERM_PROGRAM_VERSION")
+        )
+        self.terminal = self.terminal or _asked(
+            "Your terminal and its version", guess.strip() or None
+        )
+        record = Record(
+            check=check.name,
+            ask=check.ask or "",
+            outcome="passed" if passed else "failed",
+            notes=notes,
+            reviewer=self.reviewer,
+            agent=_asked("The agent and its version") if check.names_agent else None,
+            time=datetime.now(UTC),
+            platform=this_platform(),
+            terminal=self.terminal,
+            artifacts=sorted(self.inputs.artifacts),
+            evidence=[run.sha256 for run in self.inputs.runs],
+            watched=watched_now(check, self.inputs),
+        )
+        path = save_review(self.out, record, self.key)
+        self.inputs.reviews.append(load_review(path, self.policy.signers))
+        echo(printable(f"Signed {path}"))
+
+    def _cases_of(self, check: Check) -> Iterator[tuple[Result, Trace]]:
+        """This platform's first, and each variant once."""
+        seen = set()
+        for run in sorted(
+            self.inputs.runs, key=lambda r: r.report.platform.key != this_platform().key
+        ):
+            for result in run.report.results:
+                variant = result.id.replace(f"[{result.store}", "[", 1)
+                wanted = any(matches(p, result.id, result.scenario) for p in check.scenarios or ())
+                if wanted and result.id in run.traces and variant not in seen:
+                    seen.add(variant)
+                    yield result, run.traces[result.id]
+
+
+def _asked(question: str, default: str | None = None) -> str:
+    while True:
+        answer = str(click.prompt(question, default, prompt_suffix=" > ")).strip()
+        if 0 < len(answer) <= MAX_ANSWER:
+            return answer.encode("utf-8", "replace").decode()
+        echo(f"Give from 1 to {MAX_ANSWER} characters.")
+
+
+def _signer(key: Path, policy: Policy, wanted: str | None) -> str:
+    """Found before the first question, so that no answer is given in vain."""
+    trial = b"Who has this key?"
+    signature = signatures.sign(trial, key)
+    names = [name.strip('"') for line in policy.signers for name in line.split()[0].split(",")]
+    for name in [wanted] if wanted else names:
+        if signatures.verify(trial, signature, name, policy.signers) == "valid":
+            return name
+    raise BadInput(
+        f"The policy does not allow {key} to sign" + (f" as {wanted}." if wanted else "."),
+        'Add it to the policy: signers = ["YOUR-NAME ssh-ed25519 AAAA..."], from its .pub file.',
+    )

@@ -1,0 +1,1 @@
+"""Takes an adapter through each verb once. It judges no rule."""

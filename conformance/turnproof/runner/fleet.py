@@ -1,0 +1,70 @@
+"""Workers that pytest-xdist starts elsewhere. Each must be set up as this machine is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+import turnproof
+from turnproof.connection import Adapter
+from turnproof.errors import BadInput, Inconclusive
+from turnproof.journey.catalogue import Catalogue
+from turnproof.protocol import Identity
+from turnproof.runner.host import this_platform
+from turnproof.targets import Target
+
+_KINDS = ("popen", "ssh=", "socket=", "vagrant_ssh=")
+# The machine's own pytest set-up must not reach its worker either.
+_ISOLATION = "//env:PYTEST_DISABLE_PLUGIN_AUTOLOAD=1//env:PYTEST_ADDOPTS=//env:PYTEST_PLUGINS="
+
+
+class Fleet(msgspec.Struct):
+    specs: list[str]
+    target: str | None
+    command: tuple[str, ...]
+    timeout_scale: float
+    traits: dict[str, str]
+
+    @classmethod
+    def of(
+        cls, specs: Sequence[str], target: Target, catalogue: Catalogue, identity: Identity
+    ) -> "Fleet":
+        for spec in specs:
+            times, star, rest = spec.partition("*")
+            if not (rest if star and times.isdecimal() else spec).startswith(_KINDS):
+                raise BadInput(
+                    f"Cannot read --tx {spec}.",
+                    "Give one such as ssh=HOST//python=PATH//chdir=DIR.",
+                )
+        traits = _traits(catalogue, identity)
+        return cls(list(specs), target.name, target.command, target.timeout_scale, traits)
+
+    @property
+    def is_local(self) -> bool:
+        return all(spec.rpartition("*")[2] == "popen" for spec in self.specs)
+
+    @property
+    def arguments(self) -> list[str]:
+        return ["--dist=load", *(f"--tx={spec}{_ISOLATION}" for spec in self.specs)]
+
+    def adapter_here(self, catalogue: Catalogue) -> Adapter:
+        """On a worker: the same target, from the worker's own Python and folder."""
+        target = Target(self.target, self.command, Path.cwd(), self.timeout_scale)
+        adapter = Adapter(target.prepare(lambda _: None))
+        for name, ours in _traits(catalogue, adapter.connection().identity).items():
+            if ours != self.traits[name]:
+                adapter.close()
+                raise Inconclusive(
+                    f"A worker has another {name}: {ours:.200}, and not {self.traits[name]:.200}.",
+                    "Set up each machine like this one. For another platform, start a run there.",
+                )
+        return adapter
+
+
+def _traits(catalogue: Catalogue, identity: Identity) -> dict[str, str]:
+    return {
+        "platform": this_platform().key,
+        "turnproof": turnproof.__version__,
+        "catalogue": catalogue.digest(),
+        "target": msgspec.json.encode(identity).decode(),
+    }

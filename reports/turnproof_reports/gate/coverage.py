@@ -1,0 +1,266 @@
+"""What the runs prove of each target on each platform, worked out again from their cases."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from turnproof_reports.evidence import Evidence, Result, Rule, Standing
+from turnproof_reports.gate.inputs import Inputs, Reason
+from turnproof_reports.gate.policy import Policy, Target, Waiver, platform_name
+from turnproof_reports.prose import rule_ranges
+from turnproof_reports.saved import Saved
+from turnproof_reports.text import shell_command
+from turnproof_reports.verdict import standing
+
+State = Literal["enforced", "waived", "unproven", "violated", "missing"]
+
+
+class Claim(Struct):
+    rule: str
+    profile: str
+    standing: Standing
+    waiver: str | None = None
+
+
+class Lack(Struct):
+    """A store has no such capability, so some cases of these rules cannot run on it."""
+
+    store: str
+    capability: str
+    rules: list[str]
+    waiver: str | None = None
+
+
+class Coverage(Struct):
+    target: str
+    platform: str
+    stores: list[str]
+    profiles: dict[str, State]
+    claims: list[Claim]
+    lacks: list[Lack]
+
+
+def cover(policy: Policy, inputs: Inputs) -> tuple[list[Coverage], list[Reason]]:
+    reasons = [reason for run in inputs.runs for reason in _flaws_in(run, policy, inputs)]
+    found = dict.fromkeys(run.report.target.name for run in inputs.runs)
+    coverages = []
+    for target in policy.target_tables() or [Target(name=name) for name in found or ["the target"]]:
+        for platform in target.platforms or policy.platforms:
+            judge = _Judge(policy, inputs, target, platform)
+            coverages.append(judge.coverage())
+            reasons += judge.reasons
+    return coverages, reasons
+
+
+def _counts(result: Result, policy: Policy) -> bool:
+    """By the policy's pin, whatever the run was pinned to."""
+    return policy.catalogue_version is None or result.since <= policy.catalogue_version
+
+
+def _is_partial(evidence: Evidence) -> bool:
+    return bool(evidence.selection.scenarios or evidence.shard)
+
+
+def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[Reason]:
+    evidence, path, again = run.report, run.path, inputs.command(run.report)
+    if evidence.shard:
+        merge = "turnproof merge SHARD... --out DIR"
+        yield Reason("shard", f"{path} is one shard of {evidence.shard.of}.", merge)
+    if evidence.selection.scenarios:
+        chosen = ", ".join(evidence.selection.scenarios)
+        yield Reason("filtered", f"{path} is filtered to the scenarios {chosen}.", again)
+    results = [result for result in evidence.results if _counts(result, policy)]
+    unsure = [result for result in results if result.outcome == "inconclusive"]
+    if evidence.problems or evidence.interrupted:
+        why = " ".join(problem.cause for problem in evidence.problems)
+        yield Reason("inconclusive", f"{path} is inconclusive. {why}", again)
+    elif unsure:
+        why = f"{unsure[0].id}: {unsure[0].problem.cause if unsure[0].problem else ''}"
+        cause = f"{path} has inconclusive cases ({len(unsure)}), such as {why}"
+        yield Reason("inconclusive", cause, unsure[0].again)
+    for rule, first in {r.violated: r for r in reversed(results) if r.outcome == "failed"}.items():
+        yield Reason("violated", f"{path}: {first.id} breaks {rule}.", first.again)
+    for problem in evidence.baseline_problems:
+        yield Reason("baseline", f"{path}: {problem.cause}", again)
+    artifact = evidence.artifact
+    if artifact and artifact.binding == "claimed" and not policy.accept_claimed_artifact:
+        cause = (
+            f"In {path} only the caller says that {artifact.name} is what ran. Name the installed "
+            "wheel or a file of the command, or set accept-claimed-artifact in the policy."
+        )
+        yield Reason("claimed-artifact", cause, again)
+
+
+class _Judge:
+    def __init__(self, policy: Policy, inputs: Inputs, target: Target, platform: str) -> None:
+        self.reasons: list[Reason] = []
+        self._policy, self._inputs, self._name, self._platform = (
+            policy,
+            inputs,
+            target.name,
+            platform,
+        )
+        self._where = f"{target.name} on {platform_name(platform)}"
+        self._anywhere = [
+            run.report
+            for run in inputs.runs
+            if run.report.target.name.lower() == target.name.lower()
+        ]
+        self._here = [
+            e for e in self._anywhere if e.platform.key == platform and not _is_partial(e)
+        ]
+        catalogue = next((run.report.catalogue for run in inputs.runs), None)
+        self._rules: dict[str, Rule] = {
+            name: rule
+            for name, rule in (catalogue.rules if catalogue else {}).items()
+            if rule.since <= (policy.catalogue_version or rule.since)
+        }
+        known = {rule.profile for rule in self._rules.values()}
+        declared = [evidence.target for evidence in self._anywhere]
+        self._profiles = list(
+            target.profiles
+            or policy.profiles
+            or _once(name for each in declared for name in each.profiles if name in known)
+        )
+        self._stores = list(
+            target.stores
+            or policy.stores
+            or _once(name for t in declared for name in t.stores if name not in t.on_request)
+            or _once(name for t in declared for name in t.stores)
+        )
+        self._results = [
+            result
+            for evidence in self._here
+            for result in evidence.results
+            if result.store in self._stores and _counts(result, policy)
+        ]
+
+    def coverage(self) -> Coverage:
+        missing = self._missing()
+        claims = [
+            self._claim(name, rule.profile, is_missing=rule.profile in missing)
+            for name, rule in self._rules.items()
+            if rule.profile in self._profiles
+        ]
+        lacks = list(self._lacks())
+        self._explain(claims, lacks, missing)
+        states = {
+            profile: "missing" if profile in missing else _state(profile, claims, lacks)
+            for profile in self._profiles
+        }
+        return Coverage(self._name, self._platform, self._stores, states, claims, lacks)
+
+    def _missing(self) -> list[str]:
+        """The profiles that lack a whole run on some store."""
+        if not self._here or not self._profiles:
+            wine = any(evidence.platform.wine for evidence in self._anywhere)
+            aside = " Wine does not stand in for it." * (wine and "windows" in self._platform)
+            asked = self._stores if self._needs_asking() else []
+            self._close(
+                "missing-platform", f"There is no whole run of {self._where}.{aside}", asked
+            )
+            return self._profiles
+        absent: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for profile in self._profiles:
+            absent[tuple(s for s in self._stores if not self._has_run(profile, s))].append(profile)
+        absent.pop((), None)
+        for stores, profiles in absent.items():
+            cause = f"{self._where} has no run of {', '.join(profiles)} on {', '.join(stores)}."
+            self._close("missing-run", cause, stores, profiles)
+        return [profile for profiles in absent.values() for profile in profiles]
+
+    def _needs_asking(self) -> bool:
+        return any(s in e.target.on_request for e in self._anywhere for s in self._stores)
+
+    def _has_run(self, profile: str, store: str) -> bool:
+        """A profile may have all its cases on one store, so the run's selection is what counts."""
+        for evidence in self._here:
+            target, chosen = evidence.target, evidence.selection.stores
+            local = [name for name in target.stores if name not in target.on_request]
+            ran = any(result.scenario.startswith(f"{profile}/") for result in evidence.results)
+            if ran and store in target.stores and store in (chosen or local or target.stores):
+                return True
+        return False
+
+    def _claim(self, rule: str, profile: str, *, is_missing: bool) -> Claim:
+        found = standing(rule, self._results)
+        if found == "enforced":
+            return Claim(rule, profile, "unproven" if is_missing else found)
+        broken = [result for result in self._results if result.violated == rule]
+        if is_missing or any(result.outcome == "failed" for result in broken):
+            return Claim(rule, profile, found)
+        stores = _once(result.store for result in broken) or self._stores
+        waivers = [self._waiver([rule], None, store) for store in stores]
+        return Claim(rule, profile, found, waivers[0] if all(waivers) else None)
+
+    def _lacks(self) -> Iterator[Lack]:
+        """Another store, or another case, may prove a rule. That must not hide these."""
+        cases = [r for r in self._results if r.scenario.partition("/")[0] in self._profiles]
+        for store in self._stores:
+            declared = [set(e.target.stores[store]) for e in self._here if store in e.target.stores]
+            needed = {need for case in cases for need in case.needs}
+            for capability in sorted(needed - set.intersection(*declared or [needed])):
+                rules = sorted({rule for c in cases if capability in c.needs for rule in c.rules})
+                yield Lack(store, capability, rules, self._waiver(rules, capability, store))
+
+    def _waiver(self, rules: Sequence[str], capability: str | None, store: str) -> str | None:
+        """The reason, if the capability or each of the rules is waived."""
+        here = [w for w in self._policy.waivers if w.reaches(self._name, self._platform, store)]
+        if by_capability := [w for w in here if capability and w.capability == capability]:
+            return by_capability[0].reason
+        found = [next((w for w in here if self._excuses(w, rule)), None) for rule in rules]
+        return found[0].reason if found[0] and all(found) else None
+
+    def _excuses(self, waiver: Waiver, rule: str) -> bool:
+        cases = [result for result in self._results if rule in result.rules]
+        never_ran = all(
+            c.outcome == "not-applicable" and waiver.capability in c.needs for c in cases
+        )
+        return waiver.rule == rule or bool(cases and never_ran)
+
+    def _explain(self, claims: list[Claim], lacks: list[Lack], missing: list[str]) -> None:
+        failed = {result.violated for result in self._results if result.outcome == "failed"}
+        open_claims = [c for c in claims if not c.waiver and c.profile not in missing]
+        waive = "or waive it in the policy, with a reason."
+        for claim in open_claims:
+            if claim.standing == "violated" and claim.rule not in failed:
+                cause = f"{claim.rule} is a known failure of {self._where}. Fix it, {waive}"
+                self._close("known-failure", cause)
+        if unproven := [claim.rule for claim in open_claims if claim.standing == "unproven"]:
+            command = shell_command(["turnproof", "explain", unproven[0]])
+            cause = f"Unproven for {self._where}: {rule_ranges(unproven)}. Prove each, {waive}"
+            self.reasons.append(Reason("unproven", cause, command))
+        for lack in lacks:
+            if not lack.waiver:
+                cause = (
+                    f"The {lack.store} store of {self._where} does not declare {lack.capability}, "
+                    f"which cases of {rule_ranges(lack.rules)} need. Declare it, {waive}"
+                )
+                self._close("dropped-capability", cause)
+
+    def _close(
+        self, kind: str, cause: str, stores: Iterable[str] = (), profiles: Iterable[str] = ()
+    ) -> None:
+        flags = [f"--profile={name}" for name in profiles] + [f"--store={name}" for name in stores]
+        if not self._anywhere and self._name in ("reference", "reference-cli"):
+            flags.append(f"--target={self._name}")
+        report = self._anywhere[0] if self._anywhere else None
+        self.reasons.append(Reason(kind, cause, self._inputs.command(report, *flags)))
+
+
+def _state(profile: str, claims: list[Claim], lacks: list[Lack]) -> State:
+    ours = [claim for claim in claims if claim.profile == profile]
+    rules = {claim.rule for claim in ours}
+    gaps = [lack for lack in lacks if rules.intersection(lack.rules)]
+    standings = {claim.standing for claim in ours if not claim.waiver}
+    if "violated" in standings:
+        return "violated"
+    if "unproven" in standings or not ours or not all(lack.waiver for lack in gaps):
+        return "unproven"
+    return "waived" if gaps or any(claim.waiver for claim in ours) else "enforced"
+
+
+def _once(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))

@@ -1,0 +1,134 @@
+"""What a release needs. The policy's file is TOML, with these keys."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+FORMAT = 1
+FILE_NAME = "turnproof-policy.toml"
+PLATFORM_NAMES = {"windows": "Windows", "macos": "macOS", "linux": "Linux", "wine": "Wine"}
+
+_Words = Annotated[str, Meta(pattern=r"\S")]
+_Some = Annotated[tuple[str, ...], Meta(min_length=1)]
+
+
+class _Table(Struct, kw_only=True, forbid_unknown_fields=True, rename="kebab"):
+    pass
+
+
+class Target(_Table):
+    """What it leaves out comes from the top of the policy."""
+
+    name: _Words
+    platforms: _Some | None = None
+    profiles: _Some | None = None
+    stores: _Some | None = None
+
+
+class Waiver(_Table):
+    """It names a rule, or a capability that a store lacks. The lists narrow it."""
+
+    reason: _Words
+    rule: str | None = None
+    capability: str | None = None
+    targets: tuple[str, ...] = ()
+    platforms: tuple[str, ...] = ()
+    stores: tuple[str, ...] = ()
+
+    def reaches(self, target: str, platform: str, store: str | None) -> bool:
+        pairs = (self.targets, target.lower()), (self.platforms, platform), (self.stores, store)
+        return all(not names or name in names for names, name in pairs)
+
+
+class Check(_Table):
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9-]*$(?!\n)", max_length=64)]
+    ask: str | None = None
+    scenarios: tuple[str, ...] | None = None
+    """Those whose steps and frames the reviewer is shown."""
+    watches: tuple[str, ...] | None = None
+    each_platform: bool | None = None
+    names_agent: bool | None = None
+
+
+DEFAULT_CHECKS = (
+    Check(
+        name="keymap-and-focus",
+        ask="Can you reach every action by the keys shown, and always tell where typing goes?",
+        scenarios=("workbench/*-key*", "workbench/pasted-newline"),
+    ),
+    Check(
+        name="small-terminals-and-resize",
+        ask="In a small window, and while you resize it, do label, draft and reason stay readable?",
+        scenarios=("workbench/sizes",),
+    ),
+    Check(
+        name="large-content",
+        ask="With a very long draft, reply and tool output, can you still read, scroll and stop?",
+        scenarios=("workbench/large-content",),
+    ),
+    Check(
+        name="interaction-feel",
+        ask="Do send, interrupt and an answer to a request each show at once, with no flicker?",
+        scenarios=("workbench/draft-clears-on-admission", "workbench/*send*"),
+    ),
+    Check(
+        name="meaning-without-colour",
+        ask="With colour off, can you tell working, your move, a refusal and each outcome apart?",
+        scenarios=("workbench/labels", "workbench/run-at-rest"),
+    ),
+    Check(
+        name="real-terminal",
+        ask="In this system's own terminal: send, interrupt, paste and quit. Does all of it work, "
+        "and is the terminal left as it was?",
+        scenarios=("workbench/labels", "workbench/hostile-text"),
+        each_platform=True,
+    ),
+    Check(
+        name="real-agent",
+        ask="With a real agent and model: send, allow one tool, deny one and stop one. Did each "
+        "do what the screen said?",
+        scenarios=("stop/gated-tool", "stop/tool-processes"),
+        names_agent=True,
+    ),
+)
+
+
+class Policy(_Table):
+    format: Annotated[int, Meta(ge=1, le=FORMAT)] = FORMAT
+    platforms: _Some = ("windows-x64", "macos-arm64", "linux-x64")
+    targets: tuple[str | Target, ...] = ()
+    """With none, those that the evidence is about."""
+    profiles: _Some | None = None
+    stores: _Some | None = None
+    """With neither, what the target declares."""
+    catalogue_version: Annotated[int, Meta(ge=1)] | None = None
+    accept_claimed_artifact: bool = False
+    mutants: Literal["every-rule", "all-killed", "none"] = "every-rule"
+    checks: tuple[str | Check, ...] = DEFAULT_CHECKS
+    watches: tuple[str, ...] = ()
+    signers: str | tuple[str, ...] = ()
+    """Lines of an allowed-signers file, or its path."""
+    waivers: tuple[Waiver, ...] = ()
+
+    def target_tables(self) -> list[Target]:
+        return [Target(name=each) if isinstance(each, str) else each for each in self.targets]
+
+    def check_tables(self) -> list[Check]:
+        """Each with what it leaves out from the default of its name."""
+        tables = []
+        for given in (Check(name=c) if isinstance(c, str) else c for c in self.checks):
+            name = given.name.lower()
+            default = next((check for check in DEFAULT_CHECKS if check.name == name), given)
+            fields = {
+                field: getattr(given if getattr(given, field) is not None else default, field)
+                for field in Check.__struct_fields__
+            }
+            watches = self.watches if given.watches is None else given.watches
+            tables.append(replace(Check(**fields), name=name, watches=watches))
+        return tables
+
+
+def platform_name(key: str) -> str:
+    system, _, arch = key.partition("-")
+    return f"{PLATFORM_NAMES.get(system, system)} {arch}"

@@ -1,0 +1,74 @@
+"""The shards of one run as one evidence."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from turnproof_reports.evidence import Evidence, Plan, Shard, Trace
+from turnproof_reports.saved import Saved, Unusable
+from turnproof_reports.verdict import standing, verdict
+
+_MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
+    "target": lambda evidence: replace(evidence.target, again=""),
+    "platform": lambda evidence: evidence.platform.key,
+    "artifact": lambda evidence: evidence.artifact,
+    "commit": lambda evidence: evidence.commit and evidence.commit.id,
+    "catalogue": lambda evidence: (evidence.harness, evidence.catalogue),
+    "baseline": lambda evidence: evidence.baseline and evidence.baseline.sha256,
+    "selection": lambda evidence: (evidence.selection, evidence.plan),
+    "number of shards": lambda evidence: evidence.shard and evidence.shard.of,
+}
+
+
+def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, dict[str, Trace]]:
+    shards = [_shard_of(part) for part in parts]
+    first, reports = parts[0], [part.report for part in parts]
+    for subject, value_of in _MUST_AGREE.items():
+        if other := next((p for p in parts if value_of(p.report) != value_of(first.report)), None):
+            raise Unusable(
+                f"{first.path} and {other.path} differ in their {subject}.",
+                "Merge the shards of one run. Give other runs to `gate` or `compare` as they are.",
+            )
+    given, total = Counter(shard.number for shard in shards), shards[0].of
+    if doubled := [number for number, times in given.items() if times > 1]:
+        raise Unusable(f"Shard {doubled[0]}/{total} is given twice.", "Give each shard once.")
+    if missing := [f"{number}/{total}" for number in range(1, total + 1) if number not in given]:
+        again = first.report.target.again.replace("{flags}", f"--shard {missing[0]}")
+        raise Unusable(
+            f"Missing shards: {', '.join(missing)}.", f"Run it with the others' flags: {again}"
+        )
+    placed = {
+        place: result
+        for shard, report in zip(shards, reports, strict=True)
+        for place, result in zip(shard.places, report.results, strict=True)
+    }
+    results = [placed[place] for place in sorted(placed)]
+    if Plan.of([result.id for result in results]) != first.report.plan:
+        raise Unusable("The shards' cases are not the planned ones.", "Run every shard again.")
+    problems = list(dict.fromkeys(found for report in reports for found in report.problems))
+    stale = list(dict.fromkeys(found for report in reports for found in report.baseline_problems))
+    interrupted = any(report.interrupted for report in reports)
+    evidence = replace(
+        first.report,
+        verdict=verdict(results, problems, stale, interrupted=interrupted),
+        command=command,
+        merged_from=[report.command for report in reports],
+        started_at=min(report.started_at for report in reports),
+        duration_s=max(report.duration_s for report in reports),
+        shard=None,
+        interrupted=interrupted,
+        problems=problems,
+        baseline_problems=stale,
+        requirements={rule: standing(rule, results) for rule in first.report.requirements},
+        scenario_texts={k: text for report in reports for k, text in report.scenario_texts.items()},
+        results=results,
+    )
+    return evidence, {name: trace for part in parts for name, trace in part.traces.items()}
+
+
+def _shard_of(part: Saved[Evidence]) -> Shard:
+    if part.report.shard is None:
+        why = f" It says: {part.report.problems[0].cause}" if part.report.problems else ""
+        raise Unusable(f"{part.path} is no shard.{why}", "Make each with `run --shard K/N`.")
+    return part.report.shard

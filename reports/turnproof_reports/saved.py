@@ -1,0 +1,135 @@
+"""Reads back a folder that turnproof wrote. One that is cut off or edited is refused."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from turnproof_reports import folder
+from turnproof_reports.evidence import FORMAT, Evidence, Plan, Report, Result, Trace
+from turnproof_reports.mutants import MutationReport, mutation_verdict
+from turnproof_reports.verdict import standing, verdict
+
+MAX_FOLDER_BYTES = 4 << 30
+_AGAIN = "Copy the whole folder again, byte for byte, or repeat the run."
+
+_Report = TypeVar("_Report", bound=Report, covariant=True)
+_Shape = TypeVar("_Shape")
+
+
+class Unusable(Exception):
+    def __init__(self, cause: str, next_step: str = _AGAIN) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.next_step = next_step
+
+
+@dataclass(frozen=True)
+class Saved(Generic[_Report]):
+    path: Path
+    report: _Report
+    sha256: str
+    """Of the manifest, and so of every file."""
+    traces: dict[str, Trace]
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def load_evidence(path: Path) -> Saved[Evidence]:
+    files = _whole(path, "evidence.json")
+    evidence = decoded(files["evidence.json"], Evidence, path / "evidence.json")
+    traces = {
+        result.id: decoded(files[result.trace], Trace, path / result.trace)
+        for result in evidence.results
+        if result.trace in files and result.trace
+    }
+    if flaw := next(_flaws_in(evidence, traces), None):
+        raise Unusable(f"{path} was edited: {flaw}.")
+    return Saved(path, evidence, _digest(path), traces)
+
+
+def load_mutants(path: Path) -> Saved[MutationReport]:
+    files = _whole(path, "mutants.json")
+    report = decoded(files["mutants.json"], MutationReport, path / "mutants.json")
+    for mutant in report.mutants:
+        if (mutant.outcome == "killed") != bool(
+            mutant.kill and mutant.kill.rule in mutant.expected
+        ):
+            raise Unusable(f"{path} was edited: the outcome of {mutant.name} is not its cases'.")
+    is_whole = report.problems or report.planned == [mutant.name for mutant in report.mutants]
+    if not is_whole or report.verdict != mutation_verdict(report.mutants, report.problems):
+        raise Unusable(f"{path} was edited: its verdict does not follow from its mutants.")
+    return Saved(path, report, _digest(path), {})
+
+
+def decoded(content: bytes, shape: type[_Shape], path: Path) -> _Shape:
+    try:
+        if (found := msgspec.json.decode(content, type=_Versioned).format) > FORMAT:
+            raise Unusable(f"{path} has format {found}, which is too new.", "Upgrade turnproof.")
+        return msgspec.json.decode(content, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Unusable(f"{path} is not as turnproof writes it: {error}.") from None
+
+
+def _whole(path: Path, main: str) -> dict[str, bytes]:
+    if not (path / folder.MANIFEST).is_file():
+        if (path / main).exists():
+            raise Unusable(f"{path} is cut off: it has no {folder.MANIFEST}.")
+        raise Unusable(f"There is no {main} in {path}.", "Give a folder that --out wrote.")
+    try:
+        listed = folder.listed_in(path)
+        present = [file for name in listed if (file := path / name).is_file()]
+        if sum(file.stat().st_size for file in present) > MAX_FOLDER_BYTES:
+            raise Unusable(f"{path} is past the limit of 4 GiB.", "Run fewer profiles at a time.")
+        files = folder.unchanged_files(path)
+    except folder.ForeignFile:
+        raise Unusable(f"{path} is cut off or was edited: its manifest cannot be read.") from None
+    except OSError as error:
+        raise Unusable(f"Cannot read {error.filename}: {error.strerror}.") from None
+    for name in [*listed, main]:
+        if name not in files and (path / name).exists():
+            raise Unusable(f"{path} was edited: {name} does not match its manifest.")
+        if name not in files:
+            raise Unusable(f"{path} is cut off: it has no {name}.")
+    return files
+
+
+def _digest(path: Path) -> str:
+    return folder.digest_of((path / folder.MANIFEST).read_bytes())
+
+
+def _flaws_in(evidence: Evidence, traces: dict[str, Trace]) -> Iterator[str]:
+    """Everything is worked out again, from the steps up, in case the manifest was mended too."""
+    results, shard = evidence.results, evidence.shard
+    for result in results:
+        if not _follows_from(result, traces.get(result.id)):
+            yield f"the outcome of {result.id} does not follow from its steps"
+    if shard and len(shard.places) != len(results):
+        yield "its results are not its shard's cases"
+    if evidence.plan and not shard and evidence.plan != Plan.of([r.id for r in results]):
+        yield "its results are not the planned cases"
+    if any(found != standing(rule, results) for rule, found in evidence.requirements.items()):
+        yield "a rule's standing does not follow from the cases"
+    named = {rule for result in results for rule in (*result.rules, result.violated) if rule}
+    if not named | evidence.requirements.keys() <= evidence.rule_texts.keys():
+        yield "a rule has no text"
+    if evidence.catalogue and not named <= evidence.catalogue.rules.keys():
+        yield "a rule is not in its catalogue"
+    problems = evidence.problems, evidence.baseline_problems
+    if evidence.verdict != verdict(results, *problems, interrupted=evidence.interrupted):
+        yield "its verdict does not follow from the cases"
+
+
+def _follows_from(result: Result, trace: Trace | None) -> bool:
+    checks = [check for step in (trace.steps if trace else ()) for check in step.checks]
+    held, broken = ({c.rule for c in checks if c.held == state} for state in (True, False))
+    if result.outcome in ("failed", "known-failure"):
+        return result.violated in broken and result.failure is not None and set(result.held) <= held
+    if result.outcome == "passed" and not (trace and trace.id == result.id and result.rules):
+        return False
+    is_proven = set(result.rules if result.outcome == "passed" else result.held) <= held
+    return is_proven and not broken and not result.violated
