@@ -18,11 +18,11 @@ def adapter(script, *arguments):
     return ("--", sys.executable, str(ADAPTERS / f"{script}.py"), *map(str, arguments))
 
 
-def run_program(command, timeout=300, **options):
+def run_program(command, timeout=300, typed="", **options):
     return subprocess.run(
         command,
         capture_output=True,
-        stdin=subprocess.DEVNULL,
+        input=typed,
         encoding="utf-8",
         timeout=timeout,
         check=False,

@@ -22,6 +22,7 @@ from turnproof.journey.wording import Wording
 from turnproof.postgres.passwords import without_passwords
 from turnproof.postgres.server import server_for
 from turnproof.protocol import Store
+from turnproof.protocol.verbs import PROFILE_VERBS
 from turnproof.runner.host import this_platform
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
@@ -87,11 +88,11 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
             _complain(f"{verb}, on {store.name}", error)
         if isinstance(error, AdapterSilent):
             break
-    verbs = [verb for trial in trials for verb in trial.verbs.split()]
+    verbs = dict.fromkeys(verb for profile in profiles for verb in PROFILE_VERBS.get(profile, ()))
     if not complaints:
         _ok(f"{store.name}: {len(answered)} verbs were answered")
     elif in_full and (unreached := [verb for verb in verbs if verb not in answered]):
-        _note(f"No good answer yet from: {', '.join(unreached)}")
+        _note(f"Not answered well, or not reached: {', '.join(unreached)}")
     _show_capabilities(store, profiles)
     return not complaints
 

@@ -13,7 +13,6 @@ class Trial(NamedTuple):
     profiles: tuple[str, ...]
     session: type[Session]
     play: Callable[[Any], None]
-    verbs: str
     needs: str | None = None
     variant: Variant = Variant()
 
@@ -85,16 +84,14 @@ def _dispatch(site: Durable) -> None:
 
 
 TRIALS = (
-    Trial(("monitor",), Goal, _poll_and_restart, "add_todo change_todo guard poll read"),
-    Trial(("monitor",), Goal, _settle, "writeback spend"),
-    Trial(("monitor",), Goal, _restore, "restore"),
-    Trial(("monitor",), Goal, _lease, "acquire release", "hard-lease", Variant(hard_leases=True)),
-    Trial(("stop", "interactive"), Run, _send_and_stop, "start_run send read_run permit interrupt"),
-    Trial(("interactive",), Run, _watch_and_end, "watch steer sync"),
-    Trial(("workbench",), Screen, _send_by_keys, "open_screen resize paste press look"),
-    Trial(
-        ("intent",), Intent, _approve_and_correct, "propose read_intent decide work correct gate"
-    ),
-    Trial(("durability",), Durable, _trap, "trap", "crash-points"),
-    Trial(("durability",), Durable, _dispatch, "dispatch", "scheduler"),
+    Trial(("monitor",), Goal, _poll_and_restart),
+    Trial(("monitor",), Goal, _settle),
+    Trial(("monitor",), Goal, _restore),
+    Trial(("monitor",), Goal, _lease, "hard-lease", Variant(hard_leases=True)),
+    Trial(("stop", "interactive"), Run, _send_and_stop),
+    Trial(("interactive",), Run, _watch_and_end),
+    Trial(("workbench",), Screen, _send_by_keys),
+    Trial(("intent",), Intent, _approve_and_correct),
+    Trial(("durability",), Durable, _trap, "crash-points"),
+    Trial(("durability",), Durable, _dispatch, "scheduler"),
 )

@@ -53,3 +53,15 @@ NOTIFICATIONS: dict[str, type[core.Message]] = {
 }
 BY_METHOD = {verb.method: verb for verb in VERBS}
 BY_PARAMS = {verb.params: verb for verb in VERBS}
+_STOP = ("start_run", "send", "interrupt", "permit", "read_run")
+PROFILE_VERBS = {
+    "monitor": (
+        *("add_todo", "change_todo", "guard", "poll", "writeback", "spend", "restore"),
+        *("acquire", "release", "read"),
+    ),
+    "stop": _STOP,
+    "interactive": (*_STOP, "steer", "watch", "sync"),
+    "workbench": ("open_screen", "press", "paste", "resize", "look"),
+    "intent": ("propose", "decide", "correct", "gate", "work", "read_intent"),
+    "durability": ("trap", "dispatch"),
+}

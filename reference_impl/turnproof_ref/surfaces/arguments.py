@@ -68,6 +68,7 @@ def _add_resident_commands(command: _AddCommand) -> None:
     command("serve", "Serve the steering page and its API on loopback.").add_argument(
         "--port", type=port, default=0, help="default: any that is free"
     )
+    command("adapter", "Speak turnproof's protocol on stdin and stdout.")
     workbench = command("workbench", "Work with an agent in the terminal.")
     workbench.add_argument("file", type=Path, nargs="?", help="start a Run of these Steps")
     _add_agent_command(workbench, "default: a demonstration", required=False)
@@ -243,5 +244,5 @@ _GROUPS: list[tuple[tuple[str, ...], Callable[[_AddCommand], None]]] = [
     (("intent",), _add_intent_commands),
     (("work",), _add_work_commands),
     (("run",), _add_run_commands),
-    (("heartbeat", "serve", "workbench"), _add_resident_commands),
+    (("heartbeat", "serve", "adapter", "workbench"), _add_resident_commands),
 ]

@@ -65,6 +65,11 @@ def _answer_to(args: Namespace) -> Answer:
             from turnproof_ref.surfaces.heartbeat import heartbeat
 
             return heartbeat(args)
+        if args.command == "adapter":
+            from turnproof_ref.surfaces.adapter import serve_protocol
+
+            serve_protocol(through_cli=False)
+            return {"ok": True, "was_streamed": True}
         if args.command == "serve":
             from turnproof_ref.surfaces.web.serve import serve
 

@@ -52,3 +52,7 @@ class Adapter(MonitorVerbs, IntentVerbs, ScreenVerbs, DurabilityVerbs):
         self.leave_run()
         self.leave_clients()
         return super().close(call)
+
+
+def serve_protocol(*, through_cli: bool) -> None:
+    protocol.serve(Adapter(through_cli=through_cli))

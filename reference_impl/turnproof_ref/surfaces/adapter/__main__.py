@@ -1,6 +1,5 @@
 import sys
 
-from turnproof import protocol
-from turnproof_ref.surfaces.adapter import Adapter
+from turnproof_ref.surfaces.adapter import serve_protocol
 
-protocol.serve(Adapter(through_cli="--cli" in sys.argv[1:]))
+serve_protocol(through_cli="--cli" in sys.argv[1:])

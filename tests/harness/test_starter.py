@@ -1,0 +1,64 @@
+"""`turnproof init`, and what `doctor` says of the usual mistakes."""
+
+import shutil
+
+import pytest
+
+from turnproof.protocol.verbs import BY_METHOD, PROFILE_VERBS
+
+EVERY_PROFILE = [f"--profile={name}" for name in (*PROFILE_VERBS, "composition")]
+
+
+@pytest.mark.parametrize("language", ["python", "javascript"])
+def test_a_starter_answers_every_verb(turnproof, language):
+    if language == "javascript" and shutil.which("node") is None:
+        pytest.skip("needs Node.js")
+    assert turnproof("init", "--language", language, *EVERY_PROFILE).status == 0
+    ran = turnproof("doctor")
+    assert ran.status == 0, ran.text
+    shown = {line.split()[1] for line in ran.stdout.splitlines() if line.startswith("ok ")}
+    assert BY_METHOD.keys() - shown == {"hello", "acquire", "release", "dispatch", "sync"}
+    assert turnproof("run", "--scenario=interactive/agent-step").status == 0
+    assert "no whole run of my-runtime" in turnproof("gate", "turnproof-evidence").text
+
+
+def test_init_overwrites_nothing(turnproof, tmp_path):
+    (tmp_path / "adapter.py").write_text("mine")
+    turnproof("init").explains(2, "adapter.py is there already")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+        ("adapter.py", "mine")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "next_step"),
+    [
+        ("    pipe.flush()", "    pass", "came only when it was made to exit", "flush"),
+        (
+            "sys.stdout.buffer, sys.stderr",
+            "sys.stdout.buffer, print('Up', flush=True)",
+            "Up",
+            "stderr",
+        ),
+        (
+            'stand_in("add_todo", params)',
+            '{"todoId": "1"}',
+            "missing required field `todo`",
+            "`todoId` to `todo`",
+        ),
+        (
+            'stand_in("guard", params)',
+            '{"action": "run", "may_work": True, "pollDue": True}',
+            "a field that would be ignored",
+            "Rename `pollDue` to `poll_due`",
+        ),
+        ("def on_spend", "def on_spent", "does not know the verb `spend`", "Implement"),
+    ],
+)
+def test_doctor_explains_a_usual_mistake(turnproof, tmp_path, old, new, cause, next_step):
+    turnproof("init")
+    file = tmp_path / "adapter.py"
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+    flags = ["--timeout-scale=0.1"] * ("flush()" in old)
+    turnproof("doctor", *flags).explains(3, cause, next_step)
