@@ -40,6 +40,8 @@ class Launch(msgspec.Struct, frozen=True):
     folder: str
     call_limit_s: float = 30.0
     env: dict[str, str] = {}
+    keeps_its_path: bool = False
+    """Each case gets the same folder, emptied, so that the adapter can copy a start into it."""
     strict: bool = False
     """A field that looks misspelt is a fault, although the protocol ignores unknown ones."""
 

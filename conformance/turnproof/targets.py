@@ -89,7 +89,12 @@ class Target:
         else:
             command = python_module(_REFERENCE_ADAPTER, *_REFERENCES[self.name or "reference"])
         limit_s = _CALL_LIMITS_S.get(self.kind or "", CALL_LIMIT_S)
-        return Launch(tuple(command), str(self.folder), limit_s * self.timeout_scale)
+        return Launch(
+            tuple(command),
+            str(self.folder),
+            limit_s * self.timeout_scale,
+            keeps_its_path=self.kind == "loopx",
+        )
 
     @property
     def _detail(self) -> str:

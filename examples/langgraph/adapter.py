@@ -80,7 +80,9 @@ class Adapter:
                 for approval in ([] if "running" in states else approvals)
             ),
             transcript=tuple(
-                protocol.Said(role="person" if each.type == "human" else "agent", text=each.text)
+                protocol.Said(
+                    role="person" if each.type == "human" else "agent", text=str(each.text)
+                )
                 for each in messages
             ),
         )

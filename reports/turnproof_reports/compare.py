@@ -1,5 +1,6 @@
 """Several runs side by side: what was fixed, what regressed, and where each rule first broke."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
 from itertools import takewhile
@@ -72,15 +73,12 @@ def compared(runs: Sequence[Saved[Evidence]]) -> Comparison:
         _history(rule, text, [r.requirements.get(rule, "unproven") for r in reports], labels)
         for rule, text in texts.items()
     ]
-    notes = [
-        f"{label}: {note}"
-        for label, report in zip(labels, reports, strict=True)
-        for note in (
-            prose.selection_note(report),
-            report.verdict == "inconclusive" and "inconclusive",
-        )
-        if note
-    ]
+    limits: dict[str, list[str]] = defaultdict(list)
+    for label, report in zip(labels, reports, strict=True):
+        is_unsure = report.verdict == "inconclusive"
+        for note in filter(None, [prose.selection_note(report), "It is inconclusive." * is_unsure]):
+            limits[note].append(label)
+    notes = [f"{', '.join(names)}: {note}" for note, names in limits.items()]
     if len({report.catalogue and report.catalogue.sha256 for report in reports}) > 1:
         notes.append("The runs used different catalogues, so a change may be the catalogue's.")
     title = ", ".join(dict.fromkeys(report.target.name for report in reports))

@@ -12,7 +12,7 @@ CAPABILITIES = {
     "hard-lease": "A Goal can be opened with hard leases, and a poll then needs a live one.",
     "block-under-lease": "A Todo can be blocked while its lease stays live.",
     "todo-admin": "A Todo can be removed, duplicated, archived and handed to another agent.",
-    "bounded-summary": "The guard's Todo summary is cut off at some size, and says so.",
+    "bounded-summary": "The guard's Todo summary is cut off below 320 Todos, and says so.",
     "causal-wait": "The guard knows of Todos that start waiting on another during their Turn.",
     "quota-limit": "A Goal can be opened with a small quota.",
     "strict-restore": "A restore checks its reason and its caller.",

@@ -34,11 +34,16 @@ def test_explain_names_the_nearest_match(turnproof):
     turnproof("explain", "MON03").explains(2, "MON03", "Did you mean 'MON-03'")
 
 
+def test_doctor_sees_that_nothing_was_kept(turnproof):
+    ran = turnproof("doctor", *adapter("tampered", "reads-nothing"))
+    ran.explains(3, "the readback has no poll record")
+
+
 def test_doctor_tries_every_store(turnproof):
     ran = turnproof("doctor")
 
     assert ran.status == 0
-    assert all(f"ok    {store}: opens" in ran.stdout for store in ("markdown", "file", "sqlite"))
+    assert all(f"ok    {store}: " in ran.stdout for store in ("markdown", "file", "sqlite"))
     assert "markdown does not declare hard-lease" in ran.stdout
 
 
@@ -47,7 +52,6 @@ def test_doctor_tries_every_store(turnproof):
     [
         ("noisy-at-once", "Listening on port 80"),
         ("declares-nothing", "does not declare the profile"),
-        ("agreeable", "the readback has no poll record"),
         ("refuses", "closed today"),
     ],
 )

@@ -8,11 +8,11 @@ import pytest
 import turnproof_ref
 from support import HOSTILE
 from turnproof.journey.catalogue import load_catalogue
-from turnproof.mutants.definition import load_mutants, shipped_folders
+from turnproof.mutants.definition import load_mutants, mutant_folders
 from turnproof.mutants.patch import make_patch
 
 CATALOGUE = load_catalogue()
-SHIPPED = load_mutants(shipped_folders(CATALOGUE), CATALOGUE)
+SHIPPED = load_mutants(mutant_folders(CATALOGUE.folders), CATALOGUE)
 REFERENCE = Path(turnproof_ref.__file__).parent
 HISTORICAL = {
     "turn-only-effect-id": "MON-03",

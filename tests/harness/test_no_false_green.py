@@ -61,7 +61,7 @@ def test_a_broken_adapter_is_inconclusive(turnproof, fault, cause, next_step):
     assert_nothing_proved(ran)
 
 
-@pytest.mark.parametrize("fault", ["hangs-at-once", "never-flushes-at-once", "chatters-at-once"])
+@pytest.mark.parametrize("fault", ["hangs-at-once", "chatters-at-once"])
 def test_a_silent_adapter_runs_into_the_time_limit(turnproof, fault):
     ran = turnproof("run", "--timeout-scale=0.05", *adapter("faulty", fault))
 

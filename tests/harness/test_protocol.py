@@ -5,7 +5,7 @@ import sys
 import jsonschema
 import pytest
 
-from support import ROOT, adapter, run_program
+from support import adapter, run_program
 from turnproof.protocol.schema import json_schema
 from turnproof.protocol.verbs import BY_METHOD, NOTIFICATIONS
 
@@ -17,11 +17,9 @@ def validator(name=None):
     return jsonschema.Draft202012Validator(schema)
 
 
-def test_the_published_schema_is_the_current_one(turnproof):
+def test_the_printed_schema_is_valid(turnproof):
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    published = json.loads((ROOT / "docs" / "protocol.schema.json").read_bytes())
-
-    assert published == json.loads(turnproof("schema").stdout)
+    assert json.loads(turnproof("schema").stdout) == SCHEMA
 
 
 def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):

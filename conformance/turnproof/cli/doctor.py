@@ -22,7 +22,7 @@ from turnproof.journey.wording import Wording
 from turnproof.postgres.passwords import without_passwords
 from turnproof.postgres.server import server_for
 from turnproof.protocol import Store
-from turnproof.protocol.verbs import PROFILE_VERBS
+from turnproof.protocol.verbs import BY_METHOD, PROFILE_VERBS
 from turnproof.runner.host import this_platform
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
@@ -76,7 +76,7 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
     ]
     for trial in trials:
         recorder, error = _played(adapter, store, trial)
-        calls = [step for step in recorder.steps if step.request is not None]
+        calls = [step for step in recorder.steps if step.call.partition("(")[0] in BY_METHOD]
         for step in calls[: -1 if error else None]:
             verb = step.call.partition("(")[0]
             if in_full and verb not in answered:

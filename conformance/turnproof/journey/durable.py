@@ -12,6 +12,7 @@ from turnproof.journey.recorder import CallRefused
 from turnproof.journey.sweep import MAX_POINTS, AtFileChanges, IsOver, Sweep
 from turnproof.protocol import Refusal
 from turnproof.protocol.core import Message
+from turnproof.scratch import copy_folder
 from turnproof_reports.text import count
 
 _TRIES_AT_A_POINT = 2
@@ -131,23 +132,16 @@ class Durable(Whole):
         def copy_back() -> None:
             self.shut_down()
             shutil.rmtree(folder)
-            shutil.copytree(copy, folder, symlinks=True, copy_function=_copy_file)
+            copy_folder(copy, folder)
             open_again()
 
         if self._opening.schema:
             return make_again
         at_the_start = operation.effects()
         self.shut_down()
-        shutil.copytree(folder, copy, symlinks=True, copy_function=_copy_file)
+        copy_folder(folder, copy)
         open_again()
         return copy_back
-
-
-def _copy_file(source: str, target: str) -> None:
-    """As copy2 does, without its call that Wine lacks, and without sockets and pipes."""
-    if Path(source).is_file():
-        shutil.copy(source, target)
-        shutil.copystat(source, target)
 
 
 def _too_many(points: int) -> Inconclusive:

@@ -1,6 +1,7 @@
 """Where a case's Goals live: a folder each, and a schema if the store is in PostgreSQL."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -12,9 +13,12 @@ from turnproof.protocol import Identity, Open
 
 
 class Places:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, *, same_path: bool = False) -> None:
         # The folder's name must not tell the target which scenario this is.
         self.root = Path(tempfile.mkdtemp(prefix="case-", dir=scratch))
+        # What the last case could not clear away keeps this one from having the path.
+        if same_path and not (usual := scratch / f"case-{os.getpid()}").exists():
+            self.root = self.root.rename(usual)
         self._schemas = f"turnproof_{hashlib.sha256(bytes(self.root)).hexdigest()[:12]}"
         self._has_schemas = False
         self._made = 0

@@ -32,7 +32,7 @@ class Stage:
         self._adapter = adapter
         self._kind = kind
         self._session: Session | None = None
-        self._places = Places(scratch)
+        self._places = Places(scratch, same_path=adapter.launch.keeps_its_path)
         self._opening = Open(
             folder="",
             store=store,

@@ -1,7 +1,6 @@
 """A target's source, and disposable copies of it. The source itself is only ever read."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ import msgspec
 from turnproof.connection import Launch
 from turnproof.errors import BadInput, Inconclusive
 from turnproof.process.tree import run_to_end
-from turnproof.scratch import scratch_folder
+from turnproof.scratch import copy_file, scratch_folder
 from turnproof_reports.folder import MANIFEST
 from turnproof_reports.text import shell_command, shorten
 
@@ -103,9 +102,7 @@ class Source:
             original, target = self.folder / file, copy / file
             target.parent.mkdir(parents=True, exist_ok=True)
             if not original.is_symlink():
-                # As copy2 does, without its call that Wine lacks. Builds go by the times.
-                shutil.copy(original, target)
-                shutil.copystat(original, target)
+                copy_file(original, target)  # with its times, which builds go by
                 continue
             # A link within the source must lead to the copy, and any other to where it did.
             destination = Path(os.path.realpath(original))

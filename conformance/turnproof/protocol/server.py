@@ -79,7 +79,7 @@ def _respond(adapter: object, line: bytes) -> dict[str, Any]:
     except msgspec.ValidationError as error:
         return _error(request.id, -32602, str(error))
     try:
-        result = getattr(adapter, request.method)(params)
+        result: object = msgspec.Raw(msgspec.json.encode(getattr(adapter, request.method)(params)))
     except Refused as refused:
         result = refused.refusal
     except Exception as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from turnproof import protocol
 from turnproof.adapters.loopx import answers
 from turnproof.adapters.loopx.command_line import CommandLine
-from turnproof.adapters.loopx.creation import create_goal
+from turnproof.adapters.loopx.creation import start_goal
 from turnproof.adapters.loopx.releases import release_of, stores_of
 from turnproof.scratch import scratch_folder
 
@@ -42,7 +42,7 @@ class Adapter:
         self._loopx = CommandLine(self._program, self._node_folder, Path(call.folder))
         self._hard = call.claims == "hard"
         if not self._loopx.registry.exists():
-            create_goal(self._loopx, self._release, call)
+            start_goal(self._loopx, self._release, call)
         return protocol.Done()
 
     def close(self, _: protocol.Close) -> protocol.Done:

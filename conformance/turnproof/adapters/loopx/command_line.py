@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import msgspec
 
 from turnproof.adapters.loopx.answers import refusal_of
 from turnproof.process.marks import clean_environment, end_marked, new_mark
+from turnproof_reports.text import shell_command
 
 GOAL = "g"
 
@@ -64,7 +67,8 @@ class CommandLine:
         end_marked(self._mark)
 
     def _run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
-        return subprocess.run(
+        started = time.perf_counter()
+        ran = subprocess.run(
             [*self._program, *arguments],
             cwd=self.project,
             env=self._env,
@@ -72,6 +76,9 @@ class CommandLine:
             capture_output=True,
             check=False,
         )
+        said = shell_command(word for word in arguments if word not in self._places)
+        print(f"{time.perf_counter() - started:.3f} s  loopx {said}", file=sys.stderr, flush=True)
+        return ran
 
 
 def _crash(ran: subprocess.CompletedProcess[bytes]) -> RuntimeError:

@@ -1,15 +1,40 @@
 """Makes a LoopX Goal on a given store, by the route that the release has for it."""
 
+import hashlib
 import json
 import math
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from turnproof.adapters.loopx import releases
 from turnproof.adapters.loopx.answers import store_of
 from turnproof.adapters.loopx.command_line import CommandLine
 from turnproof.protocol import Open
+from turnproof.scratch import copy_folder
 
 
-def create_goal(loopx: CommandLine, release: releases.Release, call: Open) -> None:
+def start_goal(loopx: CommandLine, release: releases.Release, call: Open) -> None:
+    """Making a Goal takes as long as a journey, so each kind is made once and then copied.
+
+    Its files hold their own paths, so a copy will do only for the same folder. The harness gives
+    a worker's cases the same one, two levels below a scratch folder that it removes.
+    """
+    folder = Path(call.folder)
+    kind = hashlib.sha256(msgspec.json.encode(replace(call, witness=None))).hexdigest()[:16]
+    start = folder.parent.parent / f"loopx-start-{kind}"
+    if start.is_dir():
+        copy_folder(start, folder)
+        return
+    _create_goal(loopx, release, call)
+    if folder.parent.name.startswith("case-"):
+        loopx.stop_server()
+        copy_folder(folder, start.with_suffix(".draft"))
+        start.with_suffix(".draft").rename(start)
+
+
+def _create_goal(loopx: CommandLine, release: releases.Release, call: Open) -> None:
     mode = "hard_lease" if call.claims == "hard" else "soft_claim"
     if release >= releases.FIRST_WITH_STORAGE_DEFAULTS:
         _set_storage_defaults(loopx, call.store, mode)

@@ -12,7 +12,7 @@ MANNERS = (
     Variant("detached", adds=("STOP-02",)),
 )
 TRIES_WITH_A_TOOL = 3
-TRIES_WITH_NO_GAP = 20
+TRIES_WITH_NO_GAP = 30  # a race that is lost one time in four is then missed once in 5,000 runs
 
 
 def has_ended(turns: int, state: RunState) -> bool:
