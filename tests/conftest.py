@@ -14,10 +14,12 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def plain_environment(monkeypatch):
+def plain_environment(monkeypatch, request, tmp_path_factory):
     """PYTHONUNBUFFERED would hide a missing flush, and CI would hide the progress bar."""
     for name in ("PYTHONUNBUFFERED", "CI", "NO_COLOR", "TURNPROOF_POSTGRES_DSN"):
         monkeypatch.delenv(name, raising=False)
+    if request.node.get_closest_marker("loopx") is None:
+        monkeypatch.setenv("TURNPROOF_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 @pytest.fixture

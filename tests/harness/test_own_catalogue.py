@@ -98,3 +98,10 @@ def test_a_written_baseline_excuses_those_failures_and_overwrites_nothing(turnpr
     assert (ran.status, ran.outcomes) == (0, {"known-failure"})
     assert ran.evidence["baseline"]["name"] == "known.toml"
     turnproof("run", "--write-baseline=known.toml", *broken).explains(2, "is there already")
+
+
+def test_the_list_follows_an_edit(turnproof, tmp_path):
+    for words in ("An empty Goal", "A bare Goal"):
+        write_rules(tmp_path / "qa", RULES.replace("An empty Goal", words))
+        first, second = (turnproof("list", "--add-catalogue=qa").stdout for _ in range(2))
+        assert (words in first, second) == (True, first)

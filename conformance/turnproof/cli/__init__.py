@@ -23,7 +23,7 @@ _COMMANDS = {
     "compare": ("folders", "Show what was fixed and what regressed from run to run."),
     "review": ("review", "Take a person through the human checks, and sign each answer."),
     "gate": ("gate", "Decide on a release, from its evidence and reviews."),
-    "list": ("browse", "List the requirements and scenarios."),
+    "list": ("listing", "List the requirements and scenarios."),
     "explain": ("browse", "Explain a requirement, scenario or capability."),
     "doctor": ("doctor", "Check this machine and a target's adapter."),
     "schema": ("browse", "Print the protocol's JSON Schema."),

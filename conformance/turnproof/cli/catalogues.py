@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from turnproof.config import Config
-from turnproof.journey.catalogue import add_folders
 
 _KEY = "turnproof.catalogues"
 
@@ -20,8 +19,11 @@ option = click.option(
 )
 
 
-def use(config: Config, config_folder: Path) -> list[str]:
-    """Adds the flag's folders, or else the config's. It returns the flags that repeat that."""
-    given = click.get_current_context().meta.get(_KEY, ())
-    add_folders(given or [config_folder / name for name in config.catalogues])
-    return [word for folder in given for word in ("--add-catalogue", str(folder))]
+def given() -> tuple[Path, ...]:
+    return tuple(click.get_current_context().meta.get(_KEY, ()))
+
+
+def chosen(config: Config, config_file: Path | None) -> list[Path]:
+    """The flag's folders, or else the config's."""
+    configured = [config_file.parent / name for name in config.catalogues] if config_file else []
+    return list(given()) or configured

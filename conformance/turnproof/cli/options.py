@@ -13,7 +13,7 @@ from turnproof.binding.subject import Binding
 from turnproof.cli import catalogues
 from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config
 from turnproof.errors import BadInput
-from turnproof.journey.catalogue import load_catalogue
+from turnproof.journey.catalogue import add_folders, load_catalogue
 from turnproof.postgres.passwords import without_addressed_passwords
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.host import default_workers
@@ -112,9 +112,10 @@ class Settings:
             if target is not None or command
             else (config.target, config.command, config_folder)
         )
+        add_folders(catalogues.chosen(config, file))
         name = None if chosen[0] is None else plain_name(chosen[0])
         flags = (
-            *catalogues.use(config, config_folder),
+            *(word for path in catalogues.given() for word in ("--add-catalogue", str(path))),
             *(("--target", name) if name and target is not None else ()),
             *(("--timeout-scale", f"{scale:g}") if scale else ()),
         )

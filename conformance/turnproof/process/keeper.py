@@ -5,15 +5,15 @@ owner is killed outright. On Linux it adopts and reaps the tree's orphans, so th
 by detaching and clearing its environment, and none lingers as a zombie.
 """
 
+import _thread  # `threading` and `signal` would double the time that it takes to start
 import os
-import signal
 import sys
-import threading
 import time
 
 assert sys.platform != "win32"
 
 _PR_SET_CHILD_SUBREAPER = 36
+_SIGKILL, _SIGPIPE, _SIGXFSZ = 9, 13, 25
 _CANNOT_START = 127
 _QUICK_KILL_LIMIT_S = 2.0
 
@@ -27,7 +27,7 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
         root = os.posix_spawn(
-            command[0], command, os.environ, setsid=True, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
+            command[0], command, os.environ, setsid=True, setsigdef=[_SIGPIPE, _SIGXFSZ]
         )
     except OSError as error:
         print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr)
@@ -37,13 +37,15 @@ def main() -> None:
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
 
-    over = threading.Event()
-    status = [128 + signal.SIGKILL]
+    status = [128 + _SIGKILL]
+    awaited, signal_over = os.pipe()
+    reaping = _thread.allocate_lock()
+    reaping.acquire()
 
     def watch_owner() -> None:
         os.read(lifeline, 1)
-        _kill_descendants()
-        over.set()
+        _kill_descendants()  # a crash sweep needs the kill at once
+        os.write(signal_over, b".")
 
     def reap() -> None:
         try:
@@ -52,26 +54,25 @@ def main() -> None:
                 if pid == root:
                     code = os.waitstatus_to_exitcode(wait_status)
                     status[0] = code if code >= 0 else 128 - code
-                    over.set()
+                    os.write(signal_over, b".")
         except ChildProcessError:
-            over.set()
+            reaping.release()
 
-    reaper = threading.Thread(target=reap, daemon=True)
-    reaper.start()
-    threading.Thread(target=watch_owner, daemon=True).start()
-    over.wait()
-    # On Linux a keeper without children has no tree left. A crash sweep needs the kill at once.
-    deadline = time.monotonic() + _QUICK_KILL_LIMIT_S
-    while reaper.is_alive() and _kill_descendants() and time.monotonic() < deadline:
-        reaper.join(0.002)
-    if reaper.is_alive() or sys.platform != "linux":
+    _thread.start_new_thread(reap, ())
+    _thread.start_new_thread(watch_owner, ())
+    os.read(awaited, 1)
+    # On Linux a keeper without children has no tree left.
+    deadline, is_childless = time.monotonic() + _QUICK_KILL_LIMIT_S, False
+    while not is_childless and _kill_descendants() and time.monotonic() < deadline:
+        is_childless = reaping.acquire(timeout=0.002)
+    if not is_childless:
         import site
 
         site.main()  # we were started without it, to be quick
         from turnproof.process.marks import end_marked
 
         end_marked(mark, own_descendants=True, session=root)
-        reaper.join(5)
+        reaping.acquire(timeout=5)
     os._exit(status[0])
 
 
@@ -89,7 +90,7 @@ def _kill_descendants() -> bool:
             continue
     for pid in tree[1:]:
         try:
-            os.kill(pid, signal.SIGKILL)
+            os.kill(pid, _SIGKILL)
         except OSError:
             continue
     return True

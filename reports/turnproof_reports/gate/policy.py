@@ -75,7 +75,7 @@ DEFAULT_CHECKS = (
     Check(
         name="meaning-without-colour",
         ask="With colour off, can you tell working, your move, a refusal and each outcome apart?",
-        scenarios=("workbench/labels", "workbench/run-at-rest"),
+        scenarios=("workbench/without-colour",),
     ),
     Check(
         name="real-terminal",

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
+from turnproof.cache import cache_folder
 from turnproof.errors import Inconclusive
 from turnproof.process.tree import find_program, run_to_end
 from turnproof_reports.text import shorten
@@ -26,11 +26,6 @@ _REDIRECTING = (
     "PIP_USER",
     "PIP_CONSTRAINT",
 )
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("TURNPROOF_CACHE_DIR")
-    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("turnproof", False)
 
 
 def install(version: str, say: Callable[[str], None]) -> tuple[Path, Path]:
