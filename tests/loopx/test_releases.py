@@ -80,6 +80,14 @@ def test_the_latest_release_passes_the_whole_profile(loopx):
     assert unproven == ["MON-14", "MON-16", "MON-23"]
 
 
+def test_the_latest_release_breaks_two_rules_of_durability(loopx):
+    ran = loopx("2.1.1", "--profile", "durability", "--store", "sqlite")
+
+    assert ran.status == 1
+    assert ran.violated == {"DUR-01", "DUR-03"}
+    assert ran.evidence["requirements"]["DUR-04"] == "enforced"
+
+
 @pytest.mark.parametrize(
     ("version", "stores"),
     [

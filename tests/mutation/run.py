@@ -30,6 +30,7 @@ from turnproof_reports.evidence import Selection
 REQUIRED_SHARE = 0.90
 # The kernel is the same on every store.
 STORE = "sqlite"
+SCENARIOS = ("monitor/*", "composition/*", "durability/lease-*")
 SURVIVORS = Path(__file__).with_name("survivors.toml")
 
 
@@ -74,11 +75,8 @@ def main():
 
     source = Source.of_reference(Target(None, (), Path.cwd()).prepare(print))
     with Connection(source.launch) as connection:
-        cases = plan(
-            load_catalogue(),
-            connection.identity,
-            Selection(profiles=("monitor", "composition"), stores=(STORE,)),
-        )
+        selection = Selection(scenarios=SCENARIOS, stores=(STORE,))
+        cases = plan(load_catalogue(), connection.identity, selection)
     if outcome_of(source, cases, None) != "survived":
         sys.exit("The unmutated kernel does not pass. Run `turnproof run`.")
 

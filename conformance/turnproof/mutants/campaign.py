@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -135,24 +136,37 @@ class Campaign:
                     f"No passing case checks {', '.join(mutant.breaks)} on this target.",
                     "Check the stores, the capabilities and the baseline.",
                 )
-            enough = () if self.matrix else mutant.breaks
             with self.source.copy(patch, self._stop) as launch:
-                result.judge(self._run(launch, cases, 1, enough), exact=self.matrix)
+                if self.matrix:
+                    result.judge(self._run(launch, cases, 1), exact=True)
+                else:
+                    result.judge(self._hunt(launch, cases, set(mutant.breaks)), exact=False)
         except (DoesNotApply, Inconclusive) as error:
             result.problem = Problem(error.cause, error.next_step)
         return result
 
+    def _hunt(self, launch: Launch, cases: list[Case], unbroken: set[str]) -> list[Result]:
+        """Once a rule is broken, only the cases of the others go on."""
+        results: list[Result] = []
+        waiting = _broadest_first(cases)
+        while waiting:
+            results += self._run(launch, waiting, 1, until=unbroken)
+            unbroken = unbroken - {result.violated for result in results}
+            ran = {result.id for result in results}
+            waiting = [c for c in waiting if c.id not in ran and unbroken.intersection(c.rules)]
+        return results
+
     def _run(
-        self, launch: Launch, cases: list[Case], workers: int, enough: Sequence[str] = ()
+        self, launch: Launch, cases: list[Case], workers: int, until: Collection[str] = ()
     ) -> list[Result]:
-        """It ends early once every rule in `enough` is broken."""
+        """It ends early once a rule in `until` is broken."""
         ended: dict[str, Result] = {}
         problem = None
         try:
             with closing(run_isolated(launch, cases, workers, self._stop)) as endings:
                 for finished in endings:
                     ended[finished.result.id] = finished.result
-                    if enough and {result.violated for result in ended.values()} >= set(enough):
+                    if finished.result.violated in until:
                         return list(ended.values())
         except Inconclusive as error:
             problem = Problem(error.cause, error.next_step)
@@ -167,3 +181,13 @@ class Campaign:
 
     def _profiles_of(self, mutants: Sequence[Mutant]) -> set[str]:
         return {self.catalogue.requirements[rule].profile for m in mutants for rule in m.breaks}
+
+
+def _broadest_first(cases: list[Case]) -> list[Case]:
+    """A case of each scenario and store before a second of any, and the most focused first."""
+    seen: Counter[tuple[str, str]] = Counter()
+    rounds = {}
+    for case in cases:
+        rounds[case] = seen[case.scenario, case.store]
+        seen[case.scenario, case.store] += 1
+    return sorted(cases, key=lambda case: (rounds[case], len(case.rules)))

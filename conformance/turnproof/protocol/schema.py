@@ -11,7 +11,8 @@ from turnproof.protocol.verbs import NOTIFICATIONS, VERBS
 def json_schema() -> dict[str, Any]:
     """Validates one message. `#/$defs/METHOD.result` validates the result of one method."""
     types = [Refusal, *(verb.params for verb in VERBS), *(verb.result for verb in VERBS)]
-    _, definitions = msgspec.json.schema_components(types)
+    _, components = msgspec.json.schema_components(types)
+    definitions = msgspec.json.decode(msgspec.json.encode(components))  # defaults may be tuples
     for verb in VERBS:
         refusal = [] if verb.method == "hello" else [_ref("Refusal")]
         definitions[f"{verb.method}.result"] = {"anyOf": [_ref(verb.result.__name__), *refusal]}
