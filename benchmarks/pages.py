@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 from commands import TURNPROOF, run
 from msgspec.structs import replace
@@ -37,9 +38,8 @@ def large_evidence() -> Iterator[Row]:
         small, large = in_turns(3, *writes)
         yield Row("Writing 10,000 cases, beside 1,000", large / 1000, small / 1000, "s", 12)
         yield Row("Its memory", peaks[1], peaks[0], "MiB", 12)
-        yield Row(
-            "Opening its page", _seconds_to_open(scratch / str(LARGE) / "index.html"), None, "s", 2
-        )
+        opened = median(_seconds_to_open(scratch / str(LARGE) / "index.html") for _ in range(5))
+        yield Row("Opening its page", opened, None, "s", 2)
 
 
 def _write(real: Saved[Evidence], size: int, out: Path) -> None:

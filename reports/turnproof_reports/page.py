@@ -14,7 +14,8 @@ from turnproof_reports.text import shorten
 
 _WORST_FIRST = ("failed", "inconclusive", "known-failure", "passed", "not-applicable")
 _MOST_ANSWER_CHARACTERS = 40_000
-_MOST_DRAWN_AT_ONCE = 100
+# A browser needs a second to read 30 MB. So a large page packs all but its worst cases' steps.
+_MOST_CASES_UNPACKED, _CASES_IN_A_PACK = 1000, 100
 
 
 def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
@@ -25,6 +26,7 @@ def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
             broken[result.violated].append(result)
         if result.problem is not None and result.problem not in evidence.problems:
             unexercised[result.problem].append(result)
+    cases = len(evidence.results)
     return render(
         "run.html",
         evidence=evidence,
@@ -35,7 +37,8 @@ def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
         rows=matrix(evidence),
         results=sorted(evidence.results, key=lambda result: _WORST_FIRST.index(result.outcome)),
         traces=traces,
-        most_drawn=_MOST_DRAWN_AT_ONCE,
+        drawn=cases if cases <= _MOST_CASES_UNPACKED else _CASES_IN_A_PACK,
+        cases_in_a_pack=_CASES_IN_A_PACK,
         as_json=_as_json,
         frame_svg=frame_svg,
     )

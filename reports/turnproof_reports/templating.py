@@ -1,6 +1,7 @@
 """Renders a template into one page that loads nothing else."""
 
 import base64
+import gzip
 import hashlib
 from importlib.resources import files
 
@@ -20,6 +21,7 @@ def render(template: str, **values: object) -> str:
         finalize=_as_text,
     )
     environment.filters["counted"] = count
+    environment.filters["packed"] = _packed
     style, script = _asset("page.css"), _asset("page.js")
     policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     return environment.get_template(template).render(
@@ -29,6 +31,10 @@ def render(template: str, **values: object) -> str:
 
 def _as_text(value: object) -> object:
     return printable_lines(value) if type(value) is str else value
+
+
+def _packed(html: str) -> str:
+    return base64.b64encode(gzip.compress(html.encode(), compresslevel=6, mtime=0)).decode()
 
 
 def _asset(name: str) -> Markup:

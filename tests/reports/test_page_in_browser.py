@@ -1,8 +1,12 @@
 import json
+import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from support import HOSTILE, adapter
+from turnproof_reports.page import render_page
+from turnproof_reports.saved import load_evidence
 
 pytestmark = pytest.mark.browser
 
@@ -13,7 +17,7 @@ def page(turnproof, tmp_path, chromium):
     (tmp_path / "text.json").write_text(json.dumps(HOSTILE))
     selection = ("--scenario=monitor/rebind", "--scenario=monitor/causal-wait")
     ran = turnproof("run", *selection, *adapter("tampered", "hostile", "text.json"))
-    url = (ran.out / "index.html").rename(tmp_path / "alone.html").as_uri()
+    url = shutil.copy(ran.out / "index.html", tmp_path / "alone.html").as_uri()
     noticed = []
     page = chromium.new_page()
     page.on("request", lambda request: request.url == url or noticed.append(request.url))
@@ -51,3 +55,20 @@ def test_it_fits_a_phone(page):
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
+def test_each_case_of_a_large_page_opens_with_its_own_steps(page, tmp_path):
+    saved = load_evidence(tmp_path / "turnproof-evidence")
+    failed = next(result for result in saved.report.results if result.outcome == "failed")
+    results = [replace(failed, id=f"case-{n}", reason=f"<i>é {n}</i>") for n in range(1001)]
+    traces = {result.id: saved.traces[failed.id] for result in results}
+    large = render_page(replace(saved.report, results=results), traces)
+    (tmp_path / "alone.html").write_text(large, encoding="utf-8")
+    page.reload()
+    assert page.locator(".body").count() == 100
+
+    for number in (99, 100, 199, 200, 1000):
+        case = page.locator(f"#case-{number}")
+        case.locator("> summary").click()
+        assert case.locator(".reason").first.inner_text() == f"<i>é {number}</i>"
+        assert case.locator(".failing").is_visible()

@@ -21,16 +21,20 @@ function search(words) {
   applyFilter();
 }
 
-function draw(item) {
-  const waiting = item.querySelector(".body > noscript");
-  if (waiting) waiting.outerHTML = waiting.textContent;
+async function unpack(item) {
+  if (item.querySelector(".body")) return;
+  const place = cases.indexOf(item);
+  const pack = [...document.querySelectorAll("[data-first]")].findLast(({ dataset }) => dataset.first <= place);
+  const bytes = Uint8Array.from(atob(pack.textContent), (letter) => letter.charCodeAt(0));
+  const bodies = document.createElement("template");
+  bodies.innerHTML = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+  item.replaceChildren(item.firstChild, bodies.content.children[place - pack.dataset.first]);
 }
 
 function reveal(hash) {
   const item = cases.find(({ id }) => id === decodeURIComponent(hash.slice(1)));
   if (!item) return;
   if (item.hidden) search("");
-  draw(item);
   item.open = true;
   item.scrollIntoView();
 }
@@ -51,7 +55,7 @@ document.addEventListener("click", ({ target }) => {
   else if (target.matches("[data-search]")) search(target.dataset.search);
   else if (target.matches("a[href^='#']")) reveal(target.hash);
 });
-document.addEventListener("toggle", ({ target }) => draw(target), true);
+document.addEventListener("toggle", ({ target }) => target.matches(".case") && unpack(target), true);
 addEventListener("hashchange", () => reveal(location.hash));
 if (form) {
   form.addEventListener("input", applyFilter);
