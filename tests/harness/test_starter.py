@@ -52,6 +52,7 @@ def test_init_overwrites_nothing(turnproof, tmp_path):
             "a field that would be ignored",
             "Rename `pollDue` to `poll_due`",
         ),
+        ('stand_in("open", params)', "None", "add_todo still goes to the stand-in", "Fix"),
         ("def on_spend", "def on_spent", "does not know the verb `spend`", "Implement"),
     ],
 )
