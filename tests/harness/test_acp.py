@@ -30,6 +30,7 @@ def test_a_users_preset_in_a_clean_environment(turnproof, tmp_path):
     [
         ("shell-tool", "shell_tool", "unknown field", "Did you mean 'shell-tool'"),
         ("model_root", "modelroot", "no placeholder {{modelroot}}", "Did you mean 'model_root'"),
+        ('name = "sh"', 'name = ""', "shell-tool.name", "Correct"),
         (".agent/", "../", "not below the agent's home", "relative path"),
         ("{python}", "no-such-agent", "no agent program no-such-agent", "Install it"),
     ],

@@ -19,11 +19,12 @@ _NO_NETWORK = {
     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:9"),
     "NO_PROXY": "127.0.0.1,localhost",
 }
+_NotEmpty = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class ShellTool(msgspec.Struct, forbid_unknown_fields=True):
-    name: str
-    argument: str = "command"
+    name: _NotEmpty
+    argument: _NotEmpty = "command"
     extra: dict[str, str | bool | int] = {}
 
 
