@@ -3,8 +3,10 @@
 import http.client
 import json
 import os
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -39,6 +41,24 @@ def test_a_request_for_a_title_is_answered_and_is_no_turn(witness):
     with post(witness, "Title for msg0001") as client:
         assert json.load(client.getresponse())["choices"][0]["message"]["content"] == "Done."
     assert witness.model.times_heard("msg0001") == 0
+
+
+def test_a_connection_outlives_a_write_to_it(witness, monkeypatch):
+    """Or its number would go to the next connection, and the words with it."""
+    writes, may_go_on = [], threading.Event()
+    with post(witness, "msg0001", tools=TOOLS):
+        exchange = wait_until(lambda: witness.model.request_for("msg0001"))
+        monkeypatch.setattr(
+            socket.socket, "sendall", lambda to, _: (writes.append(to), may_go_on.wait())
+        )
+        exchange.say("Late words")
+        [connection] = wait_until(lambda: writes)
+    wait_until(lambda: exchange.closed)
+    is_open = connection.fileno() != -1
+    may_go_on.set()
+
+    assert is_open
+    wait_until(lambda: connection.fileno() == -1)
 
 
 @pytest.mark.parametrize("chunked", [False, True])

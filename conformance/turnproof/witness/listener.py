@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 HOST = "127.0.0.1"
+# A socket that is closed under another thread's call can hand its number to a new connection.
+_closing = threading.Lock()
 
 
 def program(name: str, *arguments: object) -> list[str]:
@@ -61,15 +63,25 @@ class Listener:
                 threading.Thread(target=self._attend, args=[connection], daemon=True).start()
 
     def _attend(self, connection: socket.socket) -> None:
-        with connection, suppress(OSError, ValueError):
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._serve(connection)
-        self._connections.discard(connection)
+        try:
+            with suppress(OSError, ValueError):
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._serve(connection)
+        finally:
+            with _closing:
+                connection.close()
+            self._connections.discard(connection)
 
 
 def hang_up(connection: socket.socket) -> None:
-    with suppress(OSError):
+    with _closing, suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)
+
+
+def nudge(connection: socket.socket, line: bytes) -> None:
+    """Writes from another thread. The line must be too short to block."""
+    with _closing, suppress(OSError):
+        connection.sendall(line)
 
 
 def await_close(connection: socket.socket) -> None:

@@ -38,7 +38,8 @@ class Exchange:
         self._tool = tool
         self._answer = answer
         self._pending: queue.Queue[bytes | None] = queue.Queue()
-        threading.Thread(target=self._write, args=[connection], daemon=True).start()
+        self.writer = threading.Thread(target=self._write, args=[connection], daemon=True)
+        self.writer.start()
 
     @property
     def is_sent(self) -> bool:
@@ -114,6 +115,7 @@ class Model:
         await_close(connection)
         exchange.close()
         self._news.tell()
+        exchange.writer.join()
 
     def _read(self, stream: IO[bytes]) -> Answer | None:
         with suppress(HTTPException, ValueError, LookupError, TypeError, AttributeError):

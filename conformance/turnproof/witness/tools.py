@@ -1,11 +1,10 @@
 """The ledger of the tool processes. Each reports in, and stays connected while it lives."""
 
 import socket
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from turnproof.witness.listener import Listener, News, program
+from turnproof.witness.listener import Listener, News, nudge, program
 from turnproof_reports.text import shell_command
 
 Manner = Literal["quick", "noisy", "failing", "polite", "stubborn", "detached"]
@@ -21,8 +20,7 @@ class ToolProcess:
 
     def ask_if_alive(self) -> None:
         """An answer proves that it ran after this moment, which no look at a process table can."""
-        with suppress(OSError):
-            self.connection.sendall(b"alive?\n")
+        nudge(self.connection, b"alive?\n")
 
 
 @dataclass

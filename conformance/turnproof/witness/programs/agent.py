@@ -10,7 +10,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 TYPE_CHECKING = False  # it starts in every case, and `typing` is slow to import
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ OPTIONS = [
 ]
 CRASHED = 3
 
-writing = threading.Lock()
+writing, stopping = threading.Lock(), threading.Lock()
 
 
 class Cancelled(Exception):
@@ -49,6 +49,17 @@ def report(event: str, conversation: str = "", text: str = "") -> tuple[socket.s
     witness.sendall(json.dumps([sys.argv[2], event, conversation, text]).encode() + b"\n")
     with witness.makefile("rb") as stream:
         return witness, json.loads(stream.readline() or b"null")
+
+
+@contextmanager
+def connected(host: str, port: int) -> Iterator[socket.socket]:
+    """It is not closed while a cancel is shutting it down."""
+    connection = socket.create_connection((host, port))
+    try:
+        yield connection
+    finally:
+        with stopping:
+            connection.close()
 
 
 def tell(event: str, conversation: str, text: str = "") -> object:
@@ -95,7 +106,7 @@ class Turn:
     def cancel(self) -> None:
         tell("cancel", self.conversation)
         self.cancelled = True
-        with suppress(OSError):
+        with stopping, suppress(OSError):
             self.stop_waiting()
 
     def check(self, stop_waiting: Callable[[], object] = lambda: None) -> None:
@@ -122,7 +133,7 @@ class Turn:
         request = {"model": "witness", "stream": True, "messages": self.history, "tools": tools}
         body = json.dumps(request).encode()
         head = f"POST /{path}/chat/completions HTTP/1.1\r\nHost: {address}\r\n"
-        with socket.create_connection((host, int(port))) as model, model.makefile("rb") as stream:
+        with connected(host, int(port)) as model, model.makefile("rb") as stream:
             self.check(lambda: model.shutdown(socket.SHUT_RDWR))
             model.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
             if b" 200 " not in (status := stream.readline()):
