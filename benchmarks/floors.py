@@ -79,7 +79,8 @@ def committed_poll() -> Iterator[Row]:
                 "a", turn, lambda facts, found: poll(facts, found, Poll(monitor, "r"))
             )
 
-        _, ours, floor = in_turns(
-            1000, bind, commit, lambda: bare.execute("INSERT INTO t VALUES (1)")
-        )
+        works = (bind, commit, lambda: bare.execute("INSERT INTO t VALUES (1)"))
+        # A log that still grows costs twice as much to sync. It is reused after 1,000 pages.
+        in_turns(1100, *works)
+        _, ours, floor = in_turns(1000, *works)
     yield Row("One committed poll, sqlite", ours, floor, "ms", 5)
