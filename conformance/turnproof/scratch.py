@@ -14,8 +14,9 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def copy_folder(source: Path, target: Path) -> None:
+def copy_folder(source: Path, target: Path) -> Path:
     shutil.copytree(source, target, symlinks=True, copy_function=copy_file, dirs_exist_ok=True)
+    return target
 
 
 def copy_file(source: str | Path, target: str | Path) -> None:

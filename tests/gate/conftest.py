@@ -2,16 +2,17 @@
 and its reviews are a test's, under a throwaway key."""
 
 import json
-import os
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
 from support import Outcome, run_program
+from turnproof.scratch import copy_folder
 from turnproof_reports import folder
 from turnproof_reports.evidence import Platform
 from turnproof_reports.publish import evidence_files
@@ -132,7 +133,7 @@ def qualified(tmp_path_factory):
     (path / "rules" / "acme.py").write_text(RULES)
     (path / "turnproof-policy.toml").write_text(POLICY)
     # The adapter runs in the copy of this folder, and so imports the copy of the package.
-    shutil.copytree(os.path.dirname(turnproof_ref.__file__), path / "source" / "turnproof_ref")  # noqa: PTH120
+    copy_folder(Path(turnproof_ref.__file__).parent, path / "source" / "turnproof_ref")
     for key in ("key", "stranger"):
         run_program(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "test", "-f", path / key])
     (path / "signers").write_text(f"test-key {(path / 'key.pub').read_text()}")
@@ -148,4 +149,4 @@ def qualified(tmp_path_factory):
 @pytest.fixture
 def release(qualified, tmp_path):
     """Complete, so that the gate is open until a test spoils it."""
-    return Release(shutil.copytree(qualified, tmp_path / "release"))
+    return Release(copy_folder(qualified, tmp_path / "release"))

@@ -11,6 +11,7 @@ import pytest
 
 import turnproof_ref
 from support import ADAPTERS, ONE_CASE, adapter, run_program
+from turnproof.scratch import copy_folder
 
 PACKAGE = Path(turnproof_ref.__file__).parent
 
@@ -57,7 +58,7 @@ def test_a_wheel_that_is_not_what_would_run(turnproof, tmp_path, changes, cause)
 
 
 def test_a_copy_that_shadows_the_installed_wheel(turnproof, tmp_path):
-    shadow = shutil.copytree(PACKAGE, tmp_path / "shadow" / PACKAGE.name)
+    shadow = copy_folder(PACKAGE, tmp_path / "shadow" / PACKAGE.name)
     (shadow / "text.py").write_text("changed = True")
     ran = turnproof(
         "run", *ONE_CASE, "--artifact", wheel(tmp_path), env={"PYTHONPATH": str(shadow.parent)}

@@ -1,5 +1,4 @@
 import json
-import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from support import HOSTILE
 from turnproof.journey.catalogue import load_catalogue
 from turnproof.mutants.definition import load_mutants, mutant_folders
 from turnproof.mutants.patch import make_patch
+from turnproof.scratch import copy_folder
 
 CATALOGUE = load_catalogue()
 SHIPPED = load_mutants(mutant_folders(CATALOGUE.folders), CATALOGUE)
@@ -49,7 +49,7 @@ def contents(folder):
 @pytest.fixture
 def own_source(tmp_path):
     """A maintainer's project, which happens to be a copy of the reference."""
-    shutil.copytree(REFERENCE, tmp_path / "project" / "turnproof_ref", copy_function=shutil.copy)
+    copy_folder(REFERENCE, tmp_path / "project" / "turnproof_ref")
     write_mutant(tmp_path / "defects", "rebinds")
     return tmp_path / "project"
 

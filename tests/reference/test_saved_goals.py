@@ -1,11 +1,11 @@
 """Goals as earlier releases saved them. Every later release opens them whole."""
 
 import json
-import shutil
 
 import pytest
 
 from support import FIXTURES, ref
+from turnproof.scratch import copy_folder
 
 SAVED = sorted((FIXTURES / "goals").glob("format-*/*.json"))
 
@@ -21,7 +21,7 @@ def holds(found, saved):
 
 @pytest.mark.parametrize("shown", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_saved_goal_opens_whole_and_goes_on(request, tmp_path, shown):
-    folder = shutil.copytree(shown.with_suffix(""), tmp_path / "goal")
+    folder = copy_folder(shown.with_suffix(""), tmp_path / "goal")
     if shown.stem == "postgres":
         import psycopg
 
