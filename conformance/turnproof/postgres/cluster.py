@@ -26,7 +26,8 @@ def programs_folder() -> Path | None:
     if initdb := shutil.which("initdb"):
         return Path(initdb).resolve().parent
     releases = sorted(_DEBIAN.glob("*/bin/initdb"), key=lambda p: (len(str(p)), p))
-    return releases[-1].parent if releases else None
+    # Wine sees that folder too, and cannot run what is in it.
+    return releases[-1].parent if releases and sys.platform != "win32" else None
 
 
 class Cluster:
