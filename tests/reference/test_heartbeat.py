@@ -1,6 +1,7 @@
 """`turnproof-ref heartbeat`, as a person runs it."""
 
 import json
+import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -8,13 +9,12 @@ from contextlib import contextmanager
 import pytest
 
 from support import ref, run_program, wait_until
-from turnproof_ref.surfaces.adapter.commands import command_line
 
 PROGRAM = [sys.executable, "-m", "turnproof_ref"]
 
 
 def python(code):
-    return command_line([sys.executable, "-S", "-c", code])
+    return shlex.join([sys.executable, "-S", "-c", code])
 
 
 READS_THE_FEED = python("print(open('feed.txt').read())")
@@ -51,7 +51,7 @@ def test_a_change_is_handed_to_the_agent_and_debited_once(tmp_path, any_store, w
     hard = ["--hard-leases"] * (any_store != "markdown")
     watch(tmp_path, READS_THE_FEED, f"--store={any_store}", *hard)
     ref(tmp_path, "todo", "add", "A person's own task")
-    agent = f"--agent={command_line(witness.agents.command)}"
+    agent = f"--agent={shlex.join(witness.agents.command)}"
 
     assert events(once(tmp_path, agent)) == ["unchanged"]
     (tmp_path / "feed.txt").write_text("second")
@@ -102,7 +102,7 @@ def test_no_probe_runs_unapproved_or_outside_the_policy(tmp_path):
     assert once(tmp_path)[0]["reason"] == {"problem": "not_allowed"}
     assert not list(tmp_path.rglob("ran"))
 
-    ref(tmp_path, "intent", "start", "Watch the feed", f"--allow={command_line([sys.executable])}")
+    ref(tmp_path, "intent", "start", "Watch the feed", f"--allow={shlex.join([sys.executable])}")
     ref(tmp_path, "intent", "approve", "cp-2")
     assert events(once(tmp_path)) == ["unchanged"]
     assert (tmp_path / "workspace" / "ran").exists()
@@ -110,7 +110,7 @@ def test_no_probe_runs_unapproved_or_outside_the_policy(tmp_path):
 
 def test_a_killed_schedulers_probe_runs_again_under_a_new_epoch(tmp_path, witness):
     probe = witness.tools.new("polite")
-    watch(tmp_path, command_line(probe.words), "--hard-leases")
+    watch(tmp_path, shlex.join(probe.words), "--hard-leases")
     with running(tmp_path):
         wait_until(lambda: probe.has_started)
     probe.manner = "quick"
@@ -125,7 +125,7 @@ def test_a_killed_schedulers_successor_is_blocked_and_not_run_again(tmp_path, wi
     once(tmp_path)
     (tmp_path / "feed.txt").write_text("msg0001")
     ref(tmp_path, "todo", "due", "todo-1")
-    agent = f"--agent={command_line(witness.agents.command)}"
+    agent = f"--agent={shlex.join(witness.agents.command)}"
     with running(tmp_path, agent):
         wait_until(lambda: witness.model.request_for("msg0001"))
 

@@ -51,9 +51,12 @@ def source_and_mutants(
 
 
 def _words(line: str) -> tuple[str, ...]:
+    reader = shlex.shlex(line, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if sys.platform == "win32":
+        reader.escape = ""  # a backslash is part of a path
     try:
-        # On Windows a backslash is part of a path, and no escape.
-        words = tuple(shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line))
+        words = tuple(reader)
     except ValueError as error:
         raise BadInput(f"Cannot read --build: {error}.", "Check its quotes.") from None
     if {"&&", "||", "|", ";"}.intersection(words):

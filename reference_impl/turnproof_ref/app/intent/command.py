@@ -15,9 +15,13 @@ KEPT_OUTPUT = 4000
 
 
 def words_of(line: str) -> list[str]:
-    """Raises ValueError. On Windows a backslash is part of a path, and no escape."""
+    """The inverse of `shlex.join` on every system. Raises ValueError."""
+    reader = shlex.shlex(line, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if sys.platform == "win32":
+        reader.escape = ""  # a backslash is part of a path
     try:
-        words = shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)
+        words = list(reader)
     except ValueError:
         raise ValueError("a quote in it is not closed") from None
     if not words:

@@ -71,13 +71,6 @@ def refuse(answer: Answer) -> NoReturn:
     raise protocol.Refused(problem, code=code, detail=answer["cause"], native=answer)
 
 
-def command_line(words: Sequence[str]) -> str:
-    import shlex
-    import subprocess
-
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-
-
 @lru_cache(maxsize=64)
 def _parsed(words: tuple[str, ...]) -> Namespace:
     return parse(words)

@@ -1,5 +1,6 @@
 """The verbs of the `intent` profile."""
 
+import shlex
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from turnproof import protocol
-from turnproof_ref.surfaces.adapter.commands import CommandLine, command_line, refuse
+from turnproof_ref.surfaces.adapter.commands import CommandLine, refuse
 
 if TYPE_CHECKING:
     from turnproof_ref.surfaces.adapter.clients import GateClient
@@ -24,7 +25,7 @@ class IntentVerbs(CommandLine):
             self._gate = None
 
     def propose(self, call: protocol.Propose) -> protocol.Done:
-        allowed = [*map(command_line, call.allowed), *["*"] * call.permissive]
+        allowed = [*map(shlex.join, call.allowed), *["*"] * call.permissive]
         flags = [f"--allow={start}" for start in allowed]
         answer = self._ref("intent", "start", *call.items, *flags, workspace=call.workspace)
         return protocol.Done(native=answer)
@@ -60,7 +61,7 @@ class IntentVerbs(CommandLine):
 
         options: dict[str, Any] = {"checkpoint": call.checkpoint, "hash": call.intent_hash}
         with tempfile.TemporaryDirectory() as scratch:
-            words = [*call.tasks, *[command_line(call.command)] * bool(call.command)]
+            words = [*call.tasks, *[shlex.join(call.command)] * bool(call.command)]
             if call.kind == "packet":
                 words = [call.task or ""]
             elif call.kind == "git":

@@ -1,5 +1,6 @@
 """The verbs of the `monitor` profile. Each is a command of `turnproof-ref`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import msgspec
 
 from turnproof import protocol
 from turnproof_ref.app.runtime import holds_goal
-from turnproof_ref.surfaces.adapter.commands import CommandLine, command_line
+from turnproof_ref.surfaces.adapter.commands import CommandLine
 from turnproof_ref.surfaces.commands import Answer
 
 _CHANGES = {"complete": "done", "hand_over": "assign"}
@@ -32,7 +33,7 @@ class MonitorVerbs(CommandLine):
     def add_todo(self, call: protocol.AddTodo) -> protocol.Added:
         due = ("now" if call.due else "2d") if call.kind == "monitor" else None
         words = ["todo", "add", call.text, *(["--blocked"] if call.blocked else [])]
-        probe = command_line(call.probe) if call.probe else None
+        probe = shlex.join(call.probe) if call.probe else None
         answer = self._ref(*words, kind=call.kind, agent=call.agent, due=due, probe=probe)
         return protocol.Added(todo=answer["todo"]["id"], native=answer)
 
