@@ -69,6 +69,20 @@ def test_a_lease_has_one_holder_until_it_expires(tmp_path):
     assert not world.in_turn(settlement.writeback, "t1", task, None).replayed
 
 
+def test_a_renewed_lease_lasts_longer_and_keeps_its_epoch(tmp_path):
+    world = World(tmp_path, hard_leases=True)
+    task = world.add(agent="a")
+    first, second = leases.Holder("a", task, "one"), leases.Holder("a", task, "two")
+    taken = world.do(leases.acquire, first, 60)
+    world.now += timedelta(seconds=50)
+    assert world.do(leases.acquire, first, 60).epoch == taken.epoch
+
+    world.now += timedelta(seconds=59)
+    assert refusal(world.do, leases.acquire, second, 60) == Problem.LEASE_HELD
+    world.now += timedelta(seconds=1)
+    assert world.do(leases.acquire, second, 60).epoch > taken.epoch
+
+
 def test_binding_an_unowned_todo_claims_it(world):
     task = world.add()
 
