@@ -50,6 +50,8 @@ def prompted(request):
                 write(method="session/update", params={"update": update})
             write(id="x", method="fs/read_text_file", params={})
             say(" \udcff")
+        case "stalls" if request["params"]["prompt"][0]["text"] == "Stall":
+            threading.Event().wait()
         case "deaf":
             sys.path.insert(0, str(Path(__file__).parent))
             from stubborn import start_descendants

@@ -137,6 +137,26 @@ def test_fields_of_the_wrong_shape_do_not_end_a_turn(open_run):
     assert client.at_rest()[-2:] == [("agent", " \ufffd"), ("completed", "")]
 
 
+@pytest.mark.parametrize("first", ["send", "take_over"])
+def test_a_replaced_turn_stays_out_when_its_process_owns_the_run_again(
+    goal_folder, open_run, first
+):
+    with Host(goal_folder, odd_agent("stalls"), CONVERSATION) as host:
+        client = Client(host)
+        client.ask("send", "Stall")
+        wait_until(lambda: ("agent", "Half of it.") in client.lines)
+        with Host(goal_folder, odd_agent("stalls"), "run-1") as successor:
+            assert Client(successor).ask("take_over").status == "applied"
+
+        # The old Turn's agent is still being given its moment to stop.
+        assert client.ask(first, "Hello" if first == "send" else None).status == "applied"
+        client.at_rest()
+
+    lines = open_run(None, "run-1").lines
+    outcomes = [kind for kind, _ in lines if kind in ("completed", "cancelled", "failed")]
+    assert outcomes == ["failed", *["completed"] * (first == "send")]
+
+
 def test_an_agent_that_cannot_reload_says_so(open_run):
     client = open_run(odd_agent("dies"))
     for _ in range(2):

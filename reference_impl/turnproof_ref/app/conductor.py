@@ -73,7 +73,11 @@ class Conductor:
         self.journal.refresh()
 
     def _begin(self, send: Request | None) -> None:
-        self._work = Work(self.journal, self._agents, send, self.catch_up)
+        earlier = None
+        if self._work is not None:  # its Turn was taken over, and it has not wound down yet
+            self._work.stop()
+            earlier = self._work.task
+        self._work = Work(self.journal, self._agents, send, self.catch_up, earlier)
         self._work.task.add_done_callback(self._work_is_over)
 
     def _work_is_over(self, task: asyncio.Task[None]) -> None:

@@ -28,8 +28,9 @@ class Work:
         agents: AgentSlot,
         send: Request | None,
         on_change: Callable[[], None],
+        earlier: asyncio.Task[None] | None,
     ) -> None:
-        """With no send, it is the Turn of an agent Step."""
+        """With no send, it is the Turn of an agent Step. `earlier` work may still hold the agent."""
         self.turn: str | None = None
         self.closing = False
         self._journal = journal
@@ -41,7 +42,7 @@ class Work:
         self._heard = 0
         self._questions: dict[str, Callable[[bool | None], None]] = {}
         journal.preparing = True
-        self.task = asyncio.create_task(self._carry())
+        self.task = asyncio.create_task(self._carry(earlier))
 
     def stop(self) -> None:
         if not self._stop.done():
@@ -81,17 +82,20 @@ class Work:
         try:
             if self._stop.done():
                 raise Refused(Problem.STOPPED)
-            self._questions[self._journal.decide(lambda scene: turns.ask(scene, call))] = answer
+            asked = self._journal.decide(lambda scene: turns.ask(scene, self.turn, call))
+            self._questions[asked] = answer
         except (StoreError, Refused):
             answer(None)
         self._on_change()
 
     def _record_unsaved(self) -> None:
         if self._unsaved:
-            self._journal.decide(lambda scene: turns.record(scene, self._unsaved))
+            self._journal.decide(lambda scene: turns.record(scene, self.turn, self._unsaved))
             self._unsaved = []
 
-    async def _carry(self) -> None:
+    async def _carry(self, earlier: asyncio.Task[None] | None) -> None:
+        if earlier is not None:
+            await asyncio.wait([earlier])
         try:
             agent = await self._prepared()
             text = self._admit(agent)
@@ -118,13 +122,12 @@ class Work:
         return preparing.result()
 
     def _admit(self, agent: Agent) -> str:
-        text = self._journal.decide(
+        self.turn, text = self._journal.decide(
             lambda scene: turns.admit(scene, self._send, agent.conversation)
         )
         self._journal.preparing = False
         self._unsaved = [("notice", notice) for notice in agent.take_notices()]
         self._on_change()
-        self.turn = self._journal.run.live
         return text
 
     def _turn_away(self, reason: Reason) -> None:
@@ -162,7 +165,7 @@ class Work:
         while True:
             try:
                 self._record_unsaved()
-                self._journal.decide(lambda scene: turns.end(scene, outcome, detail))
+                self._journal.decide(lambda scene: turns.end(scene, self.turn, outcome, detail))
             except Refused:
                 pass  # the new owner has ended the Turn
             except StoreError:

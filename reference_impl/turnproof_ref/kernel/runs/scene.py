@@ -70,6 +70,13 @@ def owned(scene: Scene) -> Run:
     return scene.run
 
 
+def carrying(scene: Scene, turn: str | None) -> Run:
+    """Work on a Turn that was taken over stays out, even when its process owns the Run again."""
+    if scene.run.live != turn:
+        raise Refused(Problem.FENCED)
+    return owned(scene)
+
+
 def with_lines(run: Run, lines: Iterable[Line], turn: str | None = None) -> tuple[Write, ...]:
     entries = [
         Entry(run=run.id, number=number, kind=kind, text=text, turn=turn)

@@ -12,6 +12,7 @@ from turnproof_ref.kernel.runs.scene import (
     Line,
     Scene,
     applied,
+    carrying,
     is_finished,
     not_applied,
     owned,
@@ -24,8 +25,8 @@ _CORRECTED = "Its Checkpoint is no longer in force."
 _GONE = "The runtime ended while this Turn was live."
 
 
-def admit(scene: Scene, send: Request | None, conversation: str) -> Decided[str]:
-    """One commit makes the Turn live and settles its send. The result is what the agent is told."""
+def admit(scene: Scene, send: Request | None, conversation: str) -> Decided[tuple[str, str]]:
+    """One commit makes the Turn live and settles its send. It gives the Turn, and its prompt."""
     run, turn = owned(scene), replace(scene.turn, checkpoint=stamp(scene.facts))
     if run.state != "active":
         raise Refused(Problem.FINISHED if is_finished(run) else Problem.HALTED)
@@ -34,7 +35,7 @@ def admit(scene: Scene, send: Request | None, conversation: str) -> Decided[str]
     run = replace(run, live=turn.id, checkpoint=turn.checkpoint)
     run = replace(run, turns=run.turns + 1, conversation=conversation)
     settled = [applied(run, send)] if send else []
-    return Decided(line[1], (turn, *with_lines(run, [line], turn.id), *settled))
+    return Decided((turn.id, line[1]), (turn, *with_lines(run, [line], turn.id), *settled))
 
 
 def turn_away(scene: Scene, send: Request | None, reason: Reason) -> Decided[None]:
@@ -47,23 +48,23 @@ def turn_away(scene: Scene, send: Request | None, reason: Reason) -> Decided[Non
     return Decided(None, (run, *settled))
 
 
-def record(scene: Scene, lines: Sequence[Line]) -> Decided[None]:
-    return Decided(None, with_lines(owned(scene), lines, scene.run.live))
+def record(scene: Scene, turn: str | None, lines: Sequence[Line]) -> Decided[None]:
+    return Decided(None, with_lines(carrying(scene, turn), lines, turn))
 
 
-def ask(scene: Scene, call: str) -> Decided[str]:
+def ask(scene: Scene, turn: str | None, call: str) -> Decided[str]:
     """An id is never used twice, so that a late answer cannot reach a later request."""
-    run = owned(scene)
+    run = carrying(scene, turn)
     permission = Permission(f"ask-{run.asked + 1}", call)
     unanswered = [other for other in run.permissions if other.allowed is None]
     run = replace(run, asked=run.asked + 1, permissions=(*unanswered, permission))
     return Decided(permission.id, with_lines(run, [("notice", f"Asks to run: {call}")], run.live))
 
 
-def end(scene: Scene, outcome: Outcome, detail: str) -> Decided[None]:
+def end(scene: Scene, turn: str | None, outcome: Outcome, detail: str) -> Decided[None]:
     if has_lost_authority(scene):  # even if it finished before its owner heard
         outcome, detail = "cancelled", _CORRECTED
-    run, lines, writes = ended(owned(scene), scene.turn, outcome, detail)
+    run, lines, writes = ended(carrying(scene, turn), scene.turn, outcome, detail)
     return Decided(None, (*with_lines(run, lines, scene.turn.id), *writes))
 
 
