@@ -30,7 +30,7 @@ class Work:
         on_change: Callable[[], None],
         earlier: asyncio.Task[None] | None,
     ) -> None:
-        """With no send, it is the Turn of an agent Step. `earlier` work may still hold the agent."""
+        """With no send, it is an agent Step's Turn. `earlier` work may still hold the agent."""
         self.turn: str | None = None
         self.closing = False
         self._journal = journal
