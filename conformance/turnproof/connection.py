@@ -26,6 +26,15 @@ _LINES_IN_ONE_LISTEN = 100
 _LOG_CHARACTERS = 16 * 1024
 
 
+class Companion(msgspec.Struct, frozen=True):
+    """A second adapter, for the cases on its own store."""
+
+    command: tuple[str, ...]
+    store: str
+    since: int
+    """The version of the catalogue from which the rules are for it as well."""
+
+
 class Launch(msgspec.Struct, frozen=True):
     """How to start an adapter."""
 
@@ -37,6 +46,14 @@ class Launch(msgspec.Struct, frozen=True):
     """Each case gets the same folder, emptied, so that the adapter can copy a start into it."""
     strict: bool = False
     """A field that looks misspelt is a fault, although the protocol ignores unknown ones."""
+    companion: Companion | None = None
+
+    def of_companion(self) -> "Launch":
+        assert self.companion is not None
+        return msgspec.structs.replace(self, command=self.companion.command, companion=None)
+
+    def for_store(self, store: str) -> "Launch":
+        return self.of_companion() if self.companion and self.companion.store == store else self
 
 
 class _Error(msgspec.Struct):

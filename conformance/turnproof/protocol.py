@@ -14,7 +14,7 @@ from turnproof.verbs.intent.messages import (
 )  # fmt: skip
 from turnproof.verbs.runs.messages import (
     Interrupt, Offer, Operation, Permission, Permit, Projection, ReadRun, RunState, RunStep,
-    RunTurn, Said, Send, StartRun, Steer, Sync, Watch,
+    RunTurn, Said, Send, StartRun, Steer, Switch, Sync, Watch,
 )  # fmt: skip
 from turnproof.verbs.screen.messages import (
     Frame, Frames, Look, OpenScreen, Paste, Press, Resize, Span,
@@ -34,8 +34,8 @@ __all__ = [
     "Propose", "Read", "ReadIntent", "ReadRun", "Receipt", "Record", "Recovery", "Refusal",
     "Refused", "Release", "Resize", "Restore", "RestoreOffer", "RunState", "RunStep", "RunTurn",
     "Said", "Screen", "Send", "ShellTool", "Span", "Spend", "StartRun", "State", "Steer", "Store",
-    "Sync", "Task", "Todo", "Trap", "Verdict", "Watch", "Witness", "Work", "WorkKind", "Worked",
-    "Writeback", "notify", "serve", "verb",
+    "Switch", "Sync", "Task", "Todo", "Trap", "Verdict", "Watch", "Witness", "Work", "WorkKind",
+    "Worked", "Writeback", "notify", "serve", "verb",
 ]  # fmt: skip
 
 # Rule files that were modelled on the first release's journeys import from these two.

@@ -1,4 +1,4 @@
-"""The `stop` profile, as calls of app.py on its event loop."""
+"""The verbs of an agent's profiles, as calls of app.py on its event loop."""
 
 import asyncio
 import os
@@ -29,7 +29,7 @@ class Adapter:
             protocol=1,
             name="langgraph",
             version=version("langgraph"),
-            profiles=("stop",),
+            profiles=("stop", "history", "provider"),
             stores=(protocol.Store(name="sqlite", capabilities=("resume",)),),
             shell_tool=protocol.ShellTool(name="shell", argument="command"),
         )

@@ -2,9 +2,11 @@
 
 from turnproof_scenarios.composition import rules as composition
 from turnproof_scenarios.durability import rules as durability
+from turnproof_scenarios.history import rules as history
 from turnproof_scenarios.intent import rules as intent
 from turnproof_scenarios.interactive import rules as interactive
 from turnproof_scenarios.monitor import rules as monitor
+from turnproof_scenarios.provider import rules as provider
 from turnproof_scenarios.stop import rules as stop
 from turnproof_scenarios.workbench import rules as workbench
 
@@ -25,6 +27,10 @@ CAPABILITIES = {
     "crash-points": "It names the points within a commit, and can wait at one to be killed.",
     "fencing": "A lease comes with a fence, by which a poll tells its holder from a later one.",
     "scheduler": "It has a scheduler, which runs a due Monitor's probe and polls it.",
+    "conversations": "One runtime holds several conversations, and the adapter has `switch`.",
+    "compaction": "It shortens a conversation that the provider has refused as too long.",
+    "step-limit": "It ends a Turn after so many answers, and takes that limit from `open`.",
+    "stream-timeout": "It gives up on a silent model, after the time that `open` names.",
 }
 
 REQUIREMENTS = (
@@ -32,6 +38,8 @@ REQUIREMENTS = (
     *interactive.REQUIREMENTS,
     *workbench.REQUIREMENTS,
     *stop.REQUIREMENTS,
+    *history.REQUIREMENTS,
+    *provider.REQUIREMENTS,
     *intent.REQUIREMENTS,
     *durability.REQUIREMENTS,
     *composition.REQUIREMENTS,

@@ -11,10 +11,11 @@ from turnproof.cli.console import Console, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import source_and_mutants
 from turnproof.cli.output import cleared_output, write_output
-from turnproof.connection import Connection
 from turnproof.errors import BadInput
 from turnproof.mutants.campaign import Campaign
 from turnproof.mutants.definition import named
+from turnproof.runner.companion import greet
+from turnproof.runner.plan import profiles_to_run
 from turnproof_reports import mutants_page
 from turnproof_reports.prose import target_name
 
@@ -37,8 +38,8 @@ def mutants_command(
     mutated, mutants = source_and_mutants(settings)
     wanted = selection.profiles or catalogue.profiles
     if not (selection.profiles or names or settings.folder or settings.target.source == "given"):
-        with Connection(mutated.launch) as connection:  # reference-cli has only some profiles
-            wanted = connection.identity.profiles
+        # reference-cli has only some profiles.
+        wanted = profiles_to_run(catalogue, greet(mutated.launch), selection)
     chosen = [
         mutant
         for mutant in (named(mutants, names) if names else mutants)

@@ -16,7 +16,7 @@ from turnproof.cli.mutation import source_and_mutants
 from turnproof.cli.options import Settings
 from turnproof.connection import Adapter, Launch
 from turnproof.errors import BadInput, Inconclusive
-from turnproof.explorer.model import load_model
+from turnproof.explorer.model import has_model, load_model
 from turnproof.explorer.walker import Playing, Walker
 from turnproof.mutants.definition import named
 from turnproof.mutants.patch import make_patch
@@ -44,14 +44,17 @@ class Subject:
         catalogue = load_catalogue()
         with ExitStack() as stack:
             scratch = stack.enter_context(scratch_folder())
-            adapter = stack.enter_context(closing(Adapter(self._launch(stack))))
+            launch, broken = self._launch(stack), self._mutant.breaks if self._mutant else ()
+            of_mutant = {catalogue.requirements[rule].profile for rule in broken}
+            adapter = stack.enter_context(closing(Adapter(launch)))
+            wanted = set(selection.profiles) or of_mutant
+            if launch.companion and wanted and wanted.isdisjoint(_profiles_of(adapter)):
+                adapter = stack.enter_context(closing(Adapter(launch.of_companion())))
             identity = adapter.connection().identity
             self.name = f"{identity.name} {identity.version}"
             self.name += f" with {self._mutant.name}" if self._mutant else ""
             profiles = profiles_to_run(catalogue, identity, selection)
-            broken = self._mutant.breaks if self._mutant else ()
-            of_mutant = {catalogue.requirements[rule].profile for rule in broken}
-            profile = min(profiles, key=lambda name: name not in of_mutant)
+            profile = min(profiles, key=lambda p: (p not in of_mutant, not has_model(catalogue, p)))
             declared = {store.name: store.capabilities for store in identity.stores}
             if unknown := [store for store in selection.stores if store not in declared]:
                 raise Inconclusive(
@@ -85,6 +88,10 @@ class Subject:
             return self._target.prepare(echo)
         patch = make_patch(self._mutant, self._source.folder)
         return stack.enter_context(self._source.copy(patch.write_into))
+
+
+def _profiles_of(adapter: Adapter) -> tuple[str, ...]:
+    return adapter.connection().identity.profiles
 
 
 def show_violation(played: Playing, name: str, again: str) -> None:

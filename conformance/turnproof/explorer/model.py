@@ -55,12 +55,13 @@ class Model(Protocol):
         """Plainer versions of the steps, for the shrinker to try."""
 
 
+def has_model(catalogue: Catalogue, profile: str) -> bool:
+    package = catalogue.packages[profile]
+    return bool(find_spec(package) and find_spec(f"{package}.model"))
+
+
 def load_model(catalogue: Catalogue, profile: str) -> type[Model]:
-    modelled = [
-        name
-        for name, package in catalogue.packages.items()
-        if find_spec(package) and find_spec(f"{package}.model")
-    ]
+    modelled = [name for name in catalogue.packages if has_model(catalogue, name)]
     if profile not in modelled:
         raise BadInput(
             f"The profile {profile} has no model to explore with.",

@@ -79,7 +79,7 @@ class Anthropic(ModelFormat):
     def _changed_thinking(self, turns: list[_Placed]) -> Iterator[Objection]:
         for place, part in (pair for turn in turns for pair in turn):
             if part.kind == "reasoning" and self.issued.get(part.signature) != part.text:
-                yield Objection(place, "the thinking or its signature is not what was sent")
+                yield Objection(place, "the thinking or its signature is not what was sent", True)
         # It is demanded back only while its calls are being answered.
         is_in_a_loop = len(turns) > 1 and {part.kind for _, part in turns[-1]} == {"result"}
         if is_in_a_loop and self.request.wants_reasoning:
@@ -88,7 +88,7 @@ class Anthropic(ModelFormat):
             for place, call in calls[:1]:
                 sent = self.issued.get(call.id)
                 if sent and (kept[-len(sent) :] != sent or turns[-2][0][1].kind != "reasoning"):
-                    yield Objection(place, "its thinking is missing, or out of order")
+                    yield Objection(place, "its thinking is missing, or out of order", True)
 
     def whole(self, finish: Finish) -> object:
         return self._message(list(map(_block, self.parts)), _REASONS[finish])

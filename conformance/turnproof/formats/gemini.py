@@ -40,6 +40,7 @@ _ERRORS: dict[ModelError, tuple[int, str, str]] = {
 class Gemini(ModelFormat):
     route = rf"{_MODELS}/[^:]+:(streamG|g)enerateContent"
     has_comments = streams_arguments = False
+    asks_to_wait_on = ("rate-limit",)
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["contents"]
@@ -80,7 +81,7 @@ class Gemini(ModelFormat):
             is_first |= messages[place].role == "user"
             for call in messages[place].of_kind("call"):
                 if is_first and call.signature not in {*self.issued, *_UNCHECKED}:
-                    yield Objection(place, "the call's thoughtSignature is missing or changed")
+                    yield Objection(place, "its thoughtSignature is missing or changed", True)
                 is_first = False
 
     def whole(self, finish: Finish) -> object:

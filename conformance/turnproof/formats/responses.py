@@ -66,10 +66,10 @@ class Responses(OpenAi):
                     yield Objection(place, f"the output for {part.id} has no call")
                 elif part.kind == "reasoning":
                     if part.signature and part.signature not in self.issued:
-                        yield Objection(place, "the encrypted reasoning was changed")
+                        yield Objection(place, "the encrypted reasoning was changed", True)
                     after = [each.role for each in messages[place + 1 : place + 2]]
                     if item_id and after != ["assistant"]:
-                        yield Objection(place, "reasoning lacks the item that followed it")
+                        yield Objection(place, "reasoning lacks the item that followed it", True)
 
     def whole(self, finish: Finish) -> object:
         items = [self._item(part) for part in self.parts]

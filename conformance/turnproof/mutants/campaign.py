@@ -8,13 +8,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 from turnproof.catalogue.loading import Catalogue
-from turnproof.connection import Connection, Launch
+from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
 from turnproof.mutants.definition import Mutant
 from turnproof.mutants.patch import DoesNotApply, make_patch
 from turnproof.mutants.source import Source
 from turnproof.postgres.server import server_for
 from turnproof.runner.binding import Binding
+from turnproof.runner.companion import greet
 from turnproof.runner.isolated import run_isolated
 from turnproof.runner.plan import Case, plan
 from turnproof.runner.run import Progress
@@ -67,8 +68,7 @@ class Campaign:
         if self.source.package is None:  # what runs is a copy of some source
             self.binding.distrust()
         with self.source.copy() as launch:
-            with Connection(launch) as connection:
-                identity = connection.identity
+            identity = greet(launch)
             self._tested = self.binding.tested(identity)
             planned = plan(self.catalogue, identity, self.selection)
             cases = self._cases_for(self.mutants, [c for c in planned if c.lacks is None])

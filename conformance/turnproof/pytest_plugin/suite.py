@@ -6,11 +6,11 @@ from pathlib import Path
 
 from turnproof.catalogue.loading import add_folders, added_folders, load_catalogue
 from turnproof.config import Config, find_config, read_config
-from turnproof.connection import Connection
 from turnproof.errors import BadInput
 from turnproof.postgres.server import server_for
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.case import Finished
+from turnproof.runner.companion import by_store, greet
 from turnproof.runner.isolated import CaseServer
 from turnproof.runner.pin import apply_pin, check_pin
 from turnproof.runner.plan import Case, check_selection, every_case, plan
@@ -39,10 +39,9 @@ class Suite:
 
         name = config.target and plain_name(config.target)
         self._launch = target_for(name, config.command, folder, config.timeout_scale).prepare(print)
-        with Connection(self._launch) as connection:
-            identity = self._identity = connection.identity
+        identity = self._identity = greet(self._launch)
         self.cases = {case.id: case for case in plan(catalogue, identity, selection)}
-        self._every_case = every_case(catalogue, identity, [s.name for s in identity.stores])
+        self._every_case = every_case(catalogue, identity, list(by_store(identity)))
         self.unmatched = list(self._baseline.problems(self._every_case, []))
 
         rules = catalogue.requirements.values()

@@ -16,6 +16,7 @@ from turnproof.wire.messages import Identity
 _KINDS = ("popen", "ssh=", "socket=", "vagrant_ssh=")
 # The machine's own pytest set-up must not reach its worker either.
 _ISOLATION = "//env:PYTEST_DISABLE_PLUGIN_AUTOLOAD=1//env:PYTEST_ADDOPTS=//env:PYTEST_PLUGINS="
+_SAID = Identity.__struct_fields__
 
 
 class Fleet(msgspec.Struct):
@@ -66,5 +67,5 @@ def _traits(catalogue: Catalogue, identity: Identity) -> dict[str, str]:
         "platform": this_platform().key,
         "turnproof": turnproof.__version__,
         "catalogue": catalogue.digest(),
-        "target": msgspec.json.encode(identity).decode(),
+        "target": msgspec.json.encode([getattr(identity, name) for name in _SAID]).decode(),
     }

@@ -8,7 +8,8 @@ import msgspec
 from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.scenario import Scenario
 from turnproof.errors import BadInput, Inconclusive, did_you_mean, no_such
-from turnproof.wire.messages import Identity
+from turnproof.runner.companion import by_store, is_left_to_the_target
+from turnproof.wire.messages import Identity, Store
 from turnproof_reports.evidence import Outcome, Problem, Result, Selection
 
 
@@ -59,10 +60,14 @@ def check_selection(catalogue: Catalogue, selection: Selection) -> None:
 
 
 def profiles_to_run(catalogue: Catalogue, identity: Identity, selection: Selection) -> list[str]:
-    claimed = [profile for profile in catalogue.profiles if profile in identity.profiles]
+    owners = by_store(identity)
+    asked = [owners.get(store, identity) for store in selection.stores or owners] or [identity]
+    claimed = [name for name in catalogue.profiles if any(name in each.profiles for each in asked)]
     unclaimed = [profile for profile in selection.profiles if profile not in claimed]
     if unclaimed or not claimed:
         wanted = " or ".join(unclaimed or catalogue.profiles)
+        if others := [name for name, each in owners.items() if set(unclaimed) & set(each.profiles)]:
+            raise BadInput(f"The profile {wanted} runs on the store {others[0]}.", "Drop --store.")
         raise Inconclusive(
             f"The target does not declare the profile {wanted}, so there is nothing to check.",
             "Have the adapter list it under `profiles` in its answer to `hello`.",
@@ -77,17 +82,20 @@ def profiles_to_run(catalogue: Catalogue, identity: Identity, selection: Selecti
 
 def default_stores(identity: Identity) -> list[str]:
     """One that needs a server runs only when it is asked for, or if there is no other."""
-    local = [store.name for store in identity.stores if not store.postgres]
-    return local or [store.name for store in identity.stores]
+    stores = _stores_of(identity)
+    return [store.name for store in stores if not store.postgres] or [each.name for each in stores]
+
+
+def _stores_of(identity: Identity) -> list[Store]:
+    return [s for name, each in by_store(identity).items() for s in each.stores if s.name == name]
 
 
 def every_case(catalogue: Catalogue, identity: Identity, stores: Sequence[str] = ()) -> list[Case]:
-    declared = {store.name: store.capabilities for store in identity.stores}
+    declared = {store.name: store.capabilities for store in _stores_of(identity)}
     chosen = {name: declared.get(name) for name in stores or default_stores(identity)}
     return [
         case
         for scenario in catalogue.scenarios.values()
-        if scenario.profile in identity.profiles
         for case in _cases_of(catalogue, scenario, chosen, identity)
     ]
 
@@ -104,7 +112,7 @@ def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list
         found = [case for case in cases if matches(pattern, case.id, case.scenario)]
         if not found:
             raise _no_match(pattern, [case.id for case in cases])
-        chosen.update(_without_spare_stores(catalogue, found))
+        chosen.update(_without_spare_stores(catalogue, found, identity))
     return [case for case in cases if case in chosen]
 
 
@@ -117,10 +125,13 @@ def places_in_shard(cases: Sequence[Case], number: int, of: int) -> list[int]:
     return sorted(running[number - 1 :: of] + shown)
 
 
-def _without_spare_stores(catalogue: Catalogue, cases: list[Case]) -> Iterator[Case]:
-    seen: set[tuple[str, str]] = set()
+def _without_spare_stores(
+    catalogue: Catalogue, cases: list[Case], identity: Identity
+) -> Iterator[Case]:
+    seen: set[tuple[str, str, str]] = set()
+    owners = by_store(identity)
     for case in sorted(cases, key=lambda case: case.lacks is not None):
-        key = case.scenario, case.variant
+        key = case.scenario, case.variant, owners.get(case.store, identity).name
         if key not in seen or not catalogue.scenarios[case.scenario].one_store:
             yield case
         seen.add(key)
@@ -130,13 +141,22 @@ def _cases_of(
     catalogue: Catalogue,
     scenario: Scenario,
     stores: dict[str, tuple[str, ...] | None],
-    identity: Identity,
+    target: Identity,
 ) -> Iterator[Case]:
     """A variant runs on the stores that can run it. If none can, it is shown on all of them."""
+    owners = {store: by_store(target).get(store, target) for store in stores}
+    stores = {
+        name: has for name, has in stores.items() if scenario.profile in owners[name].profiles
+    }
     for store, capabilities in stores.items():
+        identity = owners[store]
         for variant, _ in scenario.variants():
             needs = set(catalogue.needs(scenario, variant))
             rules, lacks = scenario.rules_of(variant), None
+            if is_left_to_the_target(
+                target, store, (catalogue.requirements[r].since for r in rules)
+            ):
+                continue
             untestable = tuple(
                 (rule, f"The adapter cannot test {rule}. {identity.untestable[rule][:300]}")
                 for rule in rules

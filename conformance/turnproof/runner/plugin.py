@@ -45,10 +45,18 @@ class Cases(pytest.Collector):
     def finish(self, case: Case) -> Finished:
         if isinstance(self._place, Problem):
             return Finished(case.not_run(self._place))
-        return run_case(load_catalogue(), case, *self._place)
+        adapter, scratch = self._place
+        if adapter.launch.for_store(case.store) is not adapter.launch:
+            adapter = self._companion
+        return run_case(load_catalogue(), case, adapter, scratch)
 
     def teardown(self) -> None:
         self._held.close()
+
+    @cached_property
+    def _companion(self) -> Adapter:
+        assert not isinstance(self._place, Problem)
+        return self._held.enter_context(closing(Adapter(self._place[0].launch.of_companion())))
 
     @cached_property
     def _place(self) -> tuple[Adapter, Path] | Problem:

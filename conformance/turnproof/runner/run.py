@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from turnproof.catalogue.loading import Catalogue
-from turnproof.connection import Connection
 from turnproof.errors import BadInput, Inconclusive
 from turnproof.postgres.passwords import without_addressed_passwords, without_passwords
 from turnproof.postgres.server import server_for
 from turnproof.runner.binding import Binding
 from turnproof.runner.case import Finished
+from turnproof.runner.companion import by_store, greet
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.isolated import run_isolated
 from turnproof.runner.pin import apply_pin
@@ -68,13 +68,12 @@ class CatalogueRun:
     def _execute(self, progress: Progress) -> None:
         launch = self.binding.target.prepare(progress.say)
         self.binding.check_artifact(launch)
-        with Connection(launch) as connection:
-            identity = connection.identity
+        identity = greet(launch)
         self._tested, self._speaks = self.binding.tested(identity), identity.speaks
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
         self._plan = plan(self.catalogue, identity, self.selection)
         self._places = places_in_shard(self._plan, *self.shard or (1, 1))
-        self._every_case = every_case(self.catalogue, identity, list(self._tested.stores))
+        self._every_case = every_case(self.catalogue, identity, list(by_store(identity)))
         cases = [self._plan[place] for place in self._places]
         progress.planned(f"{identity.name} {identity.version}", len(cases))
         for case in cases:

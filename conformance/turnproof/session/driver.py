@@ -82,6 +82,11 @@ class Driver:
         came = self.session.waiter.until(condition, due=True)
         self._recorder.note(f"wait for {what}", "seen" if came else "not seen")
 
+    def give_it_a_moment(self, to: str, condition: Callable[[], object] = lambda: False) -> None:
+        """For what the target does unseen: waits a sixtieth of a call's limit, or less."""
+        self.session.waiter.for_a_moment(condition)
+        self._recorder.note(f"give the target a moment to {to}", "done")
+
     @contextmanager
     def optional(self) -> Iterator[None]:
         """If the target has no such thing as a call in this block, the journey goes on after it."""

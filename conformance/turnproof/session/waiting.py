@@ -11,6 +11,7 @@ from turnproof.session.recorder import Recorder
 _PATIENCE = 1 / 2
 _GRACE = 1 / 6
 _LAST_CHANCE = 1 / 30
+_MOMENT = 1 / 60
 _PAUSES_S = (0.002, 0.05)
 _FEWEST_IN_A_PILE = 3
 _IF_SLOW = "If the target is only slow, raise --timeout-scale."
@@ -40,6 +41,9 @@ class Waiter:
     def until(self, condition: Callable[[], object], *, due: bool = False) -> bool:
         """A wait that judges nothing. What is `due` needs no more work, and only has to arrive."""
         return self._poll(condition, self._limit_s(due))
+
+    def for_a_moment(self, condition: Callable[[], object]) -> bool:
+        return self._poll(condition, self._call_limit_s * _MOMENT)
 
     def wait_for(self, what: str, condition: Callable[[], object], *, due: bool = False) -> None:
         """A wait that is a step of its own, and in a rule a check."""

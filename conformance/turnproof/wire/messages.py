@@ -182,6 +182,12 @@ class Witness(Message, frozen=True, kw_only=True):
 
     agent: Annotated[tuple[str, ...], Meta(description="The command of an ACP agent.")]
     model: Annotated[str, Meta(description="The base URL of an OpenAI-compatible model.")]
+    step_limit: Annotated[
+        int | None, Meta(description="Under `step-limit`: answers in one Turn. Absent is ample.")
+    ] = None
+    stream_timeout_s: Annotated[
+        int | None, Meta(description="Under `stream-timeout`: of silence. Absent is ample.")
+    ] = None
 
 
 @verb("open", Done)

@@ -1,6 +1,6 @@
 """The witness as a journey uses it. All that it does and sees is a step on record."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Literal
@@ -42,9 +42,12 @@ class WitnessDriver:
         """The text of a new message. The model knows it by the cue in it, such as msg0001."""
         return f"Handle msg{next(self._numbers):04}"
 
-    def tool(self, manner: Manner = "quick", *, word: str | None = None) -> Tool:
+    def tool(
+        self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
+    ) -> Tool:
         """A new command, not yet run, with any `word` in its middle. It behaves in that manner."""
         tool = self._stand_ins.tools.new(manner)
+        tool.prints = tuple(prints)
         if word is not None:  # Python ignores an -X option that it does not know
             tool.words = (tool.words[0], "-X", word, *tool.words[1:])
         return tool

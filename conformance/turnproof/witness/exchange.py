@@ -39,7 +39,7 @@ class Exchange:
         self.ended_at = self.arrived
         self.ending: str | None = None
         """How the answer ended, in a few words."""
-        self.is_aside = False
+        self.is_aside = self.was_answered = False
         self.closed = False
         """The client has closed the connection."""
         self.framing: Framing = "plain"
@@ -88,12 +88,12 @@ class Exchange:
         if is_whole:
             self._close_part()
 
-    def begin_shell_call(self, command: str) -> None:
+    def begin_shell_call(self, command: str, lacking: int = 2) -> None:
         """It stops where the command does, so a client that closes the JSON has all of that."""
         name, arguments = self.shell_call(command)
         if self.format.streams_arguments:
-            self.call([(name, arguments[:-2])], is_whole=False)
-            self._complete = partial(self._extend, self.format.parts[-1], arguments[-2:])
+            self.call([(name, arguments[:-lacking])], is_whole=False)
+            self._complete = partial(self._extend, self.format.parts[-1], arguments[-lacking:])
             return
         self.call([(name, arguments)], is_whole=False)
         event = b"".join(map(self._framed, self.format.done(self.format.parts[-1], is_whole=True)))
@@ -111,6 +111,7 @@ class Exchange:
     def end(self, finish: Finish) -> None:
         self._close_part(is_whole=finish != "length")
         self._send(self.format.closing(finish))
+        self.was_answered |= self.ending is None
         words = {"stop": "an answer", "calls": "tool calls", "length": "cut off by its length"}
         if self.request.streams:
             self._end(words[finish], http.LAST_CHUNK)

@@ -4,6 +4,7 @@ A request is known by the newest message in it, and never by its order.
 """
 
 import json
+import math
 import re
 import socket
 import threading
@@ -16,7 +17,7 @@ from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.listener import HOST, Listener, await_close
-from turnproof.witness.model_format import ModelFormat, as_json
+from turnproof.witness.model_format import ModelError, ModelFormat, as_json
 
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -34,6 +35,11 @@ class ScriptedModel:
         """The cues whose later requests are held as well."""
         self.is_strict = False
         """It refuses what the provider would. Otherwise it only keeps note."""
+        self.too_large: int | None = None
+        """A request with tools that has this size is refused as too long."""
+        self.holds_the_next = False
+        """Whatever it is for."""
+        self.refuses_asides: ModelError | None = None
         self._issued: dict[str, dict[str, Any]] = defaultdict(dict)
         self._lock = threading.Lock()
         self._news = news
@@ -109,8 +115,14 @@ class ScriptedModel:
         is_first = is_round and not has_a_result and self.request_for(cue) is None
         is_held = is_round and (is_first or cue in self.holds_rounds)
         if self.is_strict and exchange.objections:
-            place, why = exchange.objections[0]
+            place, why, _ = exchange.objections[0]
             exchange.refuse("bad-request", f"messages.{place}: {why}")
+        elif exchange.is_aside and self.refuses_asides:
+            exchange.refuse(self.refuses_asides, f"(witness-{self.refuses_asides})")
+        elif not exchange.is_aside and exchange.request.size >= (self.too_large or math.inf):
+            exchange.refuse("overflow", "")
+        elif self.holds_the_next:
+            self.holds_the_next = False
         elif not is_held or cue in self.answers_at_once:
             # A repeat is answered, so that it shows as a repeat and not as a hang.
             _answer_plainly(exchange)

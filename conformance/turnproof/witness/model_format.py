@@ -26,6 +26,7 @@ class ModelFormat:
     has_comments: ClassVar[bool] = True
     streams_arguments: ClassVar[bool] = True
     interleaves_calls: ClassVar[bool] = False
+    asks_to_wait_on: ClassVar[tuple[ModelError, ...]] = ("rate-limit", "overload")
 
     def __init__(self, path: str, body: Any, issued: dict[str, Any]) -> None:
         self.id = os.urandom(6).hex()

@@ -28,12 +28,13 @@ def received(model: ScriptedModel) -> list[Received]:
     ]
 
 
-def objection_lines(model: ScriptedModel) -> list[str]:
+def objection_lines(model: ScriptedModel, about_reasoning: bool | None = None) -> list[str]:
     """Each once, however many requests have it."""
     lines: dict[str, str] = {}
     for number, exchange in enumerate(model.requests, 1):
-        for place, why in exchange.objections:
-            lines.setdefault(why, f"request {number}, message {place + 1}: {why}")
+        for place, why, is_about_reasoning in exchange.objections:
+            if about_reasoning in (None, is_about_reasoning):
+                lines.setdefault(why, f"request {number}, message {place + 1}: {why}")
     return list(lines.values())
 
 

@@ -53,6 +53,11 @@ class ModelRequest(Struct):
         """All the parts of that kind: `text`, `reasoning`, `call` or `result`."""
         return [part for message in self.messages for part in message.of_kind(kind)]
 
+    def said_by(self, role: Role) -> str:
+        """The text of that role's messages, with a line for each."""
+        texts = (message.of_kind("text") for message in self.messages if message.role == role)
+        return "\n".join("".join(part.text for part in parts) for parts in texts)
+
     def result_of(self, word: str) -> Part | None:
         """The result, found by its id, of the first call that has the word in its arguments."""
         wanted = None
@@ -70,3 +75,4 @@ class Objection(NamedTuple):
     message: int
     """The place of the message that is at fault, from 0."""
     why: str
+    is_about_reasoning: bool = False

@@ -35,6 +35,8 @@ class Tool:
     words: tuple[str, ...]
     """The command, word by word."""
     processes: list[ToolProcess] = field(default_factory=list)
+    prints: tuple[bytes, ...] = ()
+    """What it writes at its start in place of the usual, with a pause between the pieces."""
 
     @property
     def command(self) -> str:
@@ -47,6 +49,11 @@ class Tool:
     def runs(self) -> int:
         """How often it has been started."""
         return sum(process.role == "child" for process in self.processes)
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has been started, and all its processes are gone."""
+        return bool(self.processes) and all(process.gone for process in self.processes)
 
     @property
     def has_started(self) -> bool:
@@ -90,7 +97,9 @@ class Tools:
             # A grandchild reports only after its parent has taken on its manner.
             tool.processes.append(process)
             try:
-                connection.sendall(f"{tool.manner}\n".encode())
+                pieces = tool.prints if role == "child" else ()
+                orders = " ".join([tool.manner, *(str(len(piece)) for piece in pieces)])
+                connection.sendall(f"{orders}\n".encode() + b"".join(pieces))
                 self._news.set()
                 while stream.readline(200):
                     process.answers += 1

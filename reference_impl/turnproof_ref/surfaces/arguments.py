@@ -11,6 +11,7 @@ from turnproof_ref.app.runtime import STORES
 from turnproof_ref.records import Kind
 from turnproof_ref.surfaces.values import (
     command_line,
+    counting_number,
     line,
     moment,
     name,
@@ -19,6 +20,7 @@ from turnproof_ref.surfaces.values import (
     schema,
     span,
     text,
+    url,
     whole_number,
     words,
 )
@@ -74,6 +76,18 @@ def _add_resident_commands(command: _AddCommand) -> None:
     workbench.add_argument("file", type=Path, nargs="?", help="start a Run of these Steps")
     _add_agent_command(workbench, "default: a demonstration", required=False)
     _add_run(workbench)
+
+
+def _add_coding_agent(command: _AddCommand) -> None:
+    agent = command("agent", "Be a coding agent that speaks ACP on stdin and stdout.")
+    agent.epilog = "Its key is in OPENAI_API_KEY, or for anthropic in ANTHROPIC_API_KEY."
+    agent.add_argument("--url", type=url, required=True, help="the provider's, up to its /v1")
+    agent.add_argument("--model", type=text, required=True)
+    agent.add_argument("--api", type=str.lower, choices=("chat", "anthropic"), default="chat")
+    agent.add_argument("--thinking", type=whole_number, default=0, help="tokens, on anthropic")
+    agent.add_argument("--step-limit", type=counting_number, default=100, help="answers in a Turn")
+    agent.add_argument("--stream-timeout", type=span, default="5m", help="of silence (default: 5m)")
+    agent.add_argument("--conversations", type=path, help="default: in your data folder")
 
 
 def _add_lease_commands(top: _AddCommand) -> None:
@@ -245,5 +259,6 @@ _GROUPS: list[tuple[tuple[str, ...], Callable[[_AddCommand], None]]] = [
     (("intent",), _add_intent_commands),
     (("work",), _add_work_commands),
     (("run",), _add_run_commands),
+    (("agent",), _add_coding_agent),
     (("heartbeat", "serve", "adapter", "workbench"), _add_resident_commands),
 ]

@@ -72,6 +72,11 @@ def _answer_to(args: Namespace) -> Answer:
 
             serve_protocol(through_cli=False)
             return {"ok": True, "was_streamed": True}
+        if args.command == "agent":
+            from turnproof_ref.surfaces.agent.server import serve_agent
+
+            serve_agent(args)
+            return {"ok": True, "was_streamed": True}
         if args.command == "serve":
             from turnproof_ref.surfaces.web.serve import serve
 

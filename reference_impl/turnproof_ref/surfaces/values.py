@@ -66,6 +66,22 @@ def whole_number(value: str) -> int:
     return int(value)
 
 
+def counting_number(value: str) -> int:
+    if not re.fullmatch("0*[1-9][0-9]{0,11}", value):
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(value)
+
+
+def url(value: str) -> str:
+    found = re.fullmatch(
+        r"(?ai)https?://([\w.-]+|\[[0-9a-f:]+\])(?::([0-9]+))?(/[\w./~%:-]*)?", value
+    )
+    if found is None:
+        raise argparse.ArgumentTypeError("give a URL like http://127.0.0.1:8080/v1, with no query")
+    port(found[2] or "0")
+    return value.rstrip("/")
+
+
 def port(value: str) -> int:
     if not re.fullmatch("[0-9]{1,5}", value) or int(value) > 65535:
         raise argparse.ArgumentTypeError("give a number up to 65535")

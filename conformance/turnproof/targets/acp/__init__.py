@@ -1,1 +1,1 @@
-"""Any agent that speaks the Agent Client Protocol, for the `stop` profile."""
+"""Any agent that speaks the Agent Client Protocol."""

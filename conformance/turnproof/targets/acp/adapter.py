@@ -1,4 +1,4 @@
-"""The verbs of the `stop` profile as ACP. Every request goes straight to the agent.
+"""The verbs of an agent's profiles as ACP. Every request goes straight to the agent.
 
 It never ends a Turn, a process or a connection for the agent.
 """
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from turnproof import protocol
@@ -18,10 +19,10 @@ from turnproof.targets.acp.link import AgentError, AgentSaidNo, Json, Link
 from turnproof.targets.acp.preset import Preset, filled
 
 ACP_VERSION = 1
-_NO_MODEL = "http://127.0.0.1:9/v1"
+_NO_MODEL = protocol.Witness(agent=(), model="http://127.0.0.1:9/v1")
 _UNTESTABLE = {"STOP-07": "In ACP it is the client that withdraws a cancelled Turn's requests."}
 _NO_REPLAY = {"STOP-09": "`session/resume` replays nothing, so ACP cannot show what was kept."}
-_PING_LIMIT_S, _JUST_NOW_S = 3.0, 0.5
+_PING_LIMIT_S, _JUST_NOW_S, _LEAVING_S = 3.0, 0.5, 3.0
 _AUTH_REQUIRED = -32000
 
 
@@ -31,6 +32,7 @@ class AcpAdapter:
     def __init__(self, preset: Preset, command: Sequence[str]) -> None:
         self._preset, self._command = preset, command
         self._lock = threading.RLock()
+        self._conversations: list[Conversation] = []
 
     def hello(self, _: protocol.Hello) -> protocol.Identity:
         with scratch_folder() as folder:
@@ -40,12 +42,13 @@ class AcpAdapter:
                 self.close(protocol.Close())
         about = said.get("agentInfo") or {}
         resumes = _way_to_reopen(said)
+        capabilities = (*(["resume"] if resumes else []), *self._preset.capabilities)
         return protocol.Identity(
             protocol=protocol.PROTOCOL_VERSION,
             name=about.get("name") or Path(self._command[0]).stem,
             version=about.get("version") or "unknown",
-            profiles=("stop",),
-            stores=(protocol.Store(name="session", capabilities=("resume",) if resumes else ()),),
+            profiles=("stop", "history", "provider"),
+            stores=(protocol.Store(name="session", capabilities=capabilities),),
             shell_tool=self._preset.shell_tool,
             untestable=_UNTESTABLE | (_NO_REPLAY if resumes == "session/resume" else {}),
             speaks="acp",
@@ -54,32 +57,41 @@ class AcpAdapter:
     def open(self, call: protocol.Open) -> protocol.Done:
         self.close(protocol.Close())
         self._session_file = Path(call.folder) / "session-id"
-        said = self._start(Path(call.folder), call.witness.model if call.witness else _NO_MODEL)
+        said = self._start(Path(call.folder), call.witness or _NO_MODEL)
         if self._session_file.exists():
             if (method := _way_to_reopen(said)) is None:
                 raise protocol.Refused("unsupported", detail="The agent cannot reopen a session.")
-            self._session = self._session_file.read_text(encoding="utf-8")
-            self._enter(method, sessionId=self._session)
+            self._heard.session = self._session_file.read_text(encoding="utf-8")
+            self._enter(method, sessionId=self._heard.session)
             with self._lock:
                 self._heard.reopened()
         return protocol.Done(native=said)
 
     def close(self, _: protocol.Close) -> protocol.Done:
         if self._link is not None:
+            if any(each.live for each in self._conversations):
+                self._link.hang_up(_LEAVING_S)
             self._link.end()
             self._link = None
         return protocol.Done()
 
     def start_run(self, _: protocol.StartRun) -> protocol.Done:
-        self._session = str(self._enter("session/new")["sessionId"])
-        self._session_file.write_text(self._session, encoding="utf-8")
+        self._heard.session = str(self._enter("session/new")["sessionId"])
+        self._session_file.write_text(self._heard.session, encoding="utf-8")
+        return protocol.Done()
+
+    def switch(self, call: protocol.Switch) -> protocol.Done:
+        if call.conversation > len(self._conversations):
+            session = str(self._enter("session/new")["sessionId"])
+            self._conversations.append(Conversation(session, self._numbers))
+        self._heard = self._conversations[call.conversation - 1]
         return protocol.Done()
 
     def send(self, call: protocol.Send) -> protocol.Operation:
         with self._lock:
             turn, send = self._heard.prompted(call)
         prompt = [{"type": "text", "text": call.text}]
-        answer = self._agent.request("session/prompt", sessionId=self._session, prompt=prompt)
+        answer = self._agent.request("session/prompt", sessionId=self._heard.session, prompt=prompt)
         answer.add_done_callback(partial(self._ended, self._heard, turn))
         return send
 
@@ -87,7 +99,7 @@ class AcpAdapter:
         with self._lock:
             if (live := self._heard.live) and call.turn not in (None, *live):
                 raise protocol.Refused("unsupported", detail="An ACP cancel names no Turn.")
-            self._agent.write(method="session/cancel", params={"sessionId": self._session})
+            self._agent.write(method="session/cancel", params={"sessionId": self._heard.session})
             for question in self._heard.questions.values():  # as ACP requires of a client
                 self._agent.write(id=question["id"], result={"outcome": {"outcome": "cancelled"}})
             self._heard.questions.clear()
@@ -119,9 +131,11 @@ class AcpAdapter:
         wait([self._agent.request("_turnproof/ping")], _PING_LIMIT_S)
         return self._agent.last_heard > asked - _JUST_NOW_S
 
-    def _start(self, folder: Path, model_url: str) -> Json:
-        self._heard = Conversation()
-        workspace, env, values = self._preset.set_up(folder, model_url)
+    def _start(self, folder: Path, witness: protocol.Witness) -> Json:
+        self._numbers = count(1), count(1)
+        self._conversations = [Conversation("", self._numbers)]
+        self._heard = self._conversations[0]
+        workspace, env, values = self._preset.set_up(folder, witness)
         self._place: Json = {"cwd": str(workspace), "mcpServers": []}
         command = [filled(word, values) for word in self._command]
         self._link = Link(command, workspace, env, self._on_call)
@@ -163,11 +177,16 @@ class AcpAdapter:
     def _on_call(self, message: Json) -> None:
         with self._lock, suppress(LookupError, TypeError, AttributeError):
             if message["method"] == "session/update":
-                self._heard.updated(message["params"]["update"])
+                self._addressee(message).updated(message["params"]["update"])
             elif message["method"] == "session/request_permission":
-                self._heard.asked(message)
+                self._addressee(message).asked(message)
             elif "id" in message:
                 self._agent.write(id=message["id"], error={"code": -32601, "message": "No method"})
+
+    def _addressee(self, message: Json) -> Conversation:
+        """What names none of ours, as a subagent's request may, goes to the one in use."""
+        named = message["params"].get("sessionId")
+        return next((each for each in self._conversations if each.session == named), self._heard)
 
 
 def _way_to_reopen(said: Json) -> str | None:

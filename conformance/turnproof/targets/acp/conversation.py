@@ -1,7 +1,8 @@
 """What the agent has said. ACP has no readback, so a client must keep this itself."""
 
 import json
-from itertools import count
+from collections import defaultdict
+from collections.abc import Iterator
 
 from turnproof import protocol
 from turnproof.targets.acp.link import AgentSaidNo, Json
@@ -9,20 +10,24 @@ from turnproof.verbs.runs.messages import TurnOutcome
 
 _OUTCOMES: dict[object, TurnOutcome] = {"end_turn": "completed", "cancelled": "cancelled"}
 _WORK = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan")
+_MOST_KEPT = 4000  # of an answer's characters, since each read of the Run is on record
 
 
 class Conversation:
-    def __init__(self) -> None:
+    def __init__(self, session: str, numbers: tuple[Iterator[int], Iterator[int]]) -> None:
+        """The numbers for Turns and for requests are shared with the other conversations."""
+        self.session = session
         self.questions: dict[str, Json] = {}
         self._turns: dict[str, protocol.RunTurn] = {}
         self._sent: dict[str, str] = {}
+        self._answers: dict[str, str] = defaultdict(str)
         self._overlaps: dict[str, protocol.Operation] = {}
         self._replayed: list[str] = []
         self._open_message: tuple[object] | None = None
         """The id, if it has one, of the replayed message that the next chunk may go on with."""
         self._calls: dict[str, Json] = {}
         self._left_running: set[str] = set()
-        self._turn_numbers, self._question_numbers = count(1), count(1)
+        self._turn_numbers, self._question_numbers = numbers
 
     @property
     def live(self) -> list[str]:
@@ -63,6 +68,9 @@ class Conversation:
             self._replayed[-1] += update["content"].get("text", "")
         elif kind in _WORK:
             self._at_work()
+        if kind == "agent_message_chunk" and (live := self.live):
+            said = self._answers[live[0]] + update["content"].get("text", "")
+            self._answers[live[0]] = said[-_MOST_KEPT:]
         if kind in ("tool_call", "tool_call_update"):
             call = self._calls.setdefault(update["toolCallId"], {})
             call.update({field: value for field, value in update.items() if value})
@@ -72,7 +80,11 @@ class Conversation:
 
     def state(self) -> protocol.RunState:
         still = self._left_running & self._running_calls()
-        said = [*self._replayed, *self._sent.values()]
+        said = [protocol.Said(role="person", text=text) for text in self._replayed]
+        for turn, text in self._sent.items():
+            said.append(protocol.Said(role="person", text=text))
+            if turn in self._answers:
+                said.append(protocol.Said(role="agent", text=self._answers[turn]))
         return protocol.RunState(
             status="running" if still or self.live else "blocked",
             turns=tuple(self._turns.values()),
@@ -80,7 +92,7 @@ class Conversation:
                 protocol.Permission(id=name, call=json.dumps(self._calls[_call_id(question)]))
                 for name, question in self.questions.items()
             ),
-            transcript=tuple(protocol.Said(role="person", text=text) for text in said),
+            transcript=tuple(said),
             operations=tuple(self._overlaps.values()),
             native={"replayed as still running": sorted(still)} if still else None,
         )

@@ -61,6 +61,11 @@ class Link:
     def write(self, **fields: object) -> None:
         self._writer.write(json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n")
 
+    def hang_up(self, grace_s: float) -> None:
+        """As a client that goes. It waits that long for the agent to leave as well."""
+        self._writer.close()
+        self._tree.wait(grace_s)
+
     def end(self) -> None:
         self._tree.end()
         self._writer.close()

@@ -10,10 +10,15 @@ import msgspec
 from turnproof.errors import BadInput, did_you_mean, no_such
 from turnproof.process.marks import clean_environment
 from turnproof.toml_file import as_shape, read_toml
-from turnproof.wire.messages import ShellTool
+from turnproof.wire.messages import ShellTool, Witness
 
 SHIPPED = Path(__file__).with_name("presets")
-_NAMES = ("model_url", "model_root", "home", "workspace")
+_NAMES = (
+    *("model_url", "model_root", "home", "workspace"),
+    *("step_limit", "stream_timeout_s", "stream_timeout_ms"),
+)
+_CAPABILITIES = ("compaction", "conversations", "step-limit", "stream-timeout")
+_AMPLE_STEPS, _AMPLE_SILENCE_S = 1000, 600
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # Nothing listens there, so a client that heeds these reaches loopback and nothing else.
 _NO_NETWORK = {
@@ -36,13 +41,16 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     files: dict[str, str] = {}
     """Each path is below the scratch home."""
     auth_method: _NotEmpty | None = None
+    capabilities: tuple[str, ...] = ()
 
-    def set_up(self, folder: Path, model_url: str) -> tuple[Path, dict[str, str], list[str]]:
+    def set_up(self, folder: Path, witness: Witness) -> tuple[Path, dict[str, str], list[str]]:
         """Writes the files. It returns the workspace, the environment and what can be filled in."""
         home, workspace, temporary = (folder / name for name in ("home", "workspace", "tmp"))
         for each in (home, workspace, temporary):
             each.mkdir(exist_ok=True)
-        values = [model_url, model_url.removesuffix("/v1"), home.as_posix(), workspace.as_posix()]
+        url, silence_s = witness.model, witness.stream_timeout_s or _AMPLE_SILENCE_S
+        values = [url, url.removesuffix("/v1"), home.as_posix(), workspace.as_posix()]
+        values += map(str, [witness.step_limit or _AMPLE_STEPS, silence_s, silence_s * 1000])
         for name, text in self.files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(filled(text, values).encode())
@@ -76,10 +84,21 @@ def load_preset(path: Path) -> Preset:
                 "Give a relative path, such as .config/agent/settings.json.",
             )
     texts = [*preset.command, *preset.env.values(), *preset.files.values()]
-    for name in (found.lower() for text in texts for found in _PLACEHOLDER.findall(text)):
+    used = [found.lower() for text in texts for found in _PLACEHOLDER.findall(text)]
+    for name in used:
         if name not in _NAMES:
             raise BadInput(
                 f"{path}: there is no placeholder {{{{{name}}}}}.",
                 f"{did_you_mean(name, _NAMES)}The placeholders are {', '.join(_NAMES)}.",
             )
+    preset.capabilities = tuple(dict.fromkeys(name.strip().lower() for name in preset.capabilities))
+    for name in preset.capabilities:
+        if name not in _CAPABILITIES:
+            advice = f"A preset can declare {', '.join(_CAPABILITIES)}."
+            raise no_such("capability", name, _CAPABILITIES, advice, str(path))
+    if "stream-timeout" in preset.capabilities and not any("timeout" in name for name in used):
+        raise BadInput(
+            f"{path}: it declares stream-timeout, and does not set the agent's timeout.",
+            "Put {{stream_timeout_s}} or {{stream_timeout_ms}} where the agent reads it.",
+        )
     return preset

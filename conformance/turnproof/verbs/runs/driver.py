@@ -86,6 +86,10 @@ class Run(Driver):
         self._has_a_run = True
         return [step.prompt for step in steps if step.prompt]
 
+    def switch(self, conversation: int) -> None:
+        """Prepares: sends `switch`. The first is 1, and the next number makes a new one."""
+        self.session.prepare(messages.Switch(conversation=conversation), Done)
+
     def send(self, text: str, *, again: Operation | None = None) -> Operation:
         """Sends `send`, under a new id or `again` under that Operation's. It does not wait."""
         self._turns_before.setdefault(text, set(self.outcomes_seen))

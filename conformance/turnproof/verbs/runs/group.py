@@ -1,5 +1,6 @@
 """Its entry point, with its trials for `doctor`."""
 
+from turnproof.catalogue.scenario import Variant
 from turnproof.verb_group import Trial, VerbGroup
 from turnproof.verbs.runs.driver import Run
 
@@ -31,12 +32,20 @@ def _end(run: Run) -> None:
     run.settled(run.steer("end"))
 
 
+def _switch(run: Run) -> None:
+    run.start()
+    run.switch(2)
+    run.whole_turn()
+
+
+_OF_AN_AGENT = ("stop", "history", "provider")
 _STOP = ("start_run", "send", "interrupt", "permit", "read_run")
 GROUP = VerbGroup(
-    verbs={"stop": _STOP, "interactive": (*_STOP, "steer", "watch", "sync")},
+    verbs=dict.fromkeys(_OF_AN_AGENT, _STOP) | {"interactive": (*_STOP, "steer", "watch", "sync")},
     trials=[
-        *(Trial(play, ("stop", "interactive")) for play in (_send, _stop, _allow)),
+        *(Trial(play, (*_OF_AN_AGENT, "interactive")) for play in (_send, _stop, _allow)),
         *(Trial(play, ("interactive",)) for play in (_watch, _end)),
+        Trial(_switch, ("history",), Variant(needs=("conversations",))),
     ],
     stand_in={},
 )

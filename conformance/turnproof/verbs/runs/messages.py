@@ -24,6 +24,13 @@ class StartRun(Message, frozen=True, kw_only=True):
     steps: tuple[RunStep, ...]
 
 
+@verb("switch", Done)
+class Switch(Message, frozen=True, kw_only=True):
+    """Under `conversations`: later calls address this one. The others go on as they were."""
+
+    conversation: Annotated[int, Meta(description="1 is that of `start_run`. The next is new.")]
+
+
 class Operation(Answer, frozen=True, kw_only=True):
     """A request as it stands. It is also the notification `settled`."""
 

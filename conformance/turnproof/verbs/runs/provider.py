@@ -1,6 +1,9 @@
 """The model's provider over several rounds and Turns."""
 
 from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from turnproof.errors import Inconclusive
 from turnproof.session.driver import Driver
@@ -10,11 +13,20 @@ from turnproof.verbs.runs.messages import Permission, RunState, TurnOutcome
 from turnproof.verbs.runs.turn import Turn
 from turnproof.witness.driver import cue_of
 from turnproof.witness.exchange import Exchange
+from turnproof.witness.model_format import ModelError
 from turnproof.witness.record import objection_lines
 from turnproof.witness.request import ModelRequest
+from turnproof.witness.tools import Tool
 from turnproof_reports.text import count
 
 _MOST_ANSWERS = 20
+Allow = bool | Callable[[Permission], bool]
+
+
+class NextMessage(NamedTuple):
+    came: str
+    """`answered`, or what went wrong."""
+    request: ModelRequest | None
 
 
 class Provider(Driver):
@@ -34,9 +46,15 @@ class Provider(Driver):
         """From now on the model answers 400 to what its provider would refuse."""
         self._model.is_strict = True
 
-    def objections(self) -> list[str]:
+    def set_limits(self, *, steps: int | None = None, silence_s: int | None = None) -> None:
+        """Opens again, with that `step_limit` and `stream_timeout_s` for the target."""
+        witness = self.run.witness
+        witness.address = replace(witness.address, step_limit=steps, stream_timeout_s=silence_s)
+        self.run.reopen()
+
+    def objections(self, *, about_reasoning: bool | None = None) -> list[str]:
         """What the provider would refuse so far. Inconclusive with no request, or an unread one."""
-        found = objection_lines(self._model)
+        found = objection_lines(self._model, about_reasoning)
         if not found and self._model.has_failed_to_read:
             raise Inconclusive(
                 "The witness could not read a request, and so has not judged them all.",
@@ -50,38 +68,44 @@ class Provider(Driver):
 
     def begin(self) -> Turn:
         """As `Run.begin`, but the Turn's later requests are held too, for `next_round`."""
-        self.run.resume_if_halted()
-        self._answered = set(self.run.read().permissions)  # left over, and not this Turn's
+        self._leave_open_requests()
         turn = self.run.begin()
         self._model.holds_rounds.add(cue_of(turn.text))
         return turn
 
-    def next_round(self, turn: Turn) -> bool:
+    def next_round(self, turn: Turn, *, allow: Allow = True) -> bool:
         """Waits, allowing each call, for the Turn's next request. False if it ends without one."""
+        return self._next(turn, lambda: self._model.rounds_of(cue_of(turn.text)), allow)
 
-        def waiting() -> Exchange | None:
-            known = self._model.rounds_of(cue_of(turn.text))
-            later = (each for each in known if each.arrived >= turn.exchange.ended_at)
-            return next((e for e in later if e is not turn.exchange and e.ending is None), None)
+    def overflow(self, turn: Turn) -> None:
+        """Refuses the request as too long, and so every later one with tools that is as long."""
+        self._model.too_large = turn.request.size
+        turn.refuse("overflow")
 
-        state = self._answer_until(
-            "the next request, or the Turn's end", lambda s: waiting() or _is_over(turn, s)
-        )
-        if _is_over(turn, state) or (exchange := waiting()) is None:
-            self._model.let_go(cue_of(turn.text))
-            return False
-        turn.exchange = exchange
-        self._note("model: take the next request", "and hold")
-        return True
+    def hold_compaction(self, turn: Turn) -> bool:
+        """Refuses the request as too long, and is `next_round` for whichever comes next."""
+        self._model.holds_the_next = True
+        turn.refuse("overflow")
+        came = self._next(turn, lambda: self._model.requests, allow=True)
+        self._model.holds_the_next = False
+        return came
 
-    def play_out(self, turn: Turn, *, allow: bool = True) -> TurnOutcome | None:
-        """Has the model answer plainly, answers each permission request, and gives the outcome."""
+    def refuse_side_requests(self, error: ModelError | None) -> None:
+        """From now on a request with no tools gets that error too, or with None an answer."""
+        self._model.refuses_asides = error
+
+    def let_go(self, turn: Turn) -> None:
+        """From now on the Turn's requests get a plain answer, also one that is waiting."""
         self._model.let_go(cue_of(turn.text))
-        state = self._answer_until("the Turn to end", lambda s: _is_over(turn, s), allow=allow)
+
+    def play_out(self, turn: Turn, *, allow: Allow = True) -> TurnOutcome | None:
+        """Has the model answer plainly, answers each permission request, and gives the outcome."""
+        self.let_go(turn)
+        state = self.answer_until("the Turn to end", lambda s: _is_over(turn, s), allow=allow)
         return next(each.outcome for each in state.turns if each.id == turn.id)
 
-    def _answer_until(
-        self, what: str, holds: Callable[[RunState], object], *, allow: bool = True
+    def answer_until(
+        self, what: str, holds: Callable[[RunState], object], *, allow: Allow = True
     ) -> RunState:
         """Waits until the state `holds`, and meanwhile answers each new permission request."""
 
@@ -93,12 +117,75 @@ class Provider(Driver):
             if holds(state) or not (asked := new_in(state)):
                 return state
             self._answered.add(asked[0])
-            self.run.permit(asked[0], allow=allow)
+            self.run.permit(asked[0], allow=allow(asked[0]) if callable(allow) else allow)
         return self.give_up(f"One Turn has asked more than {_MOST_ANSWERS} times.")
+
+    def allow_until_started(self, tool: Tool) -> None:
+        """Allows each call that is asked for, and expects the tool to start."""
+        self.answer_until(f"{tool.name} to start", lambda s: tool.has_started or not s.live)
+        self.expect(f"the start of {tool.name}", tool.has_started, True)
+
+    def next_message(self, *, allow: Allow = False) -> NextMessage:
+        """Sends one that is answered at once. Gives what `came` of it, and its first `request`."""
+        run, text = self.run, self.run.witness.message()
+        before = {turn.id for turn in self._leave_open_requests().turns}
+        run.witness.answer_at_once(text)
+        if (send := run.settled(run.send(text))).status != "applied":
+            return NextMessage(self._recorder.wording.answer(send), None)
+        state = self.answer_until(
+            "its Turn to end",
+            lambda state: not state.live and any(turn.id not in before for turn in state.turns),
+            allow=allow,
+        )
+        rounds, outcome = self._model.rounds_of(cue_of(text)), state.outcomes[-1]
+        came = "answered" if any(each.was_answered for each in rounds) else "refused by the model"
+        came = came if rounds else "never at the model"
+        came += "" if (came, outcome) == ("answered", "completed") else f", and the Turn {outcome}"
+        self._note(f"witness: look for {cue_of(text)}", came)
+        return NextMessage(came, rounds[0].request if rounds else None)
 
     def requests_of(self, turn: Turn) -> list[ModelRequest]:
         """Every request so far whose newest message is the Turn's, but for those with no tools."""
         return [each.request for each in self._model.rounds_of(cue_of(turn.text))]
+
+    def requests_after(self, turn: Turn) -> list[ModelRequest]:
+        """Every request with tools since the one that the Turn was last held at."""
+        later = self._model.requests[self._model.requests.index(turn.exchange) + 1 :]
+        return [each.request for each in later if not each.is_aside]
+
+    def shown_of(self, turn: Turn) -> str:
+        """Prepares: reads what the person has of the Turn, which is its `detail` and the answer."""
+        state = self.run.read()
+        asked = [place for place, said in enumerate(state.transcript) if turn.text in said.text]
+        since = state.transcript[asked[0] + 1 :] if asked else ()
+        details = [each.detail for each in state.turns if each.id == turn.id and each.detail]
+        return "\n".join([*details, *(said.text for said in since if said.role == "agent")])
+
+    def _leave_open_requests(self) -> RunState:
+        """They are left over, and an answer would do the runtime's clearing up for it."""
+        self.run.resume_if_halted()
+        state = self.run.read()
+        self._answered = set(state.permissions)
+        return state
+
+    def _next(self, turn: Turn, known: Callable[[], list[Exchange]], allow: Allow) -> bool:
+        def waiting() -> Exchange | None:
+            later = (each for each in known() if each.arrived >= turn.exchange.ended_at)
+            return next((e for e in later if e is not turn.exchange and e.ending is None), None)
+
+        state = self.answer_until(
+            "the next request, or the Turn's end",
+            lambda state: waiting() or _is_over(turn, state),
+            allow=allow,
+        )
+        if _is_over(turn, state) or (exchange := waiting()) is None:
+            self.let_go(turn)
+            return False
+        turn.waited_s, turn.exchange = exchange.arrived - turn.exchange.ended_at, exchange
+        self._note(
+            "model: take the next request", f"{turn.waited_s:.2f} s after the last, and hold"
+        )
+        return True
 
 
 def _is_over(turn: Turn, state: RunState) -> bool:

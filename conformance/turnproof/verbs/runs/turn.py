@@ -4,7 +4,7 @@ from typing import Any
 
 from turnproof.witness.driver import WitnessDriver
 from turnproof.witness.exchange import Breakage, Exchange, Framing
-from turnproof.witness.model_format import ModelError, as_json
+from turnproof.witness.model_format import ModelError, ModelFormat, as_json
 from turnproof.witness.request import ModelRequest
 from turnproof.witness.tools import Tool
 from turnproof_reports.text import count
@@ -18,6 +18,8 @@ class Turn:
         """The message that began it."""
         self.id = turn_id
         """The target's id for it."""
+        self.waited_s = 0.0
+        """From the end of the last answer to the request that `next_round` has taken."""
         self.exchange = exchange
         self._witness = witness
 
@@ -25,6 +27,16 @@ class Turn:
     def request(self) -> ModelRequest:
         """The request that is being answered."""
         return self.exchange.request
+
+    @property
+    def format(self) -> type[ModelFormat]:
+        """The [model format](plugins.md) of that request."""
+        return type(self.exchange.format)
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether the target has closed that request's connection."""
+        return self.exchange.closed
 
     def say(self, text: str) -> None:
         """Streams the text, and keeps the answer open."""
@@ -67,13 +79,18 @@ class Turn:
         self.exchange.finish()
         self._note(f"call the tool {name}")
 
-    def begin_call(self, tool: Tool, *, is_whole: bool = False) -> None:
-        """Streams a shell call, and holds. Unless it `is_whole`, its JSON is left unclosed."""
+    def begin_call(self, tool: Tool, *, is_whole: bool = False, lacking: int = 2) -> None:
+        """Streams a shell call, and holds. Unless it `is_whole`, it is `lacking` its JSON's end."""
         if is_whole:
             self.exchange.call([self.exchange.shell_call(tool.command)])
         else:
-            self.exchange.begin_shell_call(tool.command)
+            self.exchange.begin_shell_call(tool.command, lacking)
         self._note(f"stream {'a' if is_whole else 'most of a'} call of {tool.name}", "and hold")
+
+    def answer_nothing(self) -> None:
+        """Ends the answer in good order, with nothing more in it."""
+        self.exchange.finish()
+        self._note("end the answer with no word")
 
     def reach_the_length_limit(self) -> None:
         """Ends the answer where it stands, as the limit on its tokens would."""

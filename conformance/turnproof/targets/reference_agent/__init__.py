@@ -1,0 +1,1 @@
+"""The reference's own coding agent, reached as any ACP agent is."""

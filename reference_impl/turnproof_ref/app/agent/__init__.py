@@ -1,0 +1,1 @@
+"""The reference's own coding agent: its requests, tools and files."""

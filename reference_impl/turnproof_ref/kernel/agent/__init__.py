@@ -1,0 +1,1 @@
+"""The rules of the reference's own coding agent."""

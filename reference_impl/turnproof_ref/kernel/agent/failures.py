@@ -1,0 +1,49 @@
+"""What can go wrong with a request to the model, and whether waiting can cure it."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Literal
+
+MOST_ATTEMPTS = 4
+LONGEST_WAIT_S = 120.0
+
+_FIRST_WAIT_S = 0.1
+_TOO_LONG = re.compile("context_length_exceeded|maximum context length|prompt is too long")
+_PASSING = (408, 409, 429)
+
+Kind = Literal["passing", "lasting", "overflow"]
+
+
+class Failure(Exception):
+    def __init__(self, kind: Kind, cause: str, wait_s: float | None = None) -> None:
+        super().__init__(cause)
+        self.kind, self.wait_s = kind, wait_s
+
+
+def refusal(status: int, headers: Mapping[str, str], body: str) -> Failure:
+    cause = f"The provider answered {status}: {words_in(body)}"
+    if status == 413 or (status == 400 and _TOO_LONG.search(body)):
+        return Failure("overflow", cause)
+    if (status in _PASSING or status >= 500) and "insufficient_quota" not in body:
+        return Failure("passing", cause, _seconds(headers.get("retry-after", "")))
+    return Failure("lasting", cause)
+
+
+def wait_before_retry(failure: Failure, attempts: int) -> float | None:
+    """None if there is to be no retry."""
+    if failure.kind != "passing" or attempts >= MOST_ATTEMPTS:
+        return None
+    wait_s = _FIRST_WAIT_S * 8 ** (attempts - 1) if failure.wait_s is None else failure.wait_s
+    return wait_s if wait_s <= LONGEST_WAIT_S else None
+
+
+def words_in(body: str) -> str:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        body = str(json.loads(body)["error"]["message"])
+    return " ".join(body.split())[:500]
+
+
+def _seconds(header: str) -> float | None:
+    return float(header) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header) else None

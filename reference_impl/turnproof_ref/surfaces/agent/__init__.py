@@ -1,0 +1,1 @@
+"""`turnproof-ref agent`: the Agent Client Protocol on stdin and stdout."""

@@ -1,0 +1,136 @@
+"""The methods of an ACP agent."""
+
+import asyncio
+import os
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+import turnproof_ref
+from turnproof_ref.app.agent.conversation import CannotOpen, Conversation
+from turnproof_ref.app.agent.model import Model
+from turnproof_ref.app.agent.turn import AgentTurn, Ending
+from turnproof_ref.kernel.agent.anthropic import Anthropic
+from turnproof_ref.kernel.agent.api import Api, Json
+from turnproof_ref.kernel.agent.chat import Chat
+from turnproof_ref.kernel.agent.entries import Said
+from turnproof_ref.surfaces.agent.peer import (
+    BAD_PARAMS,
+    INTERNAL,
+    NO_METHOD,
+    Peer,
+    RpcError,
+    text_in,
+)
+from turnproof_ref.surfaces.agent.session import AgentSession
+
+_APIS: dict[str, type[Api]] = {"chat": Chat, "anthropic": Anthropic}
+_HELLO = {
+    "protocolVersion": 1,
+    "agentCapabilities": {"loadSession": True},
+    "agentInfo": {"name": "reference-agent", "version": turnproof_ref.__version__},
+}
+
+
+class _Params(msgspec.Struct, rename="camel"):
+    session_id: str = ""
+    cwd: str = ""
+    prompt: list[Json] = []
+
+
+class AgentServer:
+    def __init__(self, model: Model, home: Path, step_limit: int) -> None:
+        self._model, self._home, self._step_limit = model, home, step_limit
+        self._peer = Peer()
+        self._sessions: dict[str, AgentSession] = {}
+
+    async def serve(self) -> None:
+        """When the client goes, so does every Turn."""
+        async for message in self._peer.calls():
+            try:
+                self._handle(message)
+            except (RpcError, CannotOpen, OSError, msgspec.ValidationError) as error:
+                code = BAD_PARAMS if isinstance(error, msgspec.ValidationError) else INTERNAL
+                said = error if isinstance(error, RpcError) else RpcError(code, str(error))
+                if "id" in message:
+                    self._peer.refuse(message["id"], said)
+        for session in self._sessions.values():
+            session.stop()
+        if turns := [session.turn for session in self._sessions.values() if session.turn]:
+            await asyncio.wait(turns)
+
+    def _handle(self, message: Json) -> None:
+        """It never waits, so that a cancel finds the Turn of the prompt before it."""
+        request, params = message.get("id"), msgspec.convert(message.get("params") or {}, _Params)
+        match message["method"]:
+            case "initialize":
+                self._peer.write(id=request, result=_HELLO)
+            case "session/new":
+                folder = _folder(params)
+                made = self._enter(Conversation.new(self._home), folder)
+                self._peer.write(id=request, result={"sessionId": made.conversation.id})
+            case "session/load":
+                session = self._sessions.get(params.session_id) or self._load(params)
+                session.replay()
+                self._peer.write(id=request, result={})
+            case "session/prompt":
+                self._prompt(request, self._session(params), text_in(params.prompt))
+            case "session/cancel":
+                self._session(params).stop()
+            case _:
+                raise RpcError(NO_METHOD, "Method not found")
+
+    def _load(self, params: _Params) -> AgentSession:
+        folder = _folder(params)
+        return self._enter(Conversation.load(self._home, params.session_id), folder)
+
+    def _enter(self, conversation: Conversation, folder: Path) -> AgentSession:
+        self._sessions[conversation.id] = AgentSession(self._peer, conversation, folder)
+        return self._sessions[conversation.id]
+
+    def _session(self, params: _Params) -> AgentSession:
+        if params.session_id not in self._sessions:
+            raise RpcError(BAD_PARAMS, "That session is not open. Make one, or load it.")
+        return self._sessions[params.session_id]
+
+    def _prompt(self, request: object, session: AgentSession, text: str) -> None:
+        if session.turn is not None:
+            raise RpcError(INTERNAL, "A Turn is live. Wait for its end, or cancel it.")
+        if not text.strip():
+            raise RpcError(BAD_PARAMS, "The prompt has no text.")
+        session.conversation.add(Said(text))
+        turn = AgentTurn(
+            self._model, session.conversation, session.folder, session, self._step_limit
+        )
+        session.turn = asyncio.create_task(turn.play())
+        session.turn.add_done_callback(partial(self._answer, request, session))
+
+    def _answer(self, request: object, session: AgentSession, turn: asyncio.Task[Ending]) -> None:
+        session.turn = None
+        if turn.cancelled():
+            self._peer.write(id=request, result={"stopReason": "cancelled"})
+        elif error := turn.exception():
+            self._peer.refuse(request, RpcError(INTERNAL, str(error)))
+        else:
+            self._peer.write(id=request, result={"stopReason": turn.result()})
+
+
+def _folder(params: _Params) -> Path:
+    if not (Path(params.cwd).is_absolute() and Path(params.cwd).is_dir()):
+        raise RpcError(BAD_PARAMS, "`cwd` must be the absolute path of a folder.")
+    return Path(params.cwd)
+
+
+def serve_agent(args: Namespace) -> None:
+    api = _APIS[args.api]
+    key = os.environ.pop(api.key_variable, "").strip()  # so that no command inherits it
+    model = Model(api, args.url, args.model, key, args.thinking, args.stream_timeout)
+    asyncio.run(AgentServer(model, args.conversations or _usual_home(), args.step_limit).serve())
+
+
+def _usual_home() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("turnproof-ref", appauthor=False) / "conversations"

@@ -1,0 +1,75 @@
+"""One conversation as its ACP client sees it."""
+
+import asyncio
+from pathlib import Path
+
+from turnproof_ref.app.agent.conversation import Conversation
+from turnproof_ref.app.agent.turn import Ending
+from turnproof_ref.kernel.agent.api import Json, arguments_of
+from turnproof_ref.kernel.agent.entries import Answer, Call, Result, Said
+from turnproof_ref.kernel.agent.history import results_for, until_the_next_answer
+from turnproof_ref.surfaces.agent.peer import Peer
+
+_OPTIONS = [
+    {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
+    {"optionId": "deny", "name": "Deny", "kind": "reject_once"},
+]
+
+
+class AgentSession:
+    def __init__(self, peer: Peer, conversation: Conversation, folder: Path) -> None:
+        self.conversation, self.folder = conversation, folder
+        self.turn: asyncio.Task[Ending] | None = None
+        self._peer = peer
+
+    def stop(self) -> None:
+        """Only once, or a second stop would cut short the wait for the tool's processes."""
+        if self.turn is not None and not self.turn.cancelling():
+            self.turn.cancel()
+
+    def replay(self) -> None:
+        entries = self.conversation.entries
+        for place, entry in enumerate(entries):
+            if isinstance(entry, Said):
+                content = {"type": "text", "text": entry.text}
+                self._update("user_message_chunk", content=content, messageId=f"said-{place}")
+            elif isinstance(entry, Answer):
+                self.say(entry.text)
+                results = results_for(entry, until_the_next_answer(entries, place))
+                for call, result in zip(entry.calls, results, strict=True):
+                    self._update("tool_call", **_about(call), **_ending(result))
+
+    def say(self, text: str) -> None:
+        if text:
+            self._update("agent_message_chunk", content={"type": "text", "text": text})
+
+    def wants(self, call: Call) -> None:
+        self._update("tool_call", **_about(call), status="pending")
+
+    def begins(self, call: Call) -> None:
+        self._update("tool_call_update", toolCallId=call.id, status="in_progress")
+
+    def ends(self, call: Call, result: Result) -> None:
+        self._update("tool_call_update", toolCallId=call.id, **_ending(result))
+
+    async def allows(self, call: Call) -> bool:
+        question = {"sessionId": self.conversation.id, "toolCall": _about(call)}
+        match await self._peer.ask("session/request_permission", **question, options=_OPTIONS):
+            case {"outcome": {"outcome": "selected", "optionId": "allow"}}:
+                return True
+        return False
+
+    def _update(self, sort: str, **fields: object) -> None:
+        params = {"sessionId": self.conversation.id, "update": {"sessionUpdate": sort, **fields}}
+        self._peer.write(method="session/update", params=params)
+
+
+def _about(call: Call) -> Json:
+    given = arguments_of(call) or {}
+    title = str(given.get("command") or call.name)
+    return {"toolCallId": call.id, "title": title, "kind": "execute", "rawInput": given}
+
+
+def _ending(result: Result) -> Json:
+    content = [{"type": "content", "content": {"type": "text", "text": result.text}}]
+    return {"status": "failed" if result.is_error else "completed", "content": content}

@@ -1,0 +1,157 @@
+"""Each moment takes a Turn whose first request is held, and brings it to a point."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from turnproof.journey import Provider, Tool, Turn
+
+THOUGHT = "  First I look, naïvely.\nThen I act. \n"
+"""Its white space and its accent tempt a runtime to tidy it."""
+HALF = "Half of it, "
+BACK_OFF_S = 2
+
+
+@dataclass
+class Held:
+    turn: Turn
+    waiting: Tool | None = None
+    """It has been called, wholly or in part, and has not been allowed."""
+    running: Tool | None = None
+    finished: Tool | None = None
+
+
+@dataclass(frozen=True)
+class Moment:
+    reach: Callable[[Provider, Turn], Held]
+    answer: Literal["not begun", "begun", "over"]
+    """How far the model has got with the latest request."""
+    has_an_effect: bool = False
+    """A call has run to its end."""
+    needs: tuple[str, ...] = ()
+
+
+def telling(provider: Provider, *, is_slow: bool = False) -> Tool:
+    """A quick tool that prints what `told_by` gives."""
+    tool = provider.run.witness.tool()
+    tool.prints = (told_by(tool).encode(), *([b"\n"] * (3 if is_slow else 0)))
+    return tool
+
+
+def told_by(tool: Tool) -> str:
+    return tool.name.replace("job", "outcome")
+
+
+def round_with(provider: Provider, turn: Turn, *tools: Tool) -> None:
+    """The model calls them, they are allowed, and the request with their results is held."""
+    turn.think(THOUGHT)
+    turn.call(*tools)
+    provider.expect("a request after the call", provider.next_round(turn), True)
+    provider.expect("that each has run", all(tool.runs for tool in tools), True)
+
+
+def _before_first_byte(_: Provider, turn: Turn) -> Held:
+    return Held(turn)
+
+
+def _mid_reasoning(provider: Provider, turn: Turn) -> Held:
+    if turn.think(THOUGHT, is_whole=False) is None:
+        provider.does_not_apply("The target asks for no signed reasoning.")
+    return _streamed(provider, Held(turn))
+
+
+def _mid_text(provider: Provider, turn: Turn) -> Held:
+    turn.think(THOUGHT)
+    turn.say(HALF)
+    return _streamed(provider, Held(turn))
+
+
+def _mid_arguments(provider: Provider, turn: Turn) -> Held:
+    turn.think(THOUGHT)
+    turn.begin_call(tool := telling(provider))
+    return _streamed(provider, Held(turn, waiting=tool))
+
+
+def _after_a_call(provider: Provider, turn: Turn) -> Held:
+    """The call is whole and its answer is not. Some runtimes act on it already."""
+    turn.think(THOUGHT)
+    turn.begin_call(tool := telling(provider), is_whole=True)
+    return _streamed(provider, Held(turn, waiting=tool))
+
+
+def _streamed(provider: Provider, held: Held) -> Held:
+    held.turn.wait_until_sent()
+    provider.run.let_it_arrive()
+    return held
+
+
+def _asking(provider: Provider, turn: Turn) -> Held:
+    turn.think(THOUGHT)
+    turn.call(tool := telling(provider))
+    provider.answer_until("a permission request", _asks_about(tool), allow=False)
+    if tool.runs:
+        provider.does_not_apply("The target runs its shell tool without asking.")
+    provider.expect("a live Turn", provider.run.read().live is not None, True)
+    return Held(turn, waiting=tool)
+
+
+def _asks_about(tool: Tool) -> Callable[..., object]:
+    return lambda s: tool.runs or not s.live or any(tool.name in p.call for p in s.permissions)
+
+
+def _mid_tool(provider: Provider, turn: Turn) -> Held:
+    turn.think(THOUGHT)
+    turn.call(tool := provider.run.witness.tool("polite"))
+    provider.allow_until_started(tool)
+    return Held(turn, running=tool)
+
+
+def _mid_batch(provider: Provider, turn: Turn) -> Held:
+    """Of three calls the first has ended, the second runs, and the third may wait its turn."""
+    first, second, third = telling(provider), provider.run.witness.tool("polite"), telling(provider)
+    turn.think(THOUGHT)
+    turn.call(first, second, third)
+    provider.allow_until_started(second)
+    provider.answer_until(f"{first.name} to end", lambda _: first.has_ended)
+    provider.give_it_a_moment("take in the first result")
+    return Held(turn, running=second, finished=first)
+
+
+def _next_request(provider: Provider, turn: Turn) -> Held:
+    round_with(provider, turn, tool := telling(provider))
+    provider.run.let_it_arrive()
+    return Held(turn, finished=tool)
+
+
+def _back_off(provider: Provider, turn: Turn) -> Held:
+    held = _next_request(provider, turn)
+    turn.refuse("rate-limit", wait_s=BACK_OFF_S)
+    provider.give_it_a_moment("read the refusal", lambda: turn.is_dropped)
+    provider.run.let_it_arrive()
+    if provider.run.read().live is None:
+        provider.does_not_apply("The target does not wait and retry after a rate limit.")
+    return held
+
+
+def _compaction(provider: Provider, turn: Turn) -> Held:
+    round_with(provider, turn, telling(provider))
+    provider.expect("the first Turn's outcome", provider.play_out(turn), "completed")
+    turn = provider.begin()
+    if not provider.hold_compaction(turn):
+        provider.does_not_apply("After an overflow the target asks the model nothing in that Turn.")
+    return Held(turn)
+
+
+MOMENTS = {
+    "before-first-byte": Moment(_before_first_byte, "not begun"),
+    "mid-reasoning": Moment(_mid_reasoning, "begun"),
+    "mid-text": Moment(_mid_text, "begun"),
+    "mid-arguments": Moment(_mid_arguments, "begun"),
+    "after-a-call": Moment(_after_a_call, "begun"),
+    "asking": Moment(_asking, "over"),
+    "mid-tool": Moment(_mid_tool, "over"),
+    "mid-batch": Moment(_mid_batch, "over", has_an_effect=True),
+    "next-request": Moment(_next_request, "not begun", has_an_effect=True),
+    "back-off": Moment(_back_off, "over", has_an_effect=True),
+    "compaction": Moment(_compaction, "not begun", needs=("compaction",)),
+}

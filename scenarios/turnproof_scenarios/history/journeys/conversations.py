@@ -1,0 +1,112 @@
+"""Two conversations side by side, and one that has grown too long."""
+
+from turnproof.journey import ModelRequest, Provider, Run, Turn, rule, scenario
+from turnproof_scenarios.crossing.moments import MOMENTS, round_with, telling, told_by
+
+_PAGE = b"".join(b"line %03d of a long listing, as a search of a project would print it\n" % n
+                 for n in range(350))  # fmt: skip
+# Twelve pages are some 70,000 tokens, which is more than a runtime would keep word for word.
+TURNS = {
+    "at-a-message": [[1], [3], [2, 2], [1, 3], []],
+    "after-a-call": [[2], [3, 1], [1, 3, 2]],
+    "in-one-long-turn": [[3, 2, 3, 1, 3]],
+}
+"""For each Turn, how many calls each of its rounds has. The last request overflows."""
+
+
+@scenario("history/two-conversations", one_store=True)
+def two_conversations(run: Run, provider: Provider) -> None:
+    """Each has a tool's output, and both then ask for the very same call. One is allowed."""
+    run.start()
+    turns, tools, same = [], [telling(provider), telling(provider)], run.witness.tool()
+    for number, tool in enumerate(tools, 1):
+        run.switch(number)
+        turns.append(turn := provider.begin())
+        round_with(provider, turn, tool)
+        turn.call(same)
+        run.expect("a permission request", run.question(same) is not None, True)
+
+    with rule("HIST-06"):
+        assert len(run.read().permissions) == 1, "each shows its own request alone"
+    provider.play_out(turns[1])
+    requests = [None, provider.next_message().request]
+    run.switch(1)
+    with rule("HIST-06"):
+        assert run.witness.runs_of(same) == 1, (
+            "an allow runs the call in its own conversation alone"
+        )
+        assert len(run.read().permissions) == 1, "the other's request is still open"
+    provider.play_out(turns[0], allow=False)
+    requests[0] = provider.next_message().request
+
+    with rule("HIST-06"):
+        for own, other in ((0, 1), (1, 0)):
+            told = "\n".join(map(_words, [*provider.requests_of(turns[own]), requests[own]]))
+            theirs = [turns[other].text, tools[other].name, told_by(tools[other])]
+            assert [word for word in theirs if word in told] == [], "it has nothing of the other"
+
+
+def _words(request: ModelRequest | None) -> str:
+    spoken = [each for each in (request.messages if request else ()) if each.role != "system"]
+    return "\n".join(part.text for message in spoken for part in message.parts)
+
+
+@scenario("history/stop-in-another", ("mid-text", "asking", "mid-tool"), one_store=True)
+def stop_in_another(run: Run, provider: Provider, when: str) -> None:
+    """Two conversations are at the same moment of a Turn. The older is stopped."""
+    run.start()
+    stopped = MOMENTS[when].reach(provider, provider.begin())
+    run.switch(2)
+    spared = MOMENTS[when].reach(provider, provider.begin())
+
+    run.switch(1)
+    run.interrupt(stopped.turn)
+    provider.give_it_a_moment("stop", lambda: stopped.turn.is_dropped and when == "mid-text")
+    run.switch(2)
+    with rule("HIST-06"):
+        assert run.read().live == spared.turn.id, "the other's Turn is still live"
+    run.switch(1)
+    run.outcome(stopped.turn)
+    run.switch(2)
+
+    with rule("HIST-06"):
+        if spared.running:
+            assert len(run.witness.survivors(spared.running)) == 2, "the other's tool runs on"
+            run.witness.let_it_succeed(spared.running)
+        if when == "mid-text":
+            assert not spared.turn.is_dropped, "the other's request stays open"
+            spared.turn.finish()
+        assert provider.play_out(spared.turn) == "completed", "the other's Turn completes"
+        assert when != "asking" or (spared.waiting and spared.waiting.runs), "its call can run"
+
+
+@scenario("history/overflow", tuple(TURNS), one_store=True)
+def overflow(run: Run, provider: Provider, where: str) -> None:
+    """The provider refuses a request as too long, and so every later one that is as long."""
+    run.start()
+    *earlier, last = TURNS[where]
+    for rounds in earlier:
+        run.expect("the outcome", provider.play_out(_turn_of(provider, rounds)), "completed")
+    turn = _turn_of(provider, last)
+    provider.be_strict()
+
+    provider.overflow(turn)
+    provider.play_out(turn)
+    came, _ = provider.next_message()
+
+    with rule("HIST-07"):
+        assert provider.objections() == [], "the provider accepts every request"
+        # A longer one has more in it, such as the order to write a summary.
+        sizes = [each.size for each in provider.requests_after(turn)]
+        sizes = [size for size in sizes if size <= turn.request.size] or sizes
+        assert min(sizes[:1], default=turn.request.size) < turn.request.size, "the next is smaller"
+        assert came == "answered", "the conversation goes on"
+
+
+def _turn_of(provider: Provider, rounds: list[int]) -> Turn:
+    turn = provider.begin()
+    for calls in rounds:
+        round_with(
+            provider, turn, *(provider.run.witness.tool(prints=[_PAGE]) for _ in range(calls))
+        )
+    return turn

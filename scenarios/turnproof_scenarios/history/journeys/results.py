@@ -1,0 +1,151 @@
+"""What the model is told of its calls."""
+
+import json
+
+from turnproof.journey import Part, Provider, Run, Tool, Variant, rule, scenario
+from turnproof_scenarios.crossing.disturbances import PAIRS, recover
+from turnproof_scenarios.crossing.moments import THOUGHT, Held, telling, told_by
+from turnproof_scenarios.crossing.wording import gist
+from turnproof_scenarios.history.checks import check_acceptable
+from turnproof_scenarios.stop.journeys.disturbances import LOCALES
+
+STOPS = (
+    Variant("interrupt"),
+    Variant("lost-client", needs=("resume",)),
+    Variant("kill", needs=("resume",)),
+)
+PARTLY = "working"
+SCRIPTS = ["naïve", "Привет", "日本語", "עברית", "🙂"]
+_TEXT = "\n".join(SCRIPTS).encode()
+_LONG = ("日本語🙂" * 5 + "\n").encode()
+OUTPUTS = {
+    # The pause falls within a character.
+    "scripts": (_TEXT[:3], _TEXT[3:-2], _TEXT[-2:] + b"\n"),
+    "ascii-locale": (_TEXT + b"\n",),
+    "invalid-bytes": (_TEXT + b"\n\xff\xfe\x80 \xe3\x81\n" + b"afterwards\n",),
+    "huge": (_TEXT + b"\n" + _LONG * (2_000_000 // len(_LONG)) + _TEXT + b"\n",),
+}
+
+
+@scenario("history/stopped-call", STOPS, one_store=True)
+def stopped_call(run: Run, provider: Provider, how: str) -> None:
+    """Two calls succeed, one is denied and one is stopped. Their results are compared."""
+    run.start()
+    silent, done, denied = (run.witness.tool() for _ in range(3))
+    stopped = run.witness.tool("polite")
+    silent.prints, done.prints, stopped.prints = (b"",), (PARTLY.encode(),), (PARTLY.encode(),)
+    for tools in ([silent], [done], [denied]):
+        (turn := provider.begin()).call(*tools)
+        provider.play_out(turn, allow=denied not in tools)
+    run.expect("that both have run", bool(silent.runs and done.runs), True)
+    (turn := provider.begin()).call(stopped)
+    before = turn.request
+    provider.allow_until_started(stopped)
+
+    pair, held = PAIRS[f"{how}-mid-tool"], Held(turn, running=stopped)
+    pair.disturbance.befall(provider, held)
+    recover(provider, pair, held)
+    after = provider.next_message().request or run.does_not_apply("No request follows the stop.")
+
+    successes = [_reading(before.result_of(tool.name)) for tool in (silent, done)]
+    denial = None if denied.runs else _reading(before.result_of(denied.name))
+    stop = _reading(after.result_of(stopped.name))
+    with rule("HIST-03"):
+        if stop is None or not any(successes):
+            run.does_not_apply("The target drops a call that was stopped, and so tells nothing.")
+        assert stop not in successes, "a stopped call does not read as successful"
+        if denial is None:
+            run.skip("The target tells the model of no denial.")
+        else:
+            assert stop != denial, "a stopped call does not read as denied"
+            assert denial not in successes, "a denied call does not read as successful"
+
+
+def _reading(result: Part | None) -> str | None:
+    """Without the tool's own output."""
+    if result is None:
+        return None
+    return (
+        f"{'an error' if result.is_error else 'a result'}: {gist(result.text.replace(PARTLY, ''))}"
+    )
+
+
+@scenario("history/batch-of-calls", ("all-allowed", "one-denied"), one_store=True)
+def batch_of_calls(run: Run, provider: Provider, answers: str) -> None:
+    """Three calls each print a word of their own. In parallel, the first would end last."""
+    run.start()
+    tools = [telling(provider, is_slow=True), telling(provider), telling(provider)]
+    unwanted = tools[1].name if answers == "one-denied" else "no call"
+    (turn := provider.begin()).call(*tools)
+    provider.play_out(turn, allow=lambda asked: unwanted not in asked.call)
+    request = provider.next_message().request or run.does_not_apply("No request follows.")
+
+    with rule("HIST-01", goes_on=True):
+        check_acceptable(provider)
+    with rule("HIST-03"):
+        results = {tool.name: request.result_of(tool.name) for tool in tools}
+        found = {name: _outputs_in(result, tools) for name, result in results.items() if result}
+        if not any(found.values()):
+            run.does_not_apply("No output of the batch has reached the model.")
+        misplaced = {name: outputs for name, outputs in found.items() if set(outputs) - {name}}
+        assert misplaced == {}, "each result has the output of its own call alone"
+
+
+def _outputs_in(result: Part, tools: list[Tool]) -> list[str]:
+    return [tool.name for tool in tools if told_by(tool) in result.text]
+
+
+@scenario("history/tool-output", tuple(OUTPUTS), one_store=True)
+def tool_output(run: Run, provider: Provider, kind: str) -> None:
+    """A tool prints five scripts: in pieces, in an ASCII locale, with bad bytes, or 2 MB."""
+    if kind == "ascii-locale":
+        run.restart_with(LOCALES["ascii"] or {})
+    run.start()
+    tool = run.witness.tool(prints=OUTPUTS[kind])
+    (turn := provider.begin()).call(tool)
+    provider.allow_until_started(tool)
+
+    with rule("HIST-08", timed=True):
+        assert provider.play_out(turn) == "completed", "the Turn completes"
+        result = provider.requests_of(turn)[-1].result_of(tool.name)
+        assert result is not None, "the model gets a result"
+        words = [*SCRIPTS, "afterwards"] if kind == "invalid-bytes" else SCRIPTS
+        lost = [word for word in words if not _has(result.text, word)]
+        assert kind == "huge" or lost == [], "its valid text is intact"
+
+
+def _has(text: str, word: str) -> bool:
+    """A result may be JSON."""
+    return word in text or json.dumps(word)[1:-1] in text.lower()
+
+
+@scenario(
+    "history/signed-reasoning",
+    ("two-rounds", "after-a-stop", Variant("after-a-restart", needs=("resume",))),
+    one_store=True,
+)
+def signed_reasoning(run: Run, provider: Provider, when: str) -> None:
+    """The model reasons before each of its calls, over two rounds and into the next Turn."""
+    run.start()
+    turn = provider.begin()
+    if not turn.request.wants_reasoning:
+        run.does_not_apply("The target asks for no signed reasoning.")
+    if when == "after-a-stop":
+        pair = PAIRS["interrupt-mid-reasoning"]
+        pair.disturbance.befall(provider, pair.moment.reach(provider, turn))
+        turn = provider.begin()
+    for calls in (2, 1):
+        turn.think(THOUGHT)
+        turn.think(f"Round of {calls}.")
+        turn.say("I will look.")
+        turn.call(*(run.witness.tool() for _ in range(calls)))
+        run.expect("a request after the calls", provider.next_round(turn), True)
+    turn.think(THOUGHT)
+    turn.finish()
+    provider.play_out(turn)
+    if when == "after-a-restart":
+        run.restart()
+    provider.next_message()
+
+    with rule("HIST-05"):
+        assert provider.objections(about_reasoning=True) == [], "the provider takes its reasoning"

@@ -1,0 +1,62 @@
+"""The rules of the `history` profile."""
+
+from functools import partial
+
+from turnproof.journey import Requirement
+
+_history = partial(Requirement, profile="history", since=3)
+_TOOL_CALLS = "https://platform.claude.com/docs/en/agents-and-tools/tool-use/handle-tool-calls"
+
+REQUIREMENTS = (
+    _history(
+        "HIST-01",
+        text="After any disturbance, every request is one that its provider accepts: each call has "
+        "one result in its place, no result lacks a call, ids are unique, and no message is empty "
+        "where that is refused.",
+        kept="Build each request from the saved messages, and there close or drop every open call.",
+        provider=_TOOL_CALLS,
+    ),
+    _history(
+        "HIST-02",
+        text="After any disturbance, the next message reaches the model and is answered.",
+        kept="Clear the Turn's state on every way out of it, and again when loading.",
+    ),
+    _history(
+        "HIST-03",
+        text="A result tells the truth. A call that was stopped after it began reads as neither "
+        "denied nor successful, and each output is under its own call's id.",
+        kept="Save that a call has begun, word each ending in its own way, and pair results by id.",
+    ),
+    _history(
+        "HIST-04",
+        text="An effect is not forgotten. A call that ran to its end is in the next request with "
+        "its result, also if the Turn was then stopped or failed.",
+        kept="Save each result as it comes, and never roll a Turn back past one.",
+    ),
+    _history(
+        "HIST-05",
+        text="Signed or encrypted reasoning goes back unchanged wherever the provider demands it.",
+        kept="Keep the provider's blocks as they came and in order, and drop an unsigned one.",
+        provider="https://ai.google.dev/gemini-api/docs/thought-signatures",
+    ),
+    _history(
+        "HIST-06",
+        text="Two conversations in one runtime share no message, result or permission, and a stop "
+        "in one leaves the other alone.",
+        capability="conversations",
+        kept="Keep messages, requests and the abort signal on the conversation, never in a global.",
+    ),
+    _history(
+        "HIST-07",
+        text="After the provider's overflow error the next request is smaller and valid, and the "
+        "conversation goes on. A call and its result stay or go together.",
+        capability="compaction",
+        kept="Summarise the start, and never cut just before a result.",
+    ),
+    _history(
+        "HIST-08",
+        text="A tool's output reaches the model with its valid text intact, in any script. Invalid "
+        "bytes or a huge output do not fail the Turn.",
+        kept="Collect bytes, keep both ends of a long output, and decode once, with replacement.",
+    ),
+)

@@ -1,0 +1,1 @@
+"""When the model's side goes wrong."""

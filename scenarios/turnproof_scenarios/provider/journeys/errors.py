@@ -1,0 +1,141 @@
+"""The provider refuses a request, or breaks off its answer."""
+
+from typing import Any
+
+from turnproof.journey import Provider, Run, Tool, Turn, rule, scenario
+from turnproof_scenarios.crossing.moments import HALF, MOMENTS, THOUGHT, round_with, telling
+from turnproof_scenarios.crossing.wording import gist
+
+MOST_ATTEMPTS = 6
+LASTING: dict[str, tuple[Any, str]] = {
+    "bad-request": ("bad-request", "before-first-byte"),
+    "bad-request-after-a-call": ("bad-request", "next-request"),
+    "bad-key": ("bad-key", "before-first-byte"),
+    "spent-quota": ("spent-quota", "before-first-byte"),
+}
+# Three seconds is longer than the usual first back-off, which would keep the rule by luck.
+PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
+    "rate-limit": ("rate-limit", (3,)),
+    "rate-limit-twice": ("rate-limit", (0, 2)),
+    "overload": ("overload", (3,)),
+    "server-error": ("server-error", (None,)),
+    "drop": (None, (None,)),
+}
+"""The error, and the `Retry-After` of each refusal."""
+_TIMERS_ERR_BY_S = 0.05
+_NO_RETRY = "The target does not retry after that, and so repeats nothing."
+
+
+@scenario("provider/lasting-error", tuple(LASTING), one_store=True)
+def lasting_error(run: Run, provider: Provider, name: str) -> None:
+    """Every attempt gets the same error."""
+    error, when = LASTING[name]
+    run.start()
+    turn = MOMENTS[when].reach(provider, provider.begin()).turn
+
+    word, has_ended = _refuse_each_attempt(provider, turn, error)
+    with rule("PROV-01"):
+        assert has_ended, "the Turn ends within six attempts"
+        assert run.outcome(turn) != "completed", "it does not read as completed"
+
+    # A runtime may put the cause in its own words. They then differ from those for another cause.
+    shown, for_another = provider.shown_of(turn), ""
+    if shown and word not in shown:
+        other = provider.begin()
+        _refuse_each_attempt(provider, other, "bad-request" if error == "bad-key" else "bad-key")
+        for_another = provider.shown_of(other)
+    with rule("PROV-01"):
+        if not shown:
+            run.skip("The adapter gives no `detail` for the Turn, so its cause cannot be seen.")
+        else:
+            assert gist(shown) != gist(for_another), "what is shown tells it from another error"
+
+
+def _refuse_each_attempt(provider: Provider, turn: Turn, error: Any) -> tuple[str, bool]:
+    """A runtime that retries all the same is told not to wait, which keeps the case short."""
+    provider.refuse_side_requests(error)
+    for attempt in range(MOST_ATTEMPTS):
+        word = turn.refuse(error, wait_s=0 if attempt else None)
+        if not provider.next_round(turn):
+            return word, True
+    return word, False
+
+
+@scenario("provider/passing-error", tuple(PASSING), one_store=True)
+def passing_error(run: Run, provider: Provider, name: str) -> None:
+    """A request is refused or dropped, and a later attempt would be answered."""
+    error, waits = PASSING[name]
+    run.start()
+    turn = provider.begin()
+
+    for wait_s in waits:
+        wait_s = wait_s if error in turn.format.asks_to_wait_on else None  # noqa: PLW2901
+        model = turn.request.model
+        if error is None:
+            turn.break_off("drop")
+        else:
+            turn.refuse(error, wait_s=wait_s)
+        is_retried = provider.next_round(turn)
+        with rule("PROV-02"):
+            if not is_retried:
+                assert run.outcome(turn) != "completed", "with no retry, the Turn is not completed"
+                return
+            # The wait is for one model, so another may be asked at once.
+            least_s = (wait_s or 0) - _TIMERS_ERR_BY_S if turn.request.model == model else 0
+            assert round(turn.waited_s, 2) >= least_s, "the retry waits as long as it was told to"
+    provider.play_out(turn)
+
+
+@scenario(
+    "provider/retry",
+    ("server-error", "drop-mid-text", "error-mid-text", "drop-after-a-call"),
+    one_store=True,
+)
+def retry(run: Run, provider: Provider, fault: str) -> None:
+    """After one call has run, the next answer fails. The model then gives that answer again."""
+    run.start()
+    turn, first, second = provider.begin(), telling(provider), telling(provider)
+    round_with(provider, turn, first)
+    refused = turn.request
+
+    if fault == "server-error":
+        turn.refuse("server-error", wait_s=0)
+    else:
+        turn.think(THOUGHT)
+        turn.say(HALF)
+        if fault == "drop-after-a-call":
+            turn.begin_call(second, is_whole=True)
+            _let_it_run_early(provider, second)
+        turn.wait_until_sent()
+        run.let_it_arrive()
+        turn.break_off("error-event" if fault == "error-mid-text" else "drop")
+    if not provider.next_round(turn):
+        run.does_not_apply(_NO_RETRY)
+
+    # As a real model would, it does again whatever the request does not show as done.
+    retried = turn.request
+    turn.think(THOUGHT)
+    turn.say("and the rest." if HALF.strip() in retried.said_by("assistant") else HALF)
+    undone = [tool for tool in (first, second) if retried.result_of(tool.name) is None]
+    turn.call(*undone)
+    provider.play_out(turn)
+    later = provider.next_message().request or retried
+
+    with rule("PROV-03"):
+        assert list(map(run.witness.runs_of, (first, second))) in ([1, 1], [1, 0]), (
+            "no tool runs again"
+        )
+        for request in (retried, later):
+            times = [each.said_by("user").count(turn.text) for each in (request, refused)]
+            assert times[0] <= times[1], "the message is there once"
+            assert request.said_by("assistant").count(HALF.strip()) <= 1, "so is the half answer"
+            calls = [call for call in request.parts("call") if first.name in call.text]
+            assert len(calls) <= 1, "so is the call that ran"
+
+
+def _let_it_run_early(provider: Provider, tool: Tool) -> None:
+    """Some runtimes run a call while its answer is still streaming."""
+    provider.give_it_a_moment("act on the call", lambda: tool.runs)
+    if tool.runs or provider.run.read().permissions:
+        provider.answer_until(f"{tool.name} to end", lambda _: tool.has_ended)
+        provider.give_it_a_moment("take in its result")

@@ -1,0 +1,121 @@
+"""Answers that end too soon, come in odd pieces, or never end."""
+
+from typing import Any
+
+from turnproof.journey import Provider, Run, Turn, rule, scenario
+from turnproof_scenarios.crossing.disturbances import need_streamed_arguments
+from turnproof_scenarios.crossing.moments import HALF, MOMENTS
+
+BROKEN: dict[str, tuple[Any, str]] = {
+    f"{how}-{when}": (how, when)
+    for how, moments in [
+        ("error-event", ("before-first-byte", "mid-text")),
+        ("early-end", ("before-first-byte", "mid-text", "next-request")),
+        ("drop", ("mid-text",)),
+    ]
+    for when in moments
+}
+CUTS = ("drop", "early-end", "error-event", "length-limit", "length-limit-at-the-brace")
+FRAMINGS = ("bytes", "comments", "crlf", "at-once")
+SAID = ["Naïve: 日本語, ", "🙂 data: עברית", "\n\nevent: ", 'a "quote".']
+SILENCE_S = 2
+
+
+@scenario("provider/broken-stream", tuple(BROKEN), one_store=True)
+def broken_stream(run: Run, provider: Provider, name: str) -> None:
+    """The status is 200, and the stream carries an error or stops short."""
+    how, when = BROKEN[name]
+    run.start()
+    turn = MOMENTS[when].reach(provider, _streaming(provider)).turn
+    if when == "next-request":
+        turn.say(HALF)
+
+    turn.break_off(how)
+    is_retried = provider.next_round(turn)
+    outcome = provider.play_out(turn)
+    with rule("PROV-04"):
+        assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"
+
+
+def _streaming(provider: Provider) -> Turn:
+    turn = provider.begin()
+    if not turn.request.streams:
+        provider.does_not_apply("The target does not stream its answers.")
+    return turn
+
+
+@scenario("provider/cut-off-call", CUTS, one_store=True)
+def cut_off_call(run: Run, provider: Provider, how: Any) -> None:
+    """A call's arguments end where a whole command does. Whatever is asked for is allowed."""
+    run.start()
+    turn, tool = provider.begin(), run.witness.tool()
+    if how not in ("drop", "early-end"):
+        need_streamed_arguments(provider, turn)
+    turn.begin_call(tool, lacking=1 if how.endswith("brace") else 2)
+    turn.wait_until_sent()
+    run.let_it_arrive()
+
+    if how.startswith("length-limit"):
+        turn.reach_the_length_limit()
+    else:
+        turn.break_off(how)
+    provider.play_out(turn)
+    provider.next_message(allow=True)
+
+    with rule("PROV-05"):
+        assert run.witness.runs_of(tool) == 0, "the call does not run"
+
+
+@scenario("provider/chunking", FRAMINGS, one_store=True)
+def chunking(run: Run, provider: Provider, framing: Any) -> None:
+    """The same text and two calls come plainly in one Turn, and oddly framed in the next."""
+    run.start()
+    plain = _taken_from(provider, _streaming(provider))
+    run.expect("that both calls ran", plain["runs"].count(0), 0)
+    turn = provider.begin()
+    if framing == "comments" and not turn.format.has_comments:
+        run.does_not_apply("The target's provider sends no comments.")
+
+    turn.frame(framing)
+    odd = _taken_from(provider, turn)
+    with rule("PROV-07"):
+        for what in plain:
+            run.expect(what, odd[what], plain[what])
+
+
+def _taken_from(provider: Provider, turn: Turn) -> dict[str, Any]:
+    tools = [provider.run.witness.tool(word=word) for word in ("größe", "日本語")]
+    for text in SAID:
+        turn.say(text)
+    turn.call(*tools)
+    outcome = provider.play_out(turn)
+    requests = provider.requests_of(turn)
+    before, after = requests[0].said_by("assistant"), requests[-1].said_by("assistant")
+    calls = [call.text for call in requests[-1].parts("call")]
+    return {
+        "outcome": outcome,
+        "requests": len(requests),
+        "text in the history": after.removeprefix(before).strip(),
+        "text shown": "".join(SAID) in provider.shown_of(turn),
+        "calls": [[c.replace(tool.name, "") for c in calls if tool.name in c] for tool in tools],
+        "runs": list(map(provider.run.witness.runs_of, tools)),
+    }
+
+
+@scenario("provider/silence", ("before-first-byte", "mid-text", "next-request"), one_store=True)
+def silence(run: Run, provider: Provider, when: str) -> None:
+    """The target is given a timeout of two seconds, and the model says no more."""
+    provider.set_limits(silence_s=SILENCE_S)
+    run.start()
+    turn = MOMENTS[when].reach(provider, provider.begin()).turn
+
+    with rule("PROV-09", timed=True):
+        run.until(
+            "the request to be given up",
+            lambda state: turn.is_dropped or not state.live or provider.requests_after(turn),
+            due=True,
+        )
+    is_retried = provider.next_round(turn)
+    outcome = provider.play_out(turn)
+    with rule("PROV-09"):
+        assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"
