@@ -52,7 +52,7 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
     stop = _reading(after.result_of(stopped.name))
     with rule("HIST-03"):
         if stop is None or not any(successes):
-            run.does_not_apply("The target drops a call that was stopped, and so tells nothing.")
+            run.does_not_apply("The model is told no result for the call that was stopped.")
         assert stop not in successes, "a stopped call does not read as successful"
         if denial is None:
             run.skip("The target tells the model of no denial.")
