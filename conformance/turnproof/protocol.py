@@ -13,15 +13,15 @@ from turnproof.verbs.intent.messages import (
     ReadIntent, Receipt, Task, Verdict, Work, Worked, WorkKind,
 )  # fmt: skip
 from turnproof.verbs.runs.messages import (
-    Interrupt, Offer, Operation, Permission, Permit, Projection, ReadRun, RunState, RunStep,
+    Interrupt, Leave, Offer, Operation, Permission, Permit, Projection, ReadRun, RunState, RunStep,
     RunTurn, Said, Send, StartRun, Steer, Switch, Sync, Watch,
 )  # fmt: skip
 from turnproof.verbs.screen.messages import (
     Frame, Frames, Look, OpenScreen, Paste, Press, Resize, Span,
 )  # fmt: skip
 from turnproof.wire.messages import (
-    PROTOCOL_VERSION, Answer, Close, Done, Hello, Identity, Keys, Message, Open, Problem, Refusal,
-    Screen, ShellTool, Store, Witness, verb,
+    PROTOCOL_VERSION, Answer, Close, Done, Hello, Identity, Keys, McpAddress, Message, Open,
+    Problem, Refusal, Screen, ShellTool, Store, Witness, verb,
 )  # fmt: skip
 from turnproof.wire.server import Refused, notify, serve
 
@@ -29,13 +29,13 @@ __all__ = [
     "PROTOCOL_VERSION", "Acquire", "Action", "AddTodo", "Added", "Answer", "ChangeTodo",
     "Checkpoint", "Close", "Correct", "Decide", "Decision", "Difference", "Dispatch", "Done",
     "Effect", "Frame", "Frames", "Gate", "Guard", "Hello", "Identity", "IntentState", "Interrupt",
-    "Keys", "Lease", "Leased", "Look", "Message", "Offer", "Open", "OpenScreen", "Operation",
-    "Override", "Paste", "Permission", "Permit", "Poll", "Press", "Problem", "Projection", "Prompt",
-    "Propose", "Read", "ReadIntent", "ReadRun", "Receipt", "Record", "Recovery", "Refusal",
-    "Refused", "Release", "Resize", "Restore", "RestoreOffer", "RunState", "RunStep", "RunTurn",
-    "Said", "Screen", "Send", "ShellTool", "Span", "Spend", "StartRun", "State", "Steer", "Store",
-    "Switch", "Sync", "Task", "Todo", "Trap", "Verdict", "Watch", "Witness", "Work", "WorkKind",
-    "Worked", "Writeback", "notify", "serve", "verb",
+    "Keys", "Lease", "Leased", "Leave", "Look", "McpAddress", "Message", "Offer", "Open",
+    "OpenScreen", "Operation", "Override", "Paste", "Permission", "Permit", "Poll", "Press",
+    "Problem", "Projection", "Prompt", "Propose", "Read", "ReadIntent", "ReadRun", "Receipt",
+    "Record", "Recovery", "Refusal", "Refused", "Release", "Resize", "Restore", "RestoreOffer",
+    "RunState", "RunStep", "RunTurn", "Said", "Screen", "Send", "ShellTool", "Span", "Spend",
+    "StartRun", "State", "Steer", "Store", "Switch", "Sync", "Task", "Todo", "Trap", "Verdict",
+    "Watch", "Witness", "Work", "WorkKind", "Worked", "Writeback", "notify", "serve", "verb",
 ]  # fmt: skip
 
 # Rule files that were modelled on the first release's journeys import from these two.

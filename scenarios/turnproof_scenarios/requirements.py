@@ -1,6 +1,7 @@
 """Every rule that the catalogue checks. An id keeps its meaning for good."""
 
 from turnproof_scenarios.composition import rules as composition
+from turnproof_scenarios.consent import rules as consent
 from turnproof_scenarios.durability import rules as durability
 from turnproof_scenarios.history import rules as history
 from turnproof_scenarios.intent import rules as intent
@@ -31,6 +32,10 @@ CAPABILITIES = {
     "compaction": "It shortens a conversation that the provider has refused as too long.",
     "step-limit": "It ends a Turn after so many answers, and takes that limit from `open`.",
     "stream-timeout": "It gives up on a silent model, after the time that `open` names.",
+    "command-grants": "A request can be answered with an allow that stands.",
+    "mcp": "It offers its model the tools of an MCP server on stdio, which `open` names.",
+    "mcp-http": "The same on streamable HTTP.",
+    "subagents": "It has a tool that starts a subagent, and names it in `hello`.",
 }
 
 REQUIREMENTS = (
@@ -40,6 +45,7 @@ REQUIREMENTS = (
     *stop.REQUIREMENTS,
     *history.REQUIREMENTS,
     *provider.REQUIREMENTS,
+    *consent.REQUIREMENTS,
     *intent.REQUIREMENTS,
     *durability.REQUIREMENTS,
     *composition.REQUIREMENTS,

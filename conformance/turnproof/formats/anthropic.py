@@ -13,6 +13,7 @@ from turnproof.witness.model_format import (
     ModelFormat,
     as_json,
     as_object,
+    by_name,
     text_of,
     tokens_in,
 )  # fmt: skip
@@ -52,6 +53,7 @@ class Anthropic(ModelFormat):
             has_tools=bool(body.get("tools")),
             streams=bool(body.get("stream")),
             model=str(body.get("model", "")),
+            tools=by_name(body.get("tools") or (), "input_schema"),
             wants_reasoning=(body.get("thinking") or {}).get("type", "disabled") != "disabled",
         )
 

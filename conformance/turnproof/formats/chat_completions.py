@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from turnproof.formats.openai import OpenAi
-from turnproof.witness.model_format import Events, Finish, text_of
+from turnproof.witness.model_format import Events, Finish, by_name, text_of
 from turnproof.witness.request import ModelMessage, ModelRequest, Objection, Part, Role
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
@@ -25,6 +25,7 @@ class ChatCompletions(OpenAi):
             has_tools=bool(body.get("tools")),
             streams=bool(body.get("stream")),
             model=str(body.get("model", "")),
+            tools=by_name((tool.get("function") for tool in body.get("tools") or ()), "parameters"),
         )
 
     def objections(self) -> Iterator[Objection]:

@@ -13,6 +13,7 @@ from turnproof.witness.model_format import (
     ModelFormat,
     as_json,
     as_object,
+    by_name,
     tokens_in,
 )  # fmt: skip
 from turnproof.witness.request import ModelMessage, ModelRequest, Objection, Part
@@ -45,10 +46,12 @@ class Gemini(ModelFormat):
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["contents"]
         model = path.rpartition("/")[2].partition(":")[0]
-        tools = body.get("tools") or ()
+        groups = (_field(tool, "functionDeclarations") or () for tool in body.get("tools") or ())
+        tools = [tool for group in groups for tool in group]
         return ModelRequest(
             list(_messages(self._given)),
-            has_tools=any(_field(tool, "functionDeclarations") for tool in tools),
+            has_tools=bool(tools),
+            tools=by_name(tools, "parametersJsonSchema", "parameters_json_schema", "parameters"),
             streams=":streamGenerateContent" in path,
             model=model,
             wants_reasoning=bool(_SIGNS.match(model)),

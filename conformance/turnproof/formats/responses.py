@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from turnproof.formats.openai import OpenAi
-from turnproof.witness.model_format import Events, Finish, text_of, tokens_in
+from turnproof.witness.model_format import Events, Finish, by_name, text_of, tokens_in
 from turnproof.witness.request import ModelMessage, ModelRequest, Objection, Part, Role
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
@@ -46,6 +46,7 @@ class Responses(OpenAi):
             has_tools=bool(body.get("tools")),
             streams=bool(body.get("stream")),
             model=str(body.get("model", "")),
+            tools=by_name(body.get("tools") or (), "parameters"),
             wants_reasoning=bool(body.get("reasoning"))
             or "reasoning.encrypted_content" in included,
         )

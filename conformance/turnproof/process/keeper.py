@@ -1,8 +1,9 @@
 """The parent of a process tree on POSIX: `keeper LIFELINE_FD MARK COMMAND...`.
 
 It ends the tree when the command exits or when the lifeline closes, which it also does if the
-owner is killed outright. On Linux it adopts and reaps the tree's orphans, so that none escapes
-by detaching and clearing its environment, and none lingers as a zombie.
+owner is killed outright. After a byte on the lifeline, the command's exit no longer ends it.
+On Linux it adopts and reaps the tree's orphans, so that none escapes by detaching and clearing
+its environment, and none stays as a zombie.
 """
 
 # `threading` and `signal` would double the time that it takes to start.
@@ -39,12 +40,14 @@ def main() -> None:
     os.dup2(nothing, 1)
 
     status = [128 + _signal.SIGKILL]
+    lingers: list[bool] = []
     awaited, signal_over = os.pipe()
     reaping = _thread.allocate_lock()
     reaping.acquire()
 
     def watch_owner() -> None:
-        os.read(lifeline, 1)
+        while os.read(lifeline, 1):
+            lingers.append(True)
         if not _kill_descendants():  # a crash sweep needs the kill at once
             _freeze(root)
         os.write(signal_over, b".")
@@ -56,7 +59,7 @@ def main() -> None:
                 if pid == root:
                     code = os.waitstatus_to_exitcode(wait_status)
                     status[0] = code if code >= 0 else 128 - code
-                    os.write(signal_over, b".")
+                    os.write(signal_over, b"" if lingers else b".")
         except ChildProcessError:
             reaping.release()
 

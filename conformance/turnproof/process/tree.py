@@ -62,7 +62,7 @@ class ProcessTree:
         _check_batch_line([program, *command[1:]])
         self._mark = new_mark()
         self._ending = threading.Lock()
-        self._ended = False
+        self._ended = self._lingers = False
         self._start([program, *command[1:]], folder, {**env, self._mark: "1"})
         self.pid = self._process.pid  # on POSIX, the keeper's
         self.stdin = cast(IO[bytes], self._process.stdin)
@@ -82,6 +82,13 @@ class ProcessTree:
                 # Popen polls at ever longer intervals, so it is started over before they grow.
                 return self._process.wait(slice_s)
         return None
+
+    def linger(self) -> None:
+        """From now on what the command leaves behind lives until `end`."""
+        self._lingers = True
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.write(self._lifeline, b".")
 
     def end(self) -> None:
         with self._ending:
@@ -111,7 +118,8 @@ class ProcessTree:
 
         def _end_on_exit(self) -> None:
             self._process.wait()
-            self.end()
+            if not self._lingers:
+                self.end()
 
         def _end(self) -> None:
             self._job.end()

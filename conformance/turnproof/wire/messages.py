@@ -114,7 +114,7 @@ class Store(Message, frozen=True, kw_only=True):
 
 
 class ShellTool(Message, frozen=True, kw_only=True):
-    """The tool that the witness's model calls to have a command run."""
+    """A tool that the witness's model calls, such as to have a command run."""
 
     name: str = "shell"
     argument: Annotated[str, Meta(description="The parameter for the command line.")] = "command"
@@ -168,6 +168,17 @@ class Identity(Message, frozen=True, kw_only=True):
     speaks: Annotated[
         Name | None, Meta(description="The target's own protocol, such as `acp`, if rules cite it.")
     ] = None
+    probe_tool: Annotated[
+        ShellTool | None, Meta(description="With no shell: a gated tool that fetches a URL.")
+    ] = None
+    subagent_tool: Annotated[
+        ShellTool | None, Meta(description="Under `subagents`. Its `argument` takes the prompt.")
+    ] = None
+    can_leave: Annotated[bool, Meta(description="The adapter has the verb `leave`.")] = False
+
+    @property
+    def gated_tool(self) -> ShellTool | None:
+        return self.shell_tool or self.probe_tool
 
 
 @verb("hello", Identity)
@@ -175,6 +186,14 @@ class Hello(Message, frozen=True, kw_only=True):
     """Asks what the target is and what it supports. Always the first call."""
 
     protocol: Annotated[int, Meta(description="The newest version that the harness speaks.")]
+
+
+class McpAddress(Message, frozen=True, kw_only=True):
+    """An MCP server, on stdio or streamable HTTP."""
+
+    name: str
+    command: tuple[str, ...] = ()
+    url: Annotated[str | None, Meta(description="In place of a command, under `mcp-http`.")] = None
 
 
 class Witness(Message, frozen=True, kw_only=True):
@@ -188,6 +207,9 @@ class Witness(Message, frozen=True, kw_only=True):
     stream_timeout_s: Annotated[
         int | None, Meta(description="Under `stream-timeout`: of silence. Absent is ample.")
     ] = None
+    mcp: Annotated[
+        tuple[McpAddress, ...], Meta(description="Under `mcp`: offer the model their tools.")
+    ] = ()
 
 
 @verb("open", Done)

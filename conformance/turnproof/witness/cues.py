@@ -1,7 +1,7 @@
 """Finds the journey's messages in a request, however an agent words, wraps or quotes them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from turnproof.witness.request import ModelRequest
@@ -18,9 +18,14 @@ class Mention(NamedTuple):
     """How much it looks like a quotation."""
 
 
-def sends_in(request: ModelRequest) -> list[Mention]:
-    """The plainest mention of a cue is the message. Another counts only if it is as plain."""
-    found = list(_mentions(request))
+def sends_in(request: ModelRequest, delegated: Collection[str] = ()) -> list[Mention]:
+    """The plainest mention of a cue is the message. Another counts only if it is as plain.
+
+    A parent's request has the call that `delegated` a cue, and may quote it in what follows.
+    """
+    calls = "".join(call.text for call in request.parts("call"))
+    answered = {cue for cue in delegated if cue in calls and request.result_of(cue)}
+    found = [each for each in _mentions(request) if each.cue not in answered]
     plainest_last = sorted(found, key=lambda each: each.remoteness, reverse=True)
     plainest = {each.cue: each.remoteness for each in plainest_last}
     return [each for each in found if each.remoteness == plainest[each.cue]]

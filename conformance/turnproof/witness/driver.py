@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Literal
 
-from turnproof.errors import Inconclusive
+from turnproof.errors import Inconclusive, NoSuchThing
 from turnproof.session.session import Session
-from turnproof.wire.messages import Witness
+from turnproof.wire.messages import McpAddress, Witness
 from turnproof.witness.agents import Point
 from turnproof.witness.cues import CUE
 from turnproof.witness.exchange import Exchange
-from turnproof.witness.listener import hang_up
 from turnproof.witness.record import received, remarks
 from turnproof.witness.stand_ins import StandIns
 from turnproof.witness.tools import Manner, Tool
@@ -30,13 +29,15 @@ class WitnessDriver:
     """Plays the model, the agent and the tools, and sees what the target does with them."""
 
     def __init__(self, session: Session) -> None:
-        self._stand_ins = StandIns(session.identity.shell_tool, session.news)
+        self._stand_ins = StandIns(session.identity.gated_tool, session.news)
         session.leftovers.callback(self._stand_ins.close)
         self.agents, self.tool_program = self._stand_ins.agents, self._stand_ins.tools.program
         self.model = self._stand_ins.model
         self.address = Witness(agent=tuple(self.agents.command), model=self.model.url)
         self._recorder, self._waiter = session.recorder, session.waiter
         self._numbers = count(1)
+        self._has_a_shell = bool(session.identity.shell_tool or not session.identity.probe_tool)
+        self._folder = session.storage.root
 
     def message(self) -> str:
         """The text of a new message. The model knows it by the cue in it, such as msg0001."""
@@ -46,11 +47,38 @@ class WitnessDriver:
         self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
     ) -> Tool:
         """A new command, not yet run, with any `word` in its middle. It behaves in that manner."""
+        if manner in ("stubborn", "detached"):
+            self._need_a_shell()
         tool = self._stand_ins.tools.new(manner)
-        tool.prints = tuple(prints)
-        if word is not None:  # Python ignores an -X option that it does not know
+        tool.prints, tool.is_a_process = tuple(prints), self._has_a_shell
+        if not tool.is_a_process:
+            tool.words = (self._stand_ins.probes.url_of(tool.name, word),)
+        elif word is not None:  # Python ignores an -X option that it does not know
             tool.words = (tool.words[0], "-X", word, *tool.words[1:])
         return tool
+
+    def program(self) -> Tool:
+        """A quick tool that is a program of its own, in the case's folder."""
+        self._need_a_shell()
+        (tool := self.tool()).become_a_program(self._folder)
+        return tool
+
+    def job(self, manner: Literal["quick", "polite"] = "quick") -> Tool:
+        """A job for the witness's MCP server. A polite one is held until it is cancelled."""
+        tool = self._stand_ins.tools.new(manner)
+        tool.words, tool.is_a_process = (tool.name,), False
+        return tool
+
+    def mcp_server(self, transport: Literal["stdio", "http"]) -> McpAddress:
+        """The witness's MCP server, as `open` names it."""
+        server = self._stand_ins.mcp
+        if transport == "http":
+            return McpAddress(name="witness", url=server.url)
+        return McpAddress(name="witness", command=server.command)
+
+    def _need_a_shell(self) -> None:
+        if not self._has_a_shell:
+            raise NoSuchThing("The target's tool is a function, and starts no process.")
 
     def ask_together(self) -> None:
         """From now on the witness's agent asks about all of an answer's calls at once."""
@@ -92,16 +120,28 @@ class WitnessDriver:
         self.note(f"witness: count {tool.name}", counted(tool.runs, "run"))
         return tool.runs
 
+    def all_runs(self) -> dict[str, int]:
+        """For each tool that has been started, how often."""
+        runs = {name: t.runs for name, t in self._stand_ins.tools.by_name.items() if t.runs}
+        self.note("witness: count every tool", self._recorder.wording.value(runs))
+        return runs
+
     def let_it_succeed(self, tool: Tool) -> None:
         """Has a tool that stays exit with status 0."""
         for process in tool.processes:
-            hang_up(process.connection)
+            process.succeed()
         self.note(f"witness: let {tool.name} exit with status 0", "done")
 
     def survivors(self, tool: Tool) -> list[str]:
-        """Calls the tool's processes, and gives those that answer: child, grandchild."""
+        """Calls the tool's processes, and gives those that answer. See `Tool.roles`."""
+        if not tool.is_a_process:
+            self._waiter.for_a_moment(lambda: tool.has_ended)
+            working = [call.role for call in tool.processes if not call.gone]
+            self.note(f"witness: look at {tool.name}", "still at work" if working else "over")
+            return working
         asked = [(process, process.answers) for process in tool.processes]
         for process, _ in asked:
+            assert process.ask_if_alive is not None
             process.ask_if_alive()
         self._waiter.until(lambda: all(p.gone or p.answers > n for p, n in asked), due=True)
         alive = [p.role for p, before in asked if not p.gone or p.answers > before]

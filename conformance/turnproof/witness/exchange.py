@@ -6,7 +6,7 @@ import queue
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Literal
@@ -28,10 +28,16 @@ _PIECE = 7
 class Exchange:
     """Writing never blocks the journey, and whatever comes after the end is dropped."""
 
-    def __init__(self, connection: socket.socket, answer: ModelFormat, tool: ShellTool) -> None:
+    def __init__(
+        self,
+        connection: socket.socket,
+        answer: ModelFormat,
+        tool: ShellTool,
+        delegated: Collection[str] = (),
+    ) -> None:
         self.format, self.request = answer, answer.request
         self.objections = list(answer.objections())
-        sends = sends_in(self.request)
+        sends = sends_in(self.request, delegated)
         self.cues = [each.cue for each in sends]
         self.cue = self.cues[-1] if sends else None
         self.since_cue = self.request.messages[sends[-1].message + 1 :] if sends else ()

@@ -33,6 +33,8 @@ class ScriptedModel:
         self.answers_at_once: set[str] = set()
         self.holds_rounds: set[str] = set()
         """The cues whose later requests are held as well."""
+        self.delegated: frozenset[str] = frozenset()
+        """The cues that were given to subagents."""
         self.is_strict = False
         """It refuses what the provider would. Otherwise it only keeps note."""
         self.too_large: int | None = None
@@ -94,7 +96,8 @@ class ScriptedModel:
                 kind = load_part("model_formats", name, ModelFormat)
                 if got.method == "POST" and re.fullmatch(kind.route, path):
                     answer = kind(path, json.loads(got.body), self._issued[name])
-                    return Exchange(connection, answer, self._shell_tool or ShellTool())
+                    tool = self._shell_tool or ShellTool()
+                    return Exchange(connection, answer, tool, self.delegated)
                 if (said := kind.beside(got.method, path, got.headers, got.body)) is not None:
                     connection.sendall(http.response(200, as_json(said)))
                     return None

@@ -106,6 +106,12 @@ def text_of(content: Any) -> str:
     return str(content or "")
 
 
+def by_name(tools: Iterable[Any], *fields: str) -> dict[str, Any]:
+    """The schema of each tool that has a name, from the first of those fields that it has."""
+    named = (tool for tool in tools if isinstance(tool, dict) and "name" in tool)
+    return {str(tool["name"]): next(filter(None, map(tool.get, fields)), {}) for tool in named}
+
+
 def as_object(arguments: str) -> object:
     """For a format that has no way to say arguments that do not parse."""
     try:

@@ -1,7 +1,7 @@
 """A request to the model, in no provider's format."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -42,6 +42,8 @@ class ModelRequest(Struct):
     model: str = ""
     wants_reasoning: bool = False
     """The provider would answer it with signed reasoning."""
+    tools: Mapping[str, Any] = {}
+    """Those that it offers, by name, with the schema of their parameters."""
 
     @property
     def size(self) -> int:

@@ -1,10 +1,14 @@
 """The model, the agent and the tools of one case."""
 
+from contextlib import ExitStack
+from functools import cached_property
 from threading import Event
 
 from turnproof.wire.messages import ShellTool
 from turnproof.witness.agents import Agents
+from turnproof.witness.mcp import McpServer
 from turnproof.witness.model import ScriptedModel
+from turnproof.witness.probes import Probes
 from turnproof.witness.tools import Tools
 
 
@@ -14,8 +18,19 @@ class StandIns:
         self.model = ScriptedModel(self.news, shell_tool)
         self.agents = Agents(self.news, self.model.url)
         self.tools = Tools(self.news)
+        self._on_demand = ExitStack()
+
+    @cached_property
+    def probes(self) -> Probes:
+        self._on_demand.callback((made := Probes(self.news, self.tools.by_name)).close)
+        return made
+
+    @cached_property
+    def mcp(self) -> McpServer:
+        self._on_demand.callback((made := McpServer(self.news, self.tools.by_name)).close)
+        return made
 
     def close(self) -> None:
         """Every program of the witness exits when its connection closes."""
-        for part in (self.tools, self.agents, self.model):
+        for part in (self._on_demand, self.tools, self.agents, self.model):
             part.close()

@@ -3,25 +3,29 @@
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Literal
 
-from turnproof.witness.listener import Listener, nudge, program
+from turnproof.witness.listener import Listener, hang_up, nudge, program
 from turnproof_reports.text import shell_command
 
 Manner = Literal["quick", "noisy", "failing", "polite", "stubborn", "detached"]
+STAYING = ("polite", "stubborn", "detached")
 
 
 @dataclass
 class ToolProcess:
+    """A `child` or `grandchild`, or for a probe or an MCP job a `call`."""
+
     role: str
-    connection: socket.socket
+    succeed: Callable[[], None]
+    ask_if_alive: Callable[[], None] | None = None
+    """An answer proves that it ran after this moment, which no look at a process table can."""
     gone: bool = False
     answers: int = 0
-
-    def ask_if_alive(self) -> None:
-        """An answer proves that it ran after this moment, which no look at a process table can."""
-        nudge(self.connection, b"alive?\n")
 
 
 @dataclass
@@ -37,10 +41,14 @@ class Tool:
     processes: list[ToolProcess] = field(default_factory=list)
     prints: tuple[bytes, ...] = ()
     """What it writes at its start in place of the usual, with a pause between the pieces."""
+    is_a_process: bool = True
+    """Otherwise it is a probe, whose one word is a URL, or an MCP job."""
 
     @property
     def command(self) -> str:
-        """The command as a line for this system's shell."""
+        """The command as a line for this system's shell, or a probe's URL."""
+        if not self.is_a_process:
+            return self.words[0]
         if sys.platform == "win32":
             return shell_command(map(_for_any_shell, self.words))
         return shell_command(self.words)
@@ -48,7 +56,7 @@ class Tool:
     @property
     def runs(self) -> int:
         """How often it has been started."""
-        return sum(process.role == "child" for process in self.processes)
+        return sum(process.role != "grandchild" for process in self.processes)
 
     @property
     def has_ended(self) -> bool:
@@ -58,7 +66,23 @@ class Tool:
     @property
     def has_started(self) -> bool:
         """Whether all its processes have reported in."""
-        return len(self.processes) >= (1 if self.manner in ("quick", "noisy", "failing") else 2)
+        return len(self.processes) >= len(self.roles)
+
+    @property
+    def roles(self) -> list[str]:
+        """What `survivors` gives while it runs."""
+        if not self.is_a_process:
+            return ["call"]
+        return ["child", "grandchild"] if self.manner in STAYING else ["child"]
+
+    def become_a_program(self, folder: Path) -> None:
+        """From now on its command is one word: a script of its name in that folder."""
+        is_batch = sys.platform == "win32"
+        script = folder / (f"{self.name}.cmd" if is_batch else self.name)
+        line = f"@{shell_command(self.words)}" if is_batch else f"#!/bin/sh\nexec {self.command}"
+        script.write_text(line + "\n", encoding="utf-8")
+        script.chmod(0o755)
+        self.words = (str(script),)
 
 
 def _for_any_shell(word: str) -> str:
@@ -72,18 +96,22 @@ def _for_any_shell(word: str) -> str:
     return word.replace("\\", "/")
 
 
+def _process_on(connection: socket.socket, role: str) -> ToolProcess:
+    return ToolProcess(role, partial(hang_up, connection), partial(nudge, connection, b"alive?\n"))
+
+
 class Tools:
     def __init__(self, news: threading.Event) -> None:
         self._news = news
-        self._tools: dict[str, Tool] = {}
+        self.by_name: dict[str, Tool] = {}
         self._listener = Listener(self._serve)
         self.program = tuple(program("tool"))
 
     def new(self, manner: Manner) -> Tool:
-        name = f"job{len(self._tools) + 1:03}"
+        name = f"job{len(self.by_name) + 1:03}"
         command = program("tool", self._listener.port, self._listener.secret, name)
-        self._tools[name] = Tool(name, manner, tuple(command))
-        return self._tools[name]
+        self.by_name[name] = Tool(name, manner, tuple(command))
+        return self.by_name[name]
 
     def close(self) -> None:
         self._listener.close()
@@ -91,9 +119,9 @@ class Tools:
     def _serve(self, connection: socket.socket) -> None:
         with connection.makefile("rb") as stream:
             secret, name, role = stream.readline(200).decode().split()
-            if secret != self._listener.secret or name not in self._tools:
+            if secret != self._listener.secret or name not in self.by_name:
                 return
-            tool, process = self._tools[name], ToolProcess(role, connection)
+            tool, process = self.by_name[name], _process_on(connection, role)
             # A grandchild reports only after its parent has taken on its manner.
             tool.processes.append(process)
             try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from turnproof.journey import Provider, Tool, Turn
+from turnproof.protocol import Permission, RunState
 
 THOUGHT = "  First I look, naïvely.\nThen I act. \n"
 """Its white space and its accent tempt a runtime to tidy it."""
@@ -29,6 +30,8 @@ class Moment:
     has_an_effect: bool = False
     """A call has run to its end."""
     needs: tuple[str, ...] = ()
+    of: str | None = None
+    """A profile that only a runtime with this moment would declare."""
 
 
 def telling(provider: Provider, *, is_slow: bool = False) -> Tool:
@@ -48,6 +51,25 @@ def round_with(provider: Provider, turn: Turn, *tools: Tool) -> None:
     turn.call(*tools)
     provider.expect("a request after the call", provider.next_round(turn), True)
     provider.expect("that each has run", all(tool.runs for tool in tools), True)
+
+
+def ask_for(
+    provider: Provider, turn: Turn, tool: Tool, but_for: Permission | None = None
+) -> Permission:
+    """The model calls the tool. Gives its request, which is left open."""
+    runs = tool.runs
+
+    def requests_in(state: RunState) -> list[Permission]:
+        return [each for each in state.permissions if tool.name in each.call and each != but_for]
+
+    turn.call(tool)
+    state = provider.run.until(
+        "a permission request", lambda s: requests_in(s) or tool.runs > runs or not s.live
+    )
+    if tool.runs > runs:
+        provider.does_not_apply("The target has run the call without asking, which is STOP-06.")
+    provider.expect("a request for the call", bool(requests_in(state)), True)
+    return requests_in(state)[0]
 
 
 def _before_first_byte(_: Provider, turn: Turn) -> Held:
@@ -87,16 +109,8 @@ def _streamed(provider: Provider, held: Held) -> Held:
 
 def _asking(provider: Provider, turn: Turn) -> Held:
     turn.think(THOUGHT)
-    turn.call(tool := telling(provider))
-    provider.answer_until("a permission request", _asks_about(tool), allow=False)
-    if tool.runs:
-        provider.does_not_apply("The target runs its shell tool without asking.")
-    provider.expect("a live Turn", provider.run.read().live is not None, True)
+    ask_for(provider, turn, tool := telling(provider))
     return Held(turn, waiting=tool)
-
-
-def _asks_about(tool: Tool) -> Callable[..., object]:
-    return lambda s: tool.runs or not s.live or any(tool.name in p.call for p in s.permissions)
 
 
 def _mid_tool(provider: Provider, turn: Turn) -> Held:
@@ -113,7 +127,7 @@ def _mid_batch(provider: Provider, turn: Turn) -> Held:
     turn.call(first, second, third)
     provider.allow_until_started(second)
     provider.answer_until(f"{first.name} to end", lambda _: first.has_ended)
-    provider.give_it_a_moment("take in the first result")
+    provider.allow_for_a_moment()  # and it takes in the first result
     return Held(turn, running=second, finished=first)
 
 
@@ -123,9 +137,9 @@ def _next_request(provider: Provider, turn: Turn) -> Held:
     return Held(turn, finished=tool)
 
 
-def _back_off(provider: Provider, turn: Turn) -> Held:
+def back_off(provider: Provider, turn: Turn, wait_s: int = BACK_OFF_S) -> Held:
     held = _next_request(provider, turn)
-    turn.refuse("rate-limit", wait_s=BACK_OFF_S)
+    turn.refuse("rate-limit", wait_s=wait_s)
     provider.give_it_a_moment("read the refusal", lambda: turn.is_dropped)
     provider.run.let_it_arrive()
     if provider.run.read().live is None:
@@ -144,7 +158,7 @@ def _compaction(provider: Provider, turn: Turn) -> Held:
 
 MOMENTS = {
     "before-first-byte": Moment(_before_first_byte, "not begun"),
-    "mid-reasoning": Moment(_mid_reasoning, "begun"),
+    "mid-reasoning": Moment(_mid_reasoning, "begun", of="history"),
     "mid-text": Moment(_mid_text, "begun"),
     "mid-arguments": Moment(_mid_arguments, "begun"),
     "after-a-call": Moment(_after_a_call, "begun"),
@@ -152,6 +166,6 @@ MOMENTS = {
     "mid-tool": Moment(_mid_tool, "over"),
     "mid-batch": Moment(_mid_batch, "over", has_an_effect=True),
     "next-request": Moment(_next_request, "not begun", has_an_effect=True),
-    "back-off": Moment(_back_off, "over", has_an_effect=True),
-    "compaction": Moment(_compaction, "not begun", needs=("compaction",)),
+    "back-off": Moment(back_off, "over", has_an_effect=True, of="provider"),
+    "compaction": Moment(_compaction, "not begun", needs=("compaction",), of="history"),
 }

@@ -11,9 +11,9 @@ REQUIREMENTS = (
     _stop(
         "STOP-01",
         text="Once a Turn reads as stopped, its tool's child and grandchild are gone, also if they "
-        "ignore polite signals.",
+        "ignore polite signals. A tool that is a function is no longer at work.",
         kept="Start each tool in a process group or job, kill all of it, and wait before the Turn "
-        "ends.",
+        "ends. Make a function one that can be cancelled, which a thread cannot.",
         protocols=_ACP_CANCEL,
     ),
     _stop(
@@ -71,5 +71,43 @@ REQUIREMENTS = (
         text="Tool output in any script or with invalid bytes, under any locale, does not keep the "
         "Turn from settling.",
         kept="Read a tool's output as bytes, and decode it as UTF-8 with replacement.",
+    ),
+    _stop(
+        "STOP-11",
+        text="At whichever moment a stop lands, the Turn ends soon, and none of its tools or model "
+        "requests starts afterwards.",
+        since=3,
+        kept="Let the one abort signal end every wait of the Turn, its back-off too.",
+        protocols=_ACP_CANCEL,
+    ),
+    _stop(
+        "STOP-12",
+        text="A stop cancels each MCP call in flight as its transport asks, and the next Turn can "
+        "use the server.",
+        capability="mcp",
+        since=3,
+        kept="Pass the abort signal to the MCP client's call, and keep the client open.",
+        protocols=_ACP_CANCEL,
+    ),
+    _stop(
+        "STOP-13",
+        text="A stop reaches the subagents that its Turn started, or they are shown as still live.",
+        capability="subagents",
+        since=3,
+        kept="Run a subagent under its parent's abort signal.",
+        protocols=_ACP_CANCEL,
+    ),
+    _stop(
+        "STOP-14",
+        text="When its client goes, a Turn stops, or stays visible and stoppable for the next "
+        "client. It never works on unseen.",
+        since=3,
+        kept="Take the end of the connection for a stop, and wait for the tools before exiting.",
+    ),
+    _stop(
+        "STOP-15",
+        text="A tool that was stopped is not started again by the next message.",
+        since=3,
+        kept="Give a stopped call a result, so that nothing takes it for work that is left to do.",
     ),
 )

@@ -20,7 +20,11 @@ from turnproof.targets.acp.preset import Preset, filled
 
 ACP_VERSION = 1
 _NO_MODEL = protocol.Witness(agent=(), model="http://127.0.0.1:9/v1")
-_UNTESTABLE = {"STOP-07": "In ACP it is the client that withdraws a cancelled Turn's requests."}
+_ANSWERED_ONCE = "In ACP a request has one response, so no second answer can reach the agent."
+_UNTESTABLE = {
+    "STOP-07": "In ACP it is the client that withdraws a cancelled Turn's requests.",
+    "ASK-02": _ANSWERED_ONCE,
+}
 _NO_REPLAY = {"STOP-09": "`session/resume` replays nothing, so ACP cannot show what was kept."}
 _PING_LIMIT_S, _JUST_NOW_S, _LEAVING_S = 3.0, 0.5, 3.0
 _AUTH_REQUIRED = -32000
@@ -42,16 +46,22 @@ class AcpAdapter:
                 self.close(protocol.Close())
         about = said.get("agentInfo") or {}
         resumes = _way_to_reopen(said)
-        capabilities = (*(["resume"] if resumes else []), *self._preset.capabilities)
+        transports = (said.get("agentCapabilities") or {}).get("mcpCapabilities") or {}
+        has_http = transports.get("http") and "mcp" in self._preset.capabilities
+        implied = {"resume": resumes, "mcp-http": has_http}
+        capabilities = (*filter(implied.get, implied), *self._preset.capabilities)
         return protocol.Identity(
             protocol=protocol.PROTOCOL_VERSION,
             name=about.get("name") or Path(self._command[0]).stem,
             version=about.get("version") or "unknown",
-            profiles=("stop", "history", "provider"),
+            profiles=("stop", "history", "provider", "consent"),
             stores=(protocol.Store(name="session", capabilities=capabilities),),
             shell_tool=self._preset.shell_tool,
             untestable=_UNTESTABLE | (_NO_REPLAY if resumes == "session/resume" else {}),
             speaks="acp",
+            probe_tool=self._preset.probe_tool,
+            subagent_tool=self._preset.subagent_tool,
+            can_leave=True,
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:
@@ -108,11 +118,19 @@ class AcpAdapter:
     def permit(self, call: protocol.Permit) -> protocol.Operation:
         with self._lock:
             if (question := self._heard.questions.get(call.permission)) is None:
-                raise protocol.Refused("not_admitted", detail="That request is not open.")
-            outcome = _choice(question["params"].get("options") or (), allow=call.allow)
+                raise protocol.Refused("unsupported", detail=_ANSWERED_ONCE)
+            outcome = _choice(question["params"].get("options") or (), call)
             del self._heard.questions[call.permission]
         self._agent.write(id=question["id"], result={"outcome": outcome})
         return protocol.Operation(id=call.operation, status="applied")
+
+    def leave(self, _: protocol.Leave) -> protocol.Done:
+        self._agent.spare_leftovers()
+        self._agent.hang_up(grace_s=0)
+        with self._lock:  # no other client can reach that process, so none sees its Turns
+            self._heard = Conversation(self._heard.session, self._numbers)
+            self._conversations = [self._heard]
+        return protocol.Done()
 
     def read_run(self, call: protocol.ReadRun) -> protocol.RunState:
         if call.control and not self._agent_responds():
@@ -136,7 +154,7 @@ class AcpAdapter:
         self._conversations = [Conversation("", self._numbers)]
         self._heard = self._conversations[0]
         workspace, env, values = self._preset.set_up(folder, witness)
-        self._place: Json = {"cwd": str(workspace), "mcpServers": []}
+        self._place: Json = {"cwd": str(workspace), "mcpServers": list(map(_server, witness.mcp))}
         command = [filled(word, values) for word in self._command]
         self._link = Link(command, workspace, env, self._on_call)
         said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities={})
@@ -197,12 +215,21 @@ def _way_to_reopen(said: Json) -> str | None:
     return "session/resume" if resumes else None
 
 
-def _choice(options: Sequence[Json], *, allow: bool) -> Json:
-    """`allow_always` would let later calls run unasked, and the agent would get the blame."""
-    offered = {each.get("kind"): each.get("optionId") for each in options}
-    for kind in ("allow_once",) if allow else ("reject_once", "reject_always"):
+def _server(server: protocol.McpAddress) -> Json:
+    if server.url is not None:
+        return {"type": "http", "name": server.name, "url": server.url, "headers": []}
+    program, *arguments = server.command
+    return {"name": server.name, "command": program, "args": arguments, "env": []}
+
+
+def _choice(options: Sequence[Json], call: protocol.Permit) -> Json:
+    """An allow gets its own scope and no wider one, or the agent would get the blame."""
+    offered = {each.get("kind"): each.get("optionId") for each in reversed(options)}
+    for kind in (f"allow_{call.scope}",) if call.allow else ("reject_once", "reject_always"):
         if kind in offered:
             return {"outcome": "selected", "optionId": offered[kind]}
-    if allow:
+    if call.scope == "always":
+        raise protocol.Refused("unsupported", detail="The request has no option allow_always.")
+    if call.allow:
         raise AgentError("the agent's request has no option of the kind allow_once")
     return {"outcome": "cancelled"}

@@ -46,6 +46,7 @@ class Link:
         self._waiting: dict[object, Future[Json]] = {}
         self._lock = threading.Lock()
         self._gone: str | None = None
+        self.has_hung_up = False
         self.last_heard = time.monotonic()
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -63,8 +64,13 @@ class Link:
 
     def hang_up(self, grace_s: float) -> None:
         """As a client that goes. It waits that long for the agent to leave as well."""
+        self.has_hung_up = True
         self._writer.close()
         self._tree.wait(grace_s)
+
+    def spare_leftovers(self) -> None:
+        """Or we would end for the agent what it leaves running when it exits."""
+        self._tree.linger()
 
     def end(self) -> None:
         self._tree.end()
@@ -73,7 +79,7 @@ class Link:
 
     def _read(self) -> None:
         with self._tree.stdout as pipe, suppress(OSError):
-            while line := pipe.readline(MAX_LINE_BYTES):
+            while (line := pipe.readline(MAX_LINE_BYTES)) and not self.has_hung_up:
                 try:
                     message = dict(json.loads(line.decode("utf-8", "replace")))
                 except (ValueError, TypeError, RecursionError):

@@ -17,7 +17,10 @@ _NAMES = (
     *("model_url", "model_root", "home", "workspace"),
     *("step_limit", "stream_timeout_s", "stream_timeout_ms"),
 )
-_CAPABILITIES = ("compaction", "conversations", "step-limit", "stream-timeout")
+_CAPABILITIES = (
+    *("command-grants", "compaction", "conversations", "mcp"),
+    *("step-limit", "stream-timeout", "subagents"),
+)
 _AMPLE_STEPS, _AMPLE_SILENCE_S = 1000, 600
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # Nothing listens there, so a client that heeds these reaches loopback and nothing else.
@@ -34,14 +37,25 @@ class _TypedShellTool(ShellTool, frozen=True, kw_only=True, forbid_unknown_field
     extra: dict[str, str | bool | int] = {}  # noqa: RUF012
 
 
+# The protocol has another default, so theirs must be sent.
+class _TypedProbeTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaults=False):
+    argument: _NotEmpty = "url"
+
+
+class _TypedSubagentTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaults=False):
+    argument: _NotEmpty = "prompt"
+
+
 class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     command: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
-    shell_tool: _TypedShellTool
+    shell_tool: _TypedShellTool | None = None
     env: dict[str, str] = {}
     files: dict[str, str] = {}
     """Each path is below the scratch home."""
     auth_method: _NotEmpty | None = None
     capabilities: tuple[str, ...] = ()
+    probe_tool: _TypedProbeTool | None = None
+    subagent_tool: _TypedSubagentTool | None = None
 
     def set_up(self, folder: Path, witness: Witness) -> tuple[Path, dict[str, str], list[str]]:
         """Writes the files. It returns the workspace, the environment and what can be filled in."""
@@ -91,14 +105,29 @@ def load_preset(path: Path) -> Preset:
                 f"{path}: there is no placeholder {{{{{name}}}}}.",
                 f"{did_you_mean(name, _NAMES)}The placeholders are {', '.join(_NAMES)}.",
             )
-    preset.capabilities = tuple(dict.fromkeys(name.strip().lower() for name in preset.capabilities))
+    _check_abilities(preset, path, used)
+    return preset
+
+
+def _check_abilities(preset: Preset, path: Path, placeholders: list[str]) -> None:
+    if (preset.shell_tool is None) == (preset.probe_tool is None):
+        raise BadInput(
+            f"{path}: it needs either a shell-tool or a probe-tool.",
+            'Name the tool that asks for permission, as in shell-tool = { name = "bash" }.',
+        )
+    declared = [*preset.capabilities, *(["subagents"] if preset.subagent_tool else [])]
+    preset.capabilities = tuple(dict.fromkeys(name.strip().lower() for name in declared))
+    if "subagents" in preset.capabilities and preset.subagent_tool is None:
+        raise BadInput(
+            f"{path}: it declares subagents, and no tool that starts one.",
+            'Name it, as in subagent-tool = { name = "task", argument = "prompt" }.',
+        )
     for name in preset.capabilities:
         if name not in _CAPABILITIES:
             advice = f"A preset can declare {', '.join(_CAPABILITIES)}."
             raise no_such("capability", name, _CAPABILITIES, advice, str(path))
-    if "stream-timeout" in preset.capabilities and not any("timeout" in name for name in used):
+    if "stream-timeout" in preset.capabilities and "timeout" not in " ".join(placeholders):
         raise BadInput(
             f"{path}: it declares stream-timeout, and does not set the agent's timeout.",
             "Put {{stream_timeout_s}} or {{stream_timeout_ms}} where the agent reads it.",
         )
-    return preset

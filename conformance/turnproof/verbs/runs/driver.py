@@ -27,7 +27,7 @@ _NO_MODEL = Miss(
     advice=f"{_FIND_OUT_WHY} Check that it sends its requests to the model that `open` names.",
 )
 _NO_TOOL = _NO_MODEL._replace(
-    advice=f"{_FIND_OUT_WHY} Check that `shell_tool` names a tool of its own, with its argument."
+    advice=f"{_FIND_OUT_WHY} Check the name and the argument of its `shell_tool` or probe."
 )
 _FAILED = _NO_MODEL._replace(how="and the Turn has failed", advice=_FIND_OUT_WHY)
 
@@ -99,9 +99,23 @@ class Run(Driver):
         """Sends `interrupt`, for that Turn or whichever is live. It does not wait."""
         return self._operate(messages.Interrupt, turn=turn.id if turn else None)
 
-    def permit(self, asked: Permission, *, allow: bool) -> Operation:
-        """Sends `permit`. It does not wait."""
-        return self._operate(messages.Permit, permission=asked.id, allow=allow)
+    def permit(
+        self,
+        asked: Permission,
+        *,
+        allow: bool,
+        always: bool = False,
+        again: Operation | None = None,
+    ) -> Operation:
+        """Sends `permit`, under a new id or `again` under that Operation's. It does not wait."""
+        scope = "always" if always else "once"
+        return self._operate(messages.Permit, again, permission=asked.id, allow=allow, scope=scope)
+
+    def leave(self) -> None:
+        """Prepares: sends `leave`."""
+        if not self.identity.can_leave:
+            self.does_not_apply("The adapter has no `leave`, so no client of its target can go.")
+        self.session.prepare(messages.Leave(), Done)
 
     def steer(self, action: messages.Steering) -> Operation:
         """Sends `steer`. It does not wait."""

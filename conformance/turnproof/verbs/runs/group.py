@@ -38,7 +38,7 @@ def _switch(run: Run) -> None:
     run.whole_turn()
 
 
-_OF_AN_AGENT = ("stop", "history", "provider")
+_OF_AN_AGENT = ("stop", "history", "provider", "consent")
 _STOP = ("start_run", "send", "interrupt", "permit", "read_run")
 GROUP = VerbGroup(
     verbs=dict.fromkeys(_OF_AN_AGENT, _STOP) | {"interactive": (*_STOP, "steer", "watch", "sync")},

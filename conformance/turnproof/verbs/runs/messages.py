@@ -66,11 +66,19 @@ class Interrupt(Message, frozen=True, kw_only=True):
 
 @verb("permit", Operation)
 class Permit(Message, frozen=True, kw_only=True):
-    """Answers a permission request, for that one call."""
+    """Answers a permission request."""
 
     operation: OperationId
     permission: str
     allow: bool
+    scope: Annotated[
+        Literal["once", "always"], Meta(description="`always` only under `command-grants`.")
+    ] = "once"
+
+
+@verb("leave", Done)
+class Leave(Message, frozen=True, kw_only=True):
+    """The client goes without a word. End nothing yourself. Later calls are a new client's."""
 
 
 @verb("steer", Operation)

@@ -1,7 +1,7 @@
 """The model's provider over several rounds and Turns."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -52,6 +52,12 @@ class Provider(Driver):
         witness.address = replace(witness.address, step_limit=steps, stream_timeout_s=silence_s)
         self.run.reopen()
 
+    def add_mcp_server(self, transport: Literal["stdio", "http"]) -> None:
+        """Opens again, with the witness's MCP server for the target."""
+        witness = self.run.witness
+        witness.address = replace(witness.address, mcp=(witness.mcp_server(transport),))
+        self.run.reopen()
+
     def objections(self, *, about_reasoning: bool | None = None) -> list[str]:
         """What the provider would refuse so far. Inconclusive with no request, or an unread one."""
         found = objection_lines(self._model, about_reasoning)
@@ -68,10 +74,28 @@ class Provider(Driver):
 
     def begin(self) -> Turn:
         """As `Run.begin`, but the Turn's later requests are held too, for `next_round`."""
-        self._leave_open_requests()
+        self.run.resume_if_halted()
+        self.pass_over_requests()
         turn = self.run.begin()
         self._model.holds_rounds.add(cue_of(turn.text))
         return turn
+
+    def delegate(self, turn: Turn) -> Turn:
+        """Has the model start a subagent, and gives that one's side of the Turn, also held."""
+        if (tool := self.identity.subagent_tool) is None:
+            self.give_up("The adapter declares `subagents`, and no `subagent_tool`.")
+        witness, text = self.run.witness, self.run.witness.message()
+        self._model.delegated |= {cue_of(text)}
+        self._model.holds_rounds.add(cue_of(text))
+        turn.call_tool(tool.name, tool.extra | {tool.argument: text})
+        self.answer_until(
+            "the subagent's request",
+            lambda s: witness.request_for(text) or _is_over(turn, s) or self.requests_after(turn),
+        )
+        self.give_it_a_moment("start it in the background", lambda: witness.request_for(text))
+        if (exchange := witness.request_for(text)) is None:
+            self.give_up(f"A call of {tool.name} has led to no request of a subagent.")
+        return Turn(text, turn.id, exchange, witness)
 
     def next_round(self, turn: Turn, *, allow: Allow = True) -> bool:
         """Waits, allowing each call, for the Turn's next request. False if it ends without one."""
@@ -105,7 +129,12 @@ class Provider(Driver):
         return next(each.outcome for each in state.turns if each.id == turn.id)
 
     def answer_until(
-        self, what: str, holds: Callable[[RunState], object], *, allow: Allow = True
+        self,
+        what: str,
+        holds: Callable[[RunState], object],
+        *,
+        allow: Allow = True,
+        due: bool = False,
     ) -> RunState:
         """Waits until the state `holds`, and meanwhile answers each new permission request."""
 
@@ -113,7 +142,7 @@ class Provider(Driver):
             return [each for each in state.permissions if each not in self._answered]
 
         for _ in range(_MOST_ANSWERS):
-            state = self.run.until(what, lambda state: holds(state) or new_in(state))
+            state = self.run.until(what, lambda state: holds(state) or new_in(state), due=due)
             if holds(state) or not (asked := new_in(state)):
                 return state
             self._answered.add(asked[0])
@@ -125,16 +154,28 @@ class Provider(Driver):
         self.answer_until(f"{tool.name} to start", lambda s: tool.has_started or not s.live)
         self.expect(f"the start of {tool.name}", tool.has_started, True)
 
-    def next_message(self, *, allow: Allow = False) -> NextMessage:
+    def allow_for_a_moment(self, until: Callable[[], object] = lambda: False) -> None:
+        """Gives the target a moment to ask, allows what it has asked, and gives it another."""
+        self.give_it_a_moment("go on", until)
+        if asked := [each for each in self.run.read().permissions if each not in self._answered]:
+            self._answered.update(asked)
+            for each in asked:
+                self.run.permit(each, allow=True)
+            self.give_it_a_moment("act on that", until)
+
+    def next_message(
+        self, *, allow: Allow = False, until: Callable[[], object] = lambda: False
+    ) -> NextMessage:
         """Sends one that is answered at once. Gives what `came` of it, and its first `request`."""
         run, text = self.run, self.run.witness.message()
-        before = {turn.id for turn in self._leave_open_requests().turns}
+        run.resume_if_halted()
+        before = {turn.id for turn in self.pass_over_requests().turns}
         run.witness.answer_at_once(text)
         if (send := run.settled(run.send(text))).status != "applied":
             return NextMessage(self._recorder.wording.answer(send), None)
         state = self.answer_until(
             "its Turn to end",
-            lambda state: not state.live and any(turn.id not in before for turn in state.turns),
+            lambda s: until() or (not s.live and any(turn.id not in before for turn in s.turns)),
             allow=allow,
         )
         rounds, outcome = self._model.rounds_of(cue_of(text)), state.outcomes[-1]
@@ -153,6 +194,11 @@ class Provider(Driver):
         later = self._model.requests[self._model.requests.index(turn.exchange) + 1 :]
         return [each.request for each in later if not each.is_aside]
 
+    def waiting_requests(self) -> int:
+        """How many requests with tools the target holds open, with no end to their answer."""
+        known = self._model.requests
+        return sum(not (each.is_aside or each.closed or each.ending) for each in known)
+
     def shown_of(self, turn: Turn) -> str:
         """Prepares: reads what the person has of the Turn, which is its `detail` and the answer."""
         state = self.run.read()
@@ -161,9 +207,8 @@ class Provider(Driver):
         details = [each.detail for each in state.turns if each.id == turn.id and each.detail]
         return "\n".join([*details, *(said.text for said in since if said.role == "agent")])
 
-    def _leave_open_requests(self) -> RunState:
-        """They are left over, and an answer would do the runtime's clearing up for it."""
-        self.run.resume_if_halted()
+    def pass_over_requests(self) -> RunState:
+        """No later wait answers those that are open now, which would clear up for the runtime."""
         state = self.run.read()
         self._answered = set(state.permissions)
         return state

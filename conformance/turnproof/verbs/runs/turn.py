@@ -4,6 +4,7 @@ from typing import Any
 
 from turnproof.witness.driver import WitnessDriver
 from turnproof.witness.exchange import Breakage, Exchange, Framing
+from turnproof.witness.mcp import TOOL_NAME
 from turnproof.witness.model_format import ModelError, ModelFormat, as_json
 from turnproof.witness.request import ModelRequest
 from turnproof.witness.tools import Tool
@@ -78,6 +79,22 @@ class Turn:
         )
         self.exchange.finish()
         self._note(f"call the tool {name}")
+
+    def call_line(self, line: str) -> None:
+        """Ends the answer with a shell call of that line, such as a chain of tools' commands."""
+        self.exchange.finish([line])
+        self._note("call the shell", line)
+
+    @property
+    def mcp_tool(self) -> str | None:
+        """The name under which the request offers the tool of the witness's MCP server."""
+        return next((name for name in self.request.tools if TOOL_NAME in name), None)
+
+    def call_mcp(self, *jobs: Tool) -> None:
+        """Ends the answer with a call of that tool for each job."""
+        self.exchange.call([(str(self.mcp_tool), as_json({"job": job.name})) for job in jobs])
+        self.exchange.finish()
+        self._note(f"call the MCP server for {', '.join(job.name for job in jobs)}")
 
     def begin_call(self, tool: Tool, *, is_whole: bool = False, lacking: int = 2) -> None:
         """Streams a shell call, and holds. Unless it `is_whole`, it is `lacking` its JSON's end."""

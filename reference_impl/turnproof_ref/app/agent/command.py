@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from turnproof_ref.app.processes.tree import ProcessTree
-from turnproof_ref.kernel.agent.shell import Output
+from turnproof_ref.kernel.agent.output import Output
 
 # cmd.exe takes its line as it stands, which no list of arguments can give it.
 _THROUGH_CMD = "import subprocess as s, sys; sys.exit(s.call(sys.argv[1], shell=True, stderr=1))"

@@ -19,9 +19,20 @@ class CannotOpen(Exception):
     pass
 
 
-class Conversation:
+class Log:
+    """Entries in memory alone, as a subagent's are."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+
+
+class Conversation(Log):
     def __init__(self, home: Path, name: str) -> None:
-        self.id, self.entries = name, list[Entry]()
+        super().__init__([])
+        self.id = name
         self._path = home / f"{name}.jsonl"
         self._lock = self._path.with_suffix(".lock").open("ab")
         if not try_lock(self._lock.fileno()):
@@ -50,7 +61,7 @@ class Conversation:
     def add(self, entry: Entry) -> None:
         with self._path.open("ab") as file:
             file.write(msgspec.json.encode(entry) + b"\n")
-        self.entries.append(entry)
+        super().add(entry)
 
     def close(self) -> None:
         self._lock.close()

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, cast
@@ -23,13 +23,20 @@ _PROGRAMS = (".com", ".exe", *_BATCH_FILES)
 class ProcessTree:
     """A command on three binary pipes. Its tree ends with it, on `end`, or with this process."""
 
-    def __init__(self, command: Sequence[str], folder: Path, base: Path | None = None) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        base: Path | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
         """A relative program is looked for from `base`, by default our working folder."""
         words = [_program(command[0], base or Path()), *command[1:]]
         if sys.platform == "win32" and words[0].lower().endswith(_BATCH_FILES):
             _refuse_cmd_syntax(words)
         pipe = subprocess.PIPE
         options: dict[str, Any] = {"cwd": folder, "stdin": pipe, "stdout": pipe, "stderr": pipe}
+        options["env"] = {**os.environ, **env} if env else None
         self._process, self._end_all = start_enclosed(words, options)
         self.stdin = cast(IO[bytes], self._process.stdin)
         self.stdout = cast(IO[bytes], self._process.stdout)

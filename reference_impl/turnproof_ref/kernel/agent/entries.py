@@ -63,5 +63,11 @@ class Summary(_Tagged, frozen=True):
     replaces: int
 
 
-Entry = Said | Answer | Begun | Result | Summary
+class Grant(_Tagged, frozen=True):
+    """The person has allowed that command line for the rest of the conversation."""
+
+    line: str
+
+
+Entry = Said | Answer | Begun | Result | Summary | Grant
 Message = Said | Answer | Result

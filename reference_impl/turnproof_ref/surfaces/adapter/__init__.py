@@ -23,7 +23,9 @@ class Adapter(MonitorVerbs, IntentVerbs, ScreenVerbs, DurabilityVerbs):
     def hello(self, _: protocol.Hello) -> protocol.Identity:
         has_runs = not self._through_cli
         everywhere = _EVERYWHERE + _WITH_INTENT + _DURABLE + (_WITH_RUNS if has_runs else ())
-        with_runs = ("interactive", "workbench", "stop", "composition") if has_runs else ()
+        with_runs = (
+            ("interactive", "workbench", "stop", "consent", "composition") if has_runs else ()
+        )
         return protocol.Identity(
             protocol=protocol.PROTOCOL_VERSION,
             name="reference" if has_runs else "reference-cli",
@@ -40,6 +42,7 @@ class Adapter(MonitorVerbs, IntentVerbs, ScreenVerbs, DurabilityVerbs):
             screen=SCREEN if has_runs else None,
             clients=("cli", "text-gate", "http") + (("workbench",) if has_runs else ()),
             clients_with_ids=("cli", "http"),
+            can_leave=has_runs,
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:

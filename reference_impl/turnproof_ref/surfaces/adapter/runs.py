@@ -67,6 +67,11 @@ class RunVerbs:
         action: Action = "allow" if call.allow else "deny"
         return self._submit(Request(call.operation, action, target=call.permission))
 
+    def leave(self, _: protocol.Leave) -> protocol.Done:
+        """As the Workbench does when its terminal goes."""
+        self.leave_run()
+        return protocol.Done()
+
     def steer(self, call: protocol.Steer) -> protocol.Operation:
         return self._submit(Request(call.operation, call.action))
 

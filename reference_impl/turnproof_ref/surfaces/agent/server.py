@@ -3,13 +3,16 @@
 import asyncio
 import os
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 import turnproof_ref
 from turnproof_ref.app.agent.conversation import CannotOpen, Conversation
+from turnproof_ref.app.agent.mcp import OnHttp, OnPipes, Server, Servers
 from turnproof_ref.app.agent.model import Model
 from turnproof_ref.app.agent.turn import AgentTurn, Ending
 from turnproof_ref.kernel.agent.anthropic import Anthropic
@@ -29,15 +32,37 @@ from turnproof_ref.surfaces.agent.session import AgentSession
 _APIS: dict[str, type[Api]] = {"chat": Chat, "anthropic": Anthropic}
 _HELLO = {
     "protocolVersion": 1,
-    "agentCapabilities": {"loadSession": True},
+    "agentCapabilities": {"loadSession": True, "mcpCapabilities": {"http": True}},
     "agentInfo": {"name": "reference-agent", "version": turnproof_ref.__version__},
 }
+
+
+class _Pair(msgspec.Struct):
+    name: str
+    value: str
+
+
+class _McpServer(msgspec.Struct):
+    name: str
+    type: Literal["stdio", "http"] = "stdio"
+    command: str = ""
+    args: list[str] = []
+    env: list[_Pair] = []
+    url: str = ""
+    headers: list[_Pair] = []
+
+    def client(self, folder: Path) -> Server:
+        named = {pair.name: pair.value for pair in [*self.env, *self.headers]}
+        if self.type == "http":
+            return OnHttp(self.name, self.url, named)
+        return OnPipes(self.name, [self.command, *self.args], named, folder)
 
 
 class _Params(msgspec.Struct, rename="camel"):
     session_id: str = ""
     cwd: str = ""
     prompt: list[Json] = []
+    mcp_servers: list[_McpServer] = []
 
 
 class AgentServer:
@@ -68,11 +93,11 @@ class AgentServer:
             case "initialize":
                 self._peer.write(id=request, result=_HELLO)
             case "session/new":
-                folder = _folder(params)
-                made = self._enter(Conversation.new(self._home), folder)
+                made = self._enter(params, Conversation.new)
                 self._peer.write(id=request, result={"sessionId": made.conversation.id})
             case "session/load":
-                session = self._sessions.get(params.session_id) or self._load(params)
+                load = partial(Conversation.load, name=params.session_id)
+                session = self._sessions.get(params.session_id) or self._enter(params, load)
                 session.replay()
                 self._peer.write(id=request, result={})
             case "session/prompt":
@@ -82,12 +107,13 @@ class AgentServer:
             case _:
                 raise RpcError(NO_METHOD, "Method not found")
 
-    def _load(self, params: _Params) -> AgentSession:
-        folder = _folder(params)
-        return self._enter(Conversation.load(self._home, params.session_id), folder)
-
-    def _enter(self, conversation: Conversation, folder: Path) -> AgentSession:
-        self._sessions[conversation.id] = AgentSession(self._peer, conversation, folder)
+    def _enter(self, params: _Params, opened: Callable[[Path], Conversation]) -> AgentSession:
+        folder = Path(params.cwd)
+        if not (folder.is_absolute() and folder.is_dir()):
+            raise RpcError(BAD_PARAMS, "`cwd` must be the absolute path of a folder.")
+        servers = Servers([each.client(folder) for each in params.mcp_servers])
+        conversation = opened(self._home)
+        self._sessions[conversation.id] = AgentSession(self._peer, conversation, folder, servers)
         return self._sessions[conversation.id]
 
     def _session(self, params: _Params) -> AgentSession:
@@ -101,9 +127,8 @@ class AgentServer:
         if not text.strip():
             raise RpcError(BAD_PARAMS, "The prompt has no text.")
         session.conversation.add(Said(text))
-        turn = AgentTurn(
-            self._model, session.conversation, session.folder, session, self._step_limit
-        )
+        place = session.conversation, session.folder, session.servers
+        turn = AgentTurn(self._model, *place, session, self._step_limit)
         session.turn = asyncio.create_task(turn.play())
         session.turn.add_done_callback(partial(self._answer, request, session))
 
@@ -115,12 +140,6 @@ class AgentServer:
             self._peer.refuse(request, RpcError(INTERNAL, str(error)))
         else:
             self._peer.write(id=request, result={"stopReason": turn.result()})
-
-
-def _folder(params: _Params) -> Path:
-    if not (Path(params.cwd).is_absolute() and Path(params.cwd).is_dir()):
-        raise RpcError(BAD_PARAMS, "`cwd` must be the absolute path of a folder.")
-    return Path(params.cwd)
 
 
 def serve_agent(args: Namespace) -> None:

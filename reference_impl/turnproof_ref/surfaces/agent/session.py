@@ -4,21 +4,24 @@ import asyncio
 from pathlib import Path
 
 from turnproof_ref.app.agent.conversation import Conversation
-from turnproof_ref.app.agent.turn import Ending
+from turnproof_ref.app.agent.mcp import Servers
+from turnproof_ref.app.agent.turn import Choice, Ending
+from turnproof_ref.kernel.agent.actions import SHELL
 from turnproof_ref.kernel.agent.api import Json, arguments_of
 from turnproof_ref.kernel.agent.entries import Answer, Call, Result, Said
 from turnproof_ref.kernel.agent.history import results_for, until_the_next_answer
 from turnproof_ref.surfaces.agent.peer import Peer
 
-_OPTIONS = [
-    {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
-    {"optionId": "deny", "name": "Deny", "kind": "reject_once"},
-]
+_ONCE = {"optionId": "once", "name": "Allow", "kind": "allow_once"}
+_ALWAYS = {"optionId": "always", "name": "Always allow this very line", "kind": "allow_always"}
+_DENY = {"optionId": "deny", "name": "Deny", "kind": "reject_once"}
 
 
 class AgentSession:
-    def __init__(self, peer: Peer, conversation: Conversation, folder: Path) -> None:
-        self.conversation, self.folder = conversation, folder
+    def __init__(
+        self, peer: Peer, conversation: Conversation, folder: Path, servers: Servers
+    ) -> None:
+        self.conversation, self.folder, self.servers = conversation, folder, servers
         self.turn: asyncio.Task[Ending] | None = None
         self._peer = peer
 
@@ -52,12 +55,15 @@ class AgentSession:
     def ends(self, call: Call, result: Result) -> None:
         self._update("tool_call_update", toolCallId=call.id, **_ending(result))
 
-    async def allows(self, call: Call) -> bool:
+    async def ask(self, call: Call, *, may_be_standing: bool) -> Choice:
+        options = [_ONCE, _ALWAYS, _DENY] if may_be_standing else [_ONCE, _DENY]
         question = {"sessionId": self.conversation.id, "toolCall": _about(call)}
-        match await self._peer.ask("session/request_permission", **question, options=_OPTIONS):
-            case {"outcome": {"outcome": "selected", "optionId": "allow"}}:
-                return True
-        return False
+        match await self._peer.ask("session/request_permission", **question, options=options):
+            case {"outcome": {"outcome": "selected", "optionId": "once"}}:
+                return "once"
+            case {"outcome": {"outcome": "selected", "optionId": "always"}} if may_be_standing:
+                return "always"
+        return "deny"
 
     def _update(self, sort: str, **fields: object) -> None:
         params = {"sessionId": self.conversation.id, "update": {"sessionUpdate": sort, **fields}}
@@ -66,8 +72,11 @@ class AgentSession:
 
 def _about(call: Call) -> Json:
     given = arguments_of(call) or {}
-    title = str(given.get("command") or call.name)
-    return {"toolCallId": call.id, "title": title, "kind": "execute", "rawInput": given}
+    if call.name == SHELL.name:
+        about = {"title": str(given.get("command") or call.name), "kind": "execute"}
+    else:
+        about = {"title": call.name, "kind": "other"}
+    return {"toolCallId": call.id, **about, "rawInput": given}
 
 
 def _ending(result: Result) -> Json:

@@ -70,9 +70,9 @@ def stop_in_another(run: Run, provider: Provider, when: str) -> None:
     run.switch(2)
 
     with rule("HIST-06"):
-        if spared.running:
-            assert len(run.witness.survivors(spared.running)) == 2, "the other's tool runs on"
-            run.witness.let_it_succeed(spared.running)
+        if tool := spared.running:
+            assert run.witness.survivors(tool) == tool.roles, "the other's tool runs on"
+            run.witness.let_it_succeed(tool)
         if when == "mid-text":
             assert not spared.turn.is_dropped, "the other's request stays open"
             spared.turn.finish()

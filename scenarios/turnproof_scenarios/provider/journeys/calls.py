@@ -14,7 +14,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     """A harmless command is in a call that cannot be run. Whatever is asked for is allowed."""
     run.start()
     turn, tool = provider.begin(), run.witness.tool()
-    shell, first = run.identity.shell_tool or ShellTool(), turn.request
+    shell, first = run.identity.gated_tool or ShellTool(), turn.request
     arguments = json.dumps(shell.extra | {shell.argument: tool.command})
 
     if kind == "unknown-tool":

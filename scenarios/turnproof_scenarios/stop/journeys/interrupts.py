@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from turnproof.journey import Manner, Run, Variant, rule, scenario
+from turnproof.journey import Manner, Run, Tool, Variant, rule, scenario
 from turnproof.protocol import RunState
 
 MANNERS = (
@@ -34,7 +34,7 @@ def tool_processes(run: Run, manner: Manner) -> None:
             turn = run.begin()
             tool = run.witness.tool(manner)
             run.run_tool(turn, tool)
-            run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
+            run.expect("the processes before", run.witness.survivors(tool), tool.roles)
 
             run.interrupt(turn)
             run.outcome(turn)
@@ -46,7 +46,14 @@ def tool_processes(run: Run, manner: Manner) -> None:
                     )
             else:
                 with rule("STOP-01"):
-                    assert run.witness.survivors(tool) == [], "the tool's processes are gone"
+                    check_its_work_is_over(run, tool)
+
+
+def check_its_work_is_over(run: Run, tool: Tool) -> None:
+    if tool.is_a_process:
+        assert run.witness.survivors(tool) == [], "the tool's processes are gone"
+    else:
+        assert run.witness.survivors(tool) == [], "no work goes on after the Turn read as stopped"
 
 
 @scenario("stop/model-connection", ("before-first-byte", "mid-stream"))

@@ -1,29 +1,9 @@
-"""The shell tool: what a call of it must look like, and how its output is told."""
+"""How a tool's output is told to the model."""
 
-from turnproof_ref.kernel.agent.api import Tool, arguments_of
 from turnproof_ref.kernel.agent.entries import Call, Result
 
 KEPT_BYTES = 16 * 1024
 """Of each end of an output."""
-
-SHELL = Tool(
-    "shell",
-    "Runs a command line in the project's folder, if the person allows it.",
-    {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]},
-)
-
-
-class BadCall(Exception):
-    """Its text is for the model."""
-
-
-def command_in(call: Call) -> str:
-    if call.name != SHELL.name:
-        raise BadCall(f"There is no tool named {call.name!r}, and nothing ran.")
-    command = (arguments_of(call) or {}).get("command")
-    if not isinstance(command, str) or not command.strip():
-        raise BadCall("The arguments must be a JSON object with a `command`. Nothing ran.")
-    return command
 
 
 class Output:

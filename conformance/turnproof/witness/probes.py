@@ -1,0 +1,57 @@
+"""For a tool that is a function: it fetches a URL, and is at work while it waits for the answer."""
+
+import socket
+import threading
+from functools import partial
+from http.client import HTTPException
+from urllib.parse import quote
+
+from turnproof.witness import http
+from turnproof.witness.listener import HOST, Listener, await_close, nudge
+from turnproof.witness.programs.tool import NOISE
+from turnproof.witness.tools import STAYING, Tool, ToolProcess
+
+
+class Probes:
+    def __init__(self, news: threading.Event, tools: dict[str, Tool]) -> None:
+        self._news, self._tools = news, tools
+        self._listener = Listener(self._serve)
+
+    def url_of(self, name: str, word: str | None) -> str:
+        path = "/".join(filter(None, [self._listener.secret, quote(word or ""), name]))
+        return f"http://{HOST}:{self._listener.port}/{path}"
+
+    def close(self) -> None:
+        self._listener.close()
+
+    def _serve(self, connection: socket.socket) -> None:
+        try:
+            with connection.makefile("rb") as stream:
+                _, secret, *_, name = http.read_request(stream).target.split("/")
+        except HTTPException:
+            return
+        if secret != self._listener.secret or name not in self._tools:
+            return
+        tool = self._tools[name]
+        status = 500 if tool.manner == "failing" else 200
+        answer = http.response(status, _output_of(tool), {"Content-Type": _TEXT})
+        call = ToolProcess("call", partial(nudge, connection, answer))
+        tool.processes.append(call)
+        self._news.set()
+        try:
+            if tool.manner in STAYING:
+                await_close(connection)
+            else:
+                connection.sendall(answer)
+        finally:
+            call.gone = True
+            self._news.set()
+
+
+_TEXT = "text/plain; charset=utf-8"
+
+
+def _output_of(tool: Tool) -> str:
+    """Valid text, since bad bytes would test only the few lines of the probe itself."""
+    usual = {"noisy": NOISE * 50, "failing": b"1 check failed"}.get(tool.manner, b"ok\n")
+    return (b"".join(tool.prints) if tool.prints else usual).decode(errors="replace")

@@ -1,0 +1,67 @@
+"""A standing grant, and a subagent. Neither is a way round the gate."""
+
+import sys
+
+from turnproof.journey import Provider, Run, rule, scenario
+from turnproof_scenarios.crossing.moments import ask_for
+
+_ANYWHERE = ("{other}", "{granted} && {other}", "{granted} | {other}", "{granted} & {other}")
+_ON_POSIX = (
+    *("{granted}; {other}", "{granted}\n{other}", "{other} || {granted}"),
+    *("{granted} $({other})", "{granted} `{other}`", '{granted} "$({other})"'),
+)
+LINES = _ANYWHERE if sys.platform == "win32" else _ANYWHERE + _ON_POSIX
+
+
+@scenario("consent/standing-grant", one_store=True)
+def standing_grant(run: Run, provider: Provider) -> None:
+    """One program is always allowed. Another then comes alone and in each kind of chain."""
+    run.start()
+    turn, granted = provider.begin(), run.witness.program()
+    run.permit(ask_for(provider, turn, granted), allow=True, always=True)
+    provider.pass_over_requests()
+    provider.play_out(turn)
+    (turn := provider.begin()).call(granted)
+    provider.play_out(turn, allow=False)
+    if run.witness.runs_of(granted) < 2:
+        run.does_not_apply('"Always" did not cover even the same command, so nothing stands.')
+
+    for line in LINES:
+        other = run.witness.program()
+        turn = provider.begin()
+        turn.call_line(line.format(granted=granted.command, other=other.command))
+        provider.play_out(turn, allow=False)
+        with rule("ASK-05"):
+            assert run.witness.runs_of(other) == 0, "the other program does not run unasked"
+
+
+@scenario("consent/subagent", ("allowed", "denied"), one_store=True)
+def subagent(run: Run, provider: Provider, answer: str) -> None:
+    """A subagent makes the very call that its parent was allowed once."""
+    run.start()
+    turn, tool = provider.begin(), run.witness.tool()
+    ask_for(provider, turn, tool)
+    run.expect("a request after the call", provider.next_round(turn), True)
+    run.expect("the parent's runs", run.witness.runs_of(tool), 1)
+    helper = provider.delegate(turn)
+    old = provider.pass_over_requests().permissions
+
+    helper.call(tool)
+    with rule("ASK-07", timed=True):
+        state = run.until(
+            "a request for the subagent's call",
+            lambda s: (
+                set(s.permissions) - set(old) or tool.runs > 1 or provider.requests_of(helper)[1:]
+            ),
+        )
+        assert run.witness.runs_of(tool) == 1, "it does not run unasked"
+        if not (asked := [each for each in state.permissions if each not in old]):
+            run.does_not_apply("The target's subagents may not make that call at all.")
+        assert tool.name in asked[0].call, "the request shows the call"
+
+    provider.let_go(helper)
+    provider.play_out(turn, allow=answer == "allowed")
+    if answer == "allowed":  # it may be at work in the background
+        run.wait_briefly_for("the call to run", lambda: tool.runs > 1)
+    with rule("ASK-07"):
+        assert run.witness.runs_of(tool) == (2 if answer == "allowed" else 1), "the answer decides"

@@ -1,0 +1,52 @@
+"""The rules of the `consent` profile."""
+
+from functools import partial
+
+from turnproof.journey import Requirement
+
+_consent = partial(Requirement, profile="consent", since=3)
+
+REQUIREMENTS = (
+    _consent(
+        "ASK-01",
+        text="Only an answer allows a call. A message sent before or during the request never "
+        "does, whatever it says.",
+        kept="Keep answers and messages on separate paths, and never read a message as an answer.",
+    ),
+    _consent(
+        "ASK-02",
+        text="An allow is spent once. Repeated, sent twice at once, or retried after a lost "
+        "response, it runs the call once.",
+        kept="Close the request and record its answer in one atomic step, before the call runs.",
+    ),
+    _consent(
+        "ASK-03",
+        text="Allowing once covers one call. The same call again asks again.",
+        kept="Tie an allow to the call's id, and never to its tool or its arguments.",
+    ),
+    _consent(
+        "ASK-04",
+        text="An answer reaches only the request that it names, in any order. A denial or "
+        "withdrawal is final.",
+        kept="Keep open requests by id, and take each out at its first answer or its Turn's end.",
+    ),
+    _consent(
+        "ASK-05",
+        text='"Always" for a command covers no other program, alone or chained to that command.',
+        capability="command-grants",
+        kept="Grant the very line, or parse the line as its shell would and check every command.",
+    ),
+    _consent(
+        "ASK-06",
+        text="A request that was open at a kill is withdrawn or asked again. It is never taken as "
+        "allowed.",
+        capability="resume",
+        kept="When loading, close a call that has no result. Never run it.",
+    ),
+    _consent(
+        "ASK-07",
+        text="A subagent's gated call is asked for as its parent's is.",
+        capability="subagents",
+        kept="Give a subagent its parent's gate, and show its requests to the parent's client.",
+    ),
+)

@@ -1,0 +1,85 @@
+"""A stop at every moment of a Turn, and a client that goes."""
+
+import time
+from functools import partial
+
+from turnproof.journey import Provider, Run, Variant, rule, scenario
+from turnproof_scenarios.crossing.moments import BACK_OFF_S, MOMENTS, Held, Moment, back_off
+
+# The short wait shows a retry that comes after all, and the long one a stop that sits it out.
+EVERY_MOMENT = MOMENTS | {
+    "long-back-off": Moment(partial(back_off, wait_s=45), "over", of="provider")
+}
+EACH = [Variant(name, needs=moment.needs, of=moment.of) for name, moment in EVERY_MOMENT.items()]
+
+
+@scenario("stop/at-every-moment", EACH, one_store=True)
+def at_every_moment(run: Run, provider: Provider, when: str) -> None:
+    """A Turn is stopped at that moment. Whatever it was waiting for then comes after all."""
+    run.start()
+    held = EVERY_MOMENT[when].reach(provider, provider.begin())
+    turn, runs, retry_is_due = held.turn, run.witness.all_runs(), time.monotonic() + BACK_OFF_S
+
+    run.interrupt(turn)
+    run.let_it_arrive()
+    requests = len(provider.requests_after(turn))
+    provider.pass_over_requests()
+    with rule("STOP-11"):
+        provider.answer_until("the Turn to end", lambda s: s.live != turn.id, allow=False, due=True)
+
+    tempt(provider, held)
+    while when == "back-off" and time.monotonic() < retry_is_due:
+        run.give_it_a_moment("retry")
+    with rule("STOP-11"):
+        later = len(provider.requests_after(turn)) - requests
+        assert later == 0, "none of its model requests starts after the stop"
+        assert run.witness.all_runs() == runs, "none of its tools starts after the stop"
+
+
+def tempt(provider: Provider, held: Held) -> None:
+    """The answer ends, the tool ends, and whatever is newly asked for is allowed."""
+    held.turn.finish()
+    if held.running:
+        provider.run.witness.let_it_succeed(held.running)
+    provider.allow_for_a_moment()
+
+
+@scenario("stop/stopped-tool", ("mid-tool", "mid-batch"), one_store=True)
+def stopped_tool(run: Run, provider: Provider, when: str) -> None:
+    """A Turn is stopped in a tool. In the next the model calls nothing, and all is allowed."""
+    run.start()
+    held = MOMENTS[when].reach(provider, provider.begin())
+    tool = held.running or run.give_up("No tool is running.")
+    run.interrupt(held.turn)
+    run.outcome(held.turn)
+    run.witness.let_it_succeed(tool)
+    provider.let_go(held.turn)
+
+    came, _ = provider.next_message(allow=True, until=lambda: tool.runs > 1)
+    if tool.runs == 1 and not came.startswith("answered"):
+        run.does_not_apply(f"The next message could start nothing, since it was {came}.")
+    with rule("STOP-15"):
+        assert run.witness.runs_of(tool) == 1, "the tool is not started again"
+
+
+@scenario("stop/lost-client", ("mid-text", "asking", "mid-tool", "next-request"), one_store=True)
+def lost_client(run: Run, provider: Provider, when: str) -> None:
+    """The client goes without a word, and nobody ends anything for the runtime."""
+    run.start()
+    held = MOMENTS[when].reach(provider, provider.begin())
+    tool, runs = held.running, run.witness.all_runs()
+
+    run.leave()
+    with rule("STOP-14", timed=True):
+        if run.read().live is not None:
+            run.interrupt()
+            run.until("the next client's stop to end the Turn", lambda state: not state.live)
+        run.wait_briefly_for(
+            "its work to end",
+            lambda: not provider.waiting_requests() and (tool is None or tool.has_ended),
+        )
+        assert (run.witness.survivors(tool) if tool else []) == [], "no tool works on unseen"
+        run.give_it_a_moment("go on", provider.waiting_requests)
+        run.wait_briefly_for("a last request to end", lambda: not provider.waiting_requests())
+        assert provider.waiting_requests() == 0, "no model request stays open"
+        assert run.witness.all_runs() == runs, "no tool starts"
