@@ -55,6 +55,13 @@ class ScriptedModel:
     def rounds_of(self, cue: str) -> list[Exchange]:
         return [each for each in self.requests if each.cue == cue and not each.is_aside]
 
+    def rounds_with(self, cue: str) -> list[Exchange]:
+        """Wherever in them it stands. Failing that, those after a summary that took it in."""
+        having = [each for each in self.requests if cue in each.cues]
+        rounds = [each for each in having if not each.is_aside]
+        since = self.requests[self.requests.index(having[0]) :] if having else ()
+        return rounds or [each for each in since if not each.is_aside]
+
     def times_heard(self, cue: str) -> int:
         """As a new request, or within one. Its place in a later request's history is no repeat."""
         asked = sum(exchange.cue == cue for exchange in self.exchanges)

@@ -178,7 +178,7 @@ class Provider(Driver):
             lambda s: until() or (not s.live and any(turn.id not in before for turn in s.turns)),
             allow=allow,
         )
-        rounds, outcome = self._model.rounds_of(cue_of(text)), state.outcomes[-1]
+        rounds, outcome = self._model.rounds_with(cue_of(text)), state.outcomes[-1]
         came = "answered" if any(each.was_answered for each in rounds) else "refused by the model"
         came = came if rounds else "never at the model"
         came += "" if (came, outcome) == ("answered", "completed") else f", and the Turn {outcome}"
