@@ -66,6 +66,18 @@ class Outcome:
         assert any("next:" in line and next_step in line for line in self.text.splitlines())
 
 
+def patched_reference(folder, edits):
+    """Copies the reference's package into the folder. Each edit is in the form of a mutant."""
+    import turnproof_ref
+    from turnproof.mutants.definition import Mutant
+    from turnproof.mutants.patch import make_patch
+    from turnproof.scratch import copy_folder
+
+    copy_folder(Path(turnproof_ref.__file__).parent, copy := folder / "turnproof_ref")
+    for edit in edits:
+        make_patch(Mutant(defect="", breaks=(), name="", **edit), copy).write_into(copy)
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

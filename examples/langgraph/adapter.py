@@ -29,7 +29,7 @@ class Adapter:
             protocol=1,
             name="langgraph",
             version=version("langgraph"),
-            profiles=("stop", "history", "provider"),
+            profiles=("stop", "history", "provider", "consent"),
             stores=(protocol.Store(name="sqlite", capabilities=("resume",)),),
             shell_tool=protocol.ShellTool(name="shell", argument="command"),
         )

@@ -8,20 +8,17 @@ from pathlib import Path
 import pytest
 
 import turnproof_ref
-from turnproof.mutants.definition import Mutant
-from turnproof.mutants.patch import make_patch
-from turnproof.scratch import copy_folder
+from support import patched_reference
 
 VARIANTS = sorted(Path(__file__).parent.glob("*.toml"))
 STEPS = {"monitor": 1500, "interactive": 150, "intent": 300, "durability": 100}
+ONLY_FOR_AN_AGENT = {"STOP-12", "STOP-13", "ASK-05", "ASK-07"}
 each_variant = pytest.mark.parametrize("path", VARIANTS, ids=lambda path: path.stem)
 
 
 def built(path, folder):
-    variant, copy = tomllib.loads(path.read_text("utf-8")), folder / "turnproof_ref"
-    copy_folder(Path(turnproof_ref.__file__).parent, copy)
-    for edit in variant["edits"]:
-        make_patch(Mutant(defect="", breaks=(), name=path.stem, **edit), copy).write_into(copy)
+    variant = tomllib.loads(path.read_text("utf-8"))
+    patched_reference(folder, variant["edits"])
     return variant
 
 
@@ -56,7 +53,8 @@ def test_it_is_not_blamed(path, tmp_path, turnproof):
     )
 
     assert ran.outcomes <= {"passed", "not-applicable"}, ran.text
-    assert set(ran.evidence["requirements"].values()) == {"enforced"}, ran.text
+    unproven = {rule for rule, it in ran.evidence["requirements"].items() if it != "enforced"}
+    assert unproven <= ONLY_FOR_AN_AGENT, ran.text
 
 
 @pytest.mark.variants

@@ -68,7 +68,7 @@ class Model:
             check_acceptable(provider)
         if effect is not None:
             with rule("HIST-04"):
-                check_remembered(self._next.request, effect)
+                check_remembered(provider, self._next.request, effect)
 
     @staticmethod
     def needs_peer(_: Sequence[Move]) -> bool:

@@ -33,4 +33,4 @@ def disturbed_turn(run: Run, provider: Provider, name: str) -> None:
         assert came == "answered", "the next message reaches the model, and is answered"
     if name in KEEP_AN_EFFECT and held.finished:
         with rule("HIST-04", goes_on=True):
-            check_remembered(request or run.does_not_apply(_NO_REQUEST), held.finished)
+            check_remembered(provider, request or run.does_not_apply(_NO_REQUEST), held.finished)

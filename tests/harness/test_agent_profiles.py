@@ -1,0 +1,118 @@
+"""The profiles for an agent's loop: where they run, and what a preset needs for them."""
+
+import json
+import sys
+
+import pytest
+
+from turnproof.catalogue.loading import load_catalogue
+from turnproof.errors import BadInput
+from turnproof.runner.companion import greet
+from turnproof.runner.plan import plan
+from turnproof.target import target_for
+from turnproof.targets.acp.preset import load_preset
+from turnproof.witness.cues import sends_in
+from turnproof.witness.request import ModelMessage, ModelRequest, Part
+from turnproof_reports.evidence import Selection
+from turnproof_scenarios.crossing.wording import gist
+
+AS_RELEASED = """
+command = [{python}, "-m", "turnproof_ref", "agent", "--model=any", "--url={{{{model_url}}}}",
+           "--conversations={{{{home}}}}"]
+[shell-tool]
+name = "shell"
+"""
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    return greet(target_for(None, (), tmp_path_factory.mktemp("here")).prepare(print))
+
+
+def test_a_bare_run_has_a_case_for_every_rule_and_no_more_of_the_old_ones(reference):
+    catalogue = load_catalogue()
+
+    cases = [case for case in plan(catalogue, reference, Selection()) if case.lacks is None]
+
+    assert {rule for case in cases for rule in case.rules} == set(catalogue.requirements)
+    on_the_agent = {rule for case in cases if case.store == "session" for rule in case.rules}
+    assert {catalogue.requirements[rule].since for rule in on_the_agent} == {3}
+
+
+def test_a_store_that_is_asked_for_leaves_the_agent_out(reference):
+    catalogue = load_catalogue()
+
+    assert {c.store for c in plan(catalogue, reference, Selection(stores=("file",)))} == {"file"}
+    with pytest.raises(BadInput, match="history runs on the store session"):
+        plan(catalogue, reference, Selection(profiles=("history",), stores=("file",)))
+
+
+def test_a_preset_of_the_released_form_gets_the_new_rules(turnproof, tmp_path):
+    preset = AS_RELEASED.format(python=json.dumps(sys.executable))
+    (tmp_path / "agent.toml").write_text(preset, encoding="utf-8")
+    cases = [
+        "history/*interrupt-asking]",
+        "provider/*bad-key]",
+        "consent/*next-round]",
+        "*/overflow",
+    ]
+
+    ran = turnproof("run", "--target=acp:agent.toml", *(f"--scenario={each}" for each in cases))
+
+    enforced = {rule for rule, it in ran.evidence["requirements"].items() if it == "enforced"}
+    assert (ran.status, enforced) == (0, {"HIST-01", "HIST-02", "PROV-01", "ASK-03"}), ran.text
+    assert "does not declare compaction" in ran.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ('shell-tool = { name = "sh" }\ncapabilities = ["compation"]', "no capability 'compation'"),
+        ('shell-tool = { name = "sh" }\ncapabilities = ["Stream-Timeout"]', "does not set the"),
+        ('shell-tool = { name = "sh" }\ncapabilities = ["subagents"]', "no tool that starts one"),
+        ('shell-tool = { name = "sh" }\nprobe-tool = { name = "get" }', "either a shell-tool or"),
+        ("", "either a shell-tool or"),
+    ],
+)
+def test_a_preset_that_cannot_back_a_capability_is_refused(tmp_path, lines, cause):
+    (file := tmp_path / "agent.toml").write_text(f'command = ["x"]\n{lines}', encoding="utf-8")
+
+    with pytest.raises(BadInput, match=cause):
+        load_preset(file)
+
+
+def test_the_explorer_walks_the_agent_and_shrinks_to_the_one_turn_at_fault(turnproof, tmp_path):
+    sound = turnproof("explore", "--profile=history", "--seed=1", "--steps=8")
+    found = turnproof("explore", "--mutant=open-call-stays-open", "--seed=1", "--steps=200")
+
+    assert (sound.status, "reference-agent" in sound.text) == (0, True), sound.text
+    [file] = (tmp_path / "turnproof-explore").glob("*.json")
+    saved = json.loads(file.read_bytes())
+    assert (found.status, saved["violated"], len(saved["steps"])) == (1, "HIST-01", 1), found.text
+    assert turnproof("replay", file, "--mutant=open-call-stays-open").status == 1
+    assert turnproof("replay", file).status == 0
+
+
+def test_a_parent_that_quotes_its_subagent_is_still_the_parent():
+    said = ModelMessage("user", [Part("text", "Handle msg0001")])
+    call = ModelMessage("assistant", [Part("call", '{"prompt": "Handle msg0002"}', "c1")])
+    result = ModelMessage("tool", [Part("result", "Handle msg0002\nis done", "c1")])
+    own = ModelMessage("user", [Part("text", "Handle msg0002")])
+
+    def cues(*messages):
+        return [each.cue for each in sends_in(ModelRequest(messages, True, True), {"msg0002"})]
+
+    assert (cues(said, call, result), cues(own)) == (["msg0001"], ["msg0002"])
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_alike"),
+    [
+        ("Stopped, pid 4312, after 0.52s", "Stopped, pid 977,  after 12s", True),
+        ("error req_a81f", "error req_07cc", True),
+        ("exit status 0", "exit status 130", False),
+        ("HTTP 400.", "HTTP 401.", False),
+    ],
+)
+def test_words_are_compared_without_what_changes_by_itself(one, other, are_alike):
+    assert (gist(one) == gist(other)) == are_alike

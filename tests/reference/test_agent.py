@@ -1,0 +1,158 @@
+"""The reference's coding agent, in what the catalogue does not reach."""
+
+import asyncio
+import json
+import sys
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import run_program, wait_until
+from turnproof.formats.anthropic import Anthropic as AsAnthropicReads
+from turnproof.formats.chat_completions import ChatCompletions as AsOpenAiReads
+from turnproof.wire.messages import ShellTool
+from turnproof.witness.stand_ins import StandIns
+from turnproof_ref.app.agent.conversation import CannotOpen, Conversation
+from turnproof_ref.app.agent.mcp import OnPipes, Servers
+from turnproof_ref.app.host import Host
+from turnproof_ref.app.run_file import CONVERSATION
+from turnproof_ref.kernel.agent.anthropic import Anthropic
+from turnproof_ref.kernel.agent.api import Request as ModelRequest
+from turnproof_ref.kernel.agent.chat import Chat
+from turnproof_ref.kernel.agent.compaction import cut_for
+from turnproof_ref.kernel.agent.entries import Answer, Begun, Call, Result, Said, Summary, Text
+from turnproof_ref.kernel.agent.failures import refusal, wait_before_retry
+from turnproof_ref.kernel.agent.history import history_of
+from turnproof_ref.records import Request
+
+AGENT = [sys.executable, "-m", "turnproof_ref", "agent", "--model=any"]
+SDK_SERVER = """
+from mcp.server.mcpserver import MCPServer
+
+server = MCPServer("sums")
+server.tool(name="add two")(lambda a, b: int(a) + int(b))
+server.run()
+"""
+
+
+@st.composite
+def conversations(draw):
+    """As Turns leave them that may end anywhere."""
+    entries = []
+    for turn in range(draw(st.integers(1, 5))):
+        entries.append(Said("Go on."))
+        calls = [Call(f"c{turn}{n}", "shell", "{") for n in range(draw(st.integers(0, 3)))]
+        steps = [Answer((Text(draw(st.sampled_from(["", " \n", "Well."]))), *calls))]
+        steps += [step for call in calls for step in (Begun(call.id), Result(call.id, "ok"))]
+        entries += steps[: draw(st.integers(0, len(steps)))]
+        if draw(st.booleans()) and (cut := cut_for(history_of(entries))):
+            entries.append(Summary("", cut))
+    return [*entries, Said("And now?")]
+
+
+@given(conversations())
+def test_both_providers_accept_the_history_wherever_turns_ended(entries):
+    request = ModelRequest("any", "Be brief.", history_of(entries), ())
+    for ours, theirs in [(Chat, AsOpenAiReads), (Anthropic, AsAnthropicReads)]:
+        assert list(theirs("", ours.body(request), {}).objections()) == []
+
+
+def test_a_call_id_that_comes_again_gets_no_result_of_the_later_call():
+    answer = Answer((Call("call_0", "shell", "{}"),))
+
+    history = history_of([Said("a"), answer, Said("b"), answer, Result("call_0", "the second")])
+
+    assert [each.text == "the second" for each in history if isinstance(each, Result)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "wait_s"),
+    [(429, "7", 7), (503, "", 0.1), (429, "nan", 0.1), (429, "3600", None), (404, "1", None)],
+)
+def test_the_wait_before_a_retry(status, retry_after, wait_s):
+    assert wait_before_retry(refusal(status, {"retry-after": retry_after}, "<html>"), 1) == wait_s
+
+
+def test_a_conversation_outlasts_a_torn_line_and_names_a_damaged_one(tmp_path):
+    with closing(Conversation.new(tmp_path)) as first:
+        first.add(Said("größe\u2028"))
+        with pytest.raises(CannotOpen, match="Another agent has"):
+            Conversation.load(tmp_path, first.id)
+    file = tmp_path / f"{first.id}.jsonl"
+    file.write_bytes(file.read_bytes() + b'{"is":"said","te')
+
+    with closing(Conversation.load(tmp_path, first.id)) as second:
+        second.add(Said("more"))
+    with closing(Conversation.load(tmp_path, first.id)) as third:
+        assert third.entries == [Said("größe\u2028"), Said("more")]
+
+    file.write_bytes(damaged := file.read_bytes().replace(b'"more"', b"more"))
+    with pytest.raises(CannotOpen, match=r"Line 3 of .* is damaged"):
+        Conversation.load(tmp_path, first.id)
+    assert file.read_bytes() == damaged
+
+
+@pytest.mark.parametrize(
+    "flag", ["--url=ftp://x", "--url=http://x:99999", "--url=http://me:pw@x", "--step-limit=0"]
+)
+def test_a_bad_flag_is_named(flag):
+    done = run_program([*AGENT, "--url=http://127.0.0.1:9/v1", flag])
+
+    assert (done.returncode, f"{flag.partition('=')[0]}: give" in done.stderr) == (2, True)
+
+
+def test_each_bad_request_gets_an_error_and_the_agent_goes_on(tmp_path):
+    requests = [
+        ("session/new", {"cwd": "relative"}),
+        ("session/load", {"cwd": str(tmp_path), "sessionId": "../elsewhere"}),
+        ("session/prompt", {"sessionId": "none", "prompt": []}),
+        ("session/prompt", {"prompt": 7}),
+        ("session/fly", {}),
+        ("initialize", {}),
+    ]
+    lines = [json.dumps({"id": n, "method": m, "params": p}) for n, (m, p) in enumerate(requests)]
+    command = [*AGENT, "--url=http://127.0.0.1:9/v1", f"--conversations={tmp_path}"]
+
+    done = run_program(command, typed="\r\n\r\n".join(["\ufeff[not json", *lines]))
+
+    codes = [json.loads(line).get("error", {}).get("code") for line in done.stdout.splitlines()]
+    assert codes == [-32700, -32602, -32603, -32602, -32602, -32601, None]
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_runtime_hosts_it_and_its_commands_lack_the_key(goal_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
+    show = "echo key=%OPENAI_API_KEY%" if sys.platform == "win32" else "echo key=$OPENAI_API_KEY"
+    with closing(StandIns(ShellTool())) as witness:
+        agent = [*AGENT, f"--url={witness.model.url}", f"--conversations={tmp_path / 'kept'}"]
+        with Host(goal_folder, agent, CONVERSATION) as host:
+            host.submit(Request("o1", "send", "msg0001"))
+            wait_until(lambda: witness.model.request_for("msg0001")).finish([show])
+            [asked] = wait_until(lambda: host.view().permissions)
+            host.submit(Request("o2", "allow", target=asked.id))
+            wait_until(lambda: host.view().offer("send"))
+            entries = {entry.kind: entry.text for entry in host.read()[0].entries}
+
+    assert (asked.call, entries["agent"], "completed" in entries) == (show, "Done.", True)
+    assert entries["output"].startswith("key=")
+    assert "sk-private" not in entries["output"]
+
+
+def test_it_uses_a_server_of_the_official_sdk_and_goes_on_without_a_broken_one(tmp_path):
+    pytest.importorskip("mcp")
+    sums = OnPipes("sums", [sys.executable, "-c", SDK_SERVER], {}, tmp_path)
+    servers = Servers([sums, OnPipes("gone", [sys.executable, "-c", ""], {}, tmp_path)])
+
+    async def play():
+        try:
+            return await servers.ready(), await servers.call(
+                "mcp__sums__add_two", {"a": "1", "b": "2"}
+            )
+        finally:
+            sums._tree.end()
+
+    [notice], result = asyncio.run(play())
+
+    assert ("gone is left out" in notice, result) == (True, ("3", False))
