@@ -86,7 +86,7 @@ def test_the_explorer_walks_the_agent_and_shrinks_to_the_one_turn_at_fault(turnp
     found = turnproof("explore", "--mutant=open-call-stays-open", "--seed=1", "--steps=200")
 
     assert (sound.status, "reference-agent" in sound.text) == (0, True), sound.text
-    [file] = (tmp_path / "turnproof-explore").glob("*.json")
+    file = tmp_path / "turnproof-explore" / "counterexample.json"
     saved = json.loads(file.read_bytes())
     assert (found.status, saved["violated"], len(saved["steps"])) == (1, "HIST-01", 1), found.text
     assert turnproof("replay", file, "--mutant=open-call-stays-open").status == 1

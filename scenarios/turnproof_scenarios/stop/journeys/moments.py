@@ -54,12 +54,13 @@ def stopped_tool(run: Run, provider: Provider, when: str) -> None:
     run.outcome(held.turn)
     run.witness.let_it_succeed(tool)
     provider.let_go(held.turn)
+    runs = run.witness.runs_of(tool)
 
-    came, _ = provider.next_message(allow=True, until=lambda: tool.runs > 1)
-    if tool.runs == 1 and not came.startswith("answered"):
+    came, _ = provider.next_message(allow=True, until=lambda: tool.runs > runs)
+    if tool.runs == runs and not came.startswith("answered"):
         run.does_not_apply(f"The next message could start nothing, since it was {came}.")
     with rule("STOP-15"):
-        assert run.witness.runs_of(tool) == 1, "the tool is not started again"
+        assert run.witness.runs_of(tool) == runs, "the tool is not started again"
 
 
 @scenario("stop/lost-client", ("mid-text", "asking", "mid-tool", "next-request"), one_store=True)
