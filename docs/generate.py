@@ -26,6 +26,7 @@ _RULE_COLUMNS = [
     "Scenarios",
     "Since",
 ]
+_WITH_A_CONDITION = {"switch": "history, under `conversations`", "leave": "stop, with `can_leave`"}
 
 
 def pages() -> dict[str, str]:
@@ -76,10 +77,12 @@ def _protocol() -> Iterator[str]:
     yield f"# Protocol reference\n\n{_MADE} A field with ? may be left out."
     profiles = {p: verbs for group in verb_groups() for p, verbs in group.verbs.items()}
     order = ["hello", "open", "close", *(verb for verbs in profiles.values() for verb in verbs)]
+    order += _WITH_A_CONDITION
     rows = [
         [
             f"`{verb.method}`",
-            ", ".join(p for p, verbs in profiles.items() if verb.method in verbs) or "all",
+            ", ".join(p for p, verbs in profiles.items() if verb.method in verbs)
+            or _WITH_A_CONDITION.get(verb.method, "all"),
             _link(verb.params),
             _link(verb.result),
         ]

@@ -50,7 +50,7 @@ jobs:
       fail-fast: false
       matrix:
         runner: [windows-2025, macos-15, ubuntu-24.04]
-        target: [reference, reference-cli]
+        target: [reference, reference-cli, reference-agent]
         store: [""]
         include:
           - { runner: ubuntu-24.04, target: reference, store: postgres }

@@ -183,6 +183,8 @@ class Target(Struct, kw_only=True):
     """The stores that run only when they are asked for."""
     again: str = "turnproof run {flags}"
     """The command that tests it, with a place for more flags."""
+    companions: dict[str, str] = {}
+    """For a store that is not its own, the program that ran those cases."""
 
 
 class Platform(Struct, kw_only=True):

@@ -12,6 +12,7 @@ from turnproof.catalogue.loading import Catalogue
 from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
 from turnproof.runner.baseline import Baseline
+from turnproof.runner.companion import by_store
 from turnproof.runner.host import this_platform
 from turnproof.target import Target
 from turnproof.wire.messages import Identity
@@ -57,6 +58,11 @@ class Binding:
             profiles=identity.profiles,
             on_request=tuple(store.name for store in identity.stores if store.postgres),
             again=self.again,
+            companions={
+                store: f"{owner.name} {owner.version}"
+                for store, owner in by_store(identity).items()
+                if owner is not identity
+            },
         )
 
     def header(self, catalogue: Catalogue) -> dict[str, Any]:

@@ -255,7 +255,7 @@ class _Judge:
         self, kind: str, cause: str, stores: Iterable[str] = (), profiles: Iterable[str] = ()
     ) -> None:
         flags = [f"--profile={name}" for name in profiles] + [f"--store={name}" for name in stores]
-        if not self._anywhere and self._name in ("reference", "reference-cli"):
+        if not self._anywhere and self._name in ("reference", "reference-cli", "reference-agent"):
             flags.append(f"--target={self._name}")
         report = self._anywhere[0] if self._anywhere else None
         self.reasons.append(Reason(kind, cause, self._inputs.command(report, *flags)))
