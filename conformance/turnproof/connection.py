@@ -12,6 +12,7 @@ import msgspec
 from turnproof.errors import AdapterFault, AdapterSilent, CallFailed, Inconclusive
 from turnproof.process.pausing import groups_under, paused, unread_bytes
 from turnproof.process.pipes import LineReader, LineTooLong, Tail, Writer
+from turnproof.process.sealing import sealed
 from turnproof.process.tree import ProcessTree
 from turnproof.wire import messages
 from turnproof.wire.messages import PROTOCOL_VERSION, Hello, Identity, Message, Refusal, Verb
@@ -47,6 +48,8 @@ class Launch(msgspec.Struct, frozen=True):
     strict: bool = False
     """A field that looks misspelt is a fault, although the protocol ignores unknown ones."""
     companion: Companion | None = None
+    is_sealed: bool = False
+    """The adapter has loopback alone. So must the process that plays its witness."""
 
     def of_companion(self) -> "Launch":
         assert self.companion is not None
@@ -88,7 +91,9 @@ class Connection:
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         try:
             self._tree = ProcessTree(
-                launch.command, folder=Path(launch.folder), env=env | launch.env
+                sealed(launch.command) if launch.is_sealed else launch.command,
+                folder=Path(launch.folder),
+                env=env | launch.env,
             )
         except OSError as error:
             raise AdapterFault(

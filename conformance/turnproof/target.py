@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from turnproof.connection import Launch
 from turnproof.errors import BadInput, did_you_mean
 from turnproof.registry import load_part, names_of
+from turnproof_reports.evidence import Artifact, Isolation
 from turnproof_reports.text import shell_command
 
 PYTHON = "{python}"
@@ -27,6 +28,8 @@ class Target:
     folder: Path
     """What relative paths start from."""
     timeout_scale: float = 1.0
+    is_a_draft: bool = field(default=False, kw_only=True)
+    """`doctor` is to help with it, so its files may be unfinished."""
 
     usage: ClassVar[str]
     """How it is written, for `--help`."""
@@ -53,6 +56,14 @@ class Target:
         """The command of the software under test, which evidence is bound to."""
         return launch.command
 
+    def installed(self) -> Artifact | None:
+        """What `adapter` has installed, as it is now. With no `--artifact` it takes that place."""
+        return None
+
+    def isolation(self, launch: Launch) -> tuple[Isolation, ...]:
+        """What keeps the software from the user's things, for the evidence."""
+        return ()
+
     @property
     def label(self) -> str:
         return self.name or shell_command(self.command)
@@ -68,7 +79,14 @@ def plain_name(name: str) -> str:
     return kind.lower().replace(" ", "") + colon + path.strip()
 
 
-def target_for(name: str | None, command: Sequence[str], folder: Path, scale: float = 1) -> Target:
+def target_for(
+    name: str | None,
+    command: Sequence[str],
+    folder: Path,
+    scale: float = 1,
+    *,
+    is_a_draft: bool = False,
+) -> Target:
     name = "reference" if name is None and not command else name
     kind, *rest = re.split("(?=:|==)", "command" if name is None else name, maxsplit=1)
     detail = "".join(rest)
@@ -76,6 +94,7 @@ def target_for(name: str | None, command: Sequence[str], folder: Path, scale: fl
         hint = did_you_mean(kind + detail, [known + detail for known in names_of("targets")])
         raise BadInput(f"There is no target '{name}'.", hint + choices())
     target: Target = load_part("targets", kind, Target)(name, detail, tuple(command), folder, scale)
+    target = replace(target, is_a_draft=True) if is_a_draft else target
     target.check()
     return target
 

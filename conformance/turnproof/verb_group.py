@@ -8,6 +8,9 @@ from turnproof.catalogue.scenario import Journey, Variant
 from turnproof.registry import load_part, names_of
 from turnproof.session.driver import Driver, drivers_of
 
+HINT = "hint"
+"""The name of a trial's step whose text `doctor` shows."""
+
 
 class Trial(NamedTuple):
     """A journey with no rule, which `doctor` plays if the target has one of the profiles."""

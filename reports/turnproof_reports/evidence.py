@@ -11,6 +11,7 @@ FORMAT = 1
 
 Outcome = Literal["passed", "failed", "known-failure", "not-applicable", "inconclusive"]
 Verdict = Literal["passed", "failed", "inconclusive"]
+Isolation = Literal["scratch-home", "clean-environment", "loopback-alone"]
 Standing = Literal["enforced", "violated", "unproven"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
@@ -185,6 +186,10 @@ class Target(Struct, kw_only=True):
     """The command that tests it, with a place for more flags."""
     companions: dict[str, str] = {}
     """For a store that is not its own, the program that ran those cases."""
+    isolation: tuple[Isolation, ...] = ()
+    """Empty if the harness has not started the software itself."""
+    notes: dict[str, str] = {}
+    """For a rule, the adapter's remark, such as that a failure is by design."""
 
 
 class Platform(Struct, kw_only=True):

@@ -42,9 +42,17 @@ def bindings(report: Report) -> list[tuple[str, str]]:
         and f"{artifact.name}, {artifact.sha256}: {BINDINGS[artifact.binding]}",
         "Commit": commit and commit.id + (", with changes" if commit.dirty else ""),
         "Catalogue": catalogue and f"version {catalogue.version}{pinned}, {catalogue.sha256}",
+        "Isolation": isolation_words(report.target.isolation),
         "Baseline": report.baseline and f"{report.baseline.name}, {report.baseline.sha256}",
     }
     return [(label, text) for label, text in rows.items() if text]
+
+
+def isolation_words(isolation: Sequence[str]) -> str:
+    if not isolation:
+        return ""
+    network = "loopback alone" if "loopback-alone" in isolation else "this machine's network"
+    return f"a scratch home, a clean environment and {network}"
 
 
 def headline(evidence: Evidence) -> str:

@@ -16,15 +16,16 @@ from turnproof.connection import Adapter
 from turnproof.errors import AdapterSilent, Inconclusive, NoSuchThing
 from turnproof.postgres.passwords import without_passwords
 from turnproof.postgres.server import server_for
+from turnproof.process.sealing import seal
 from turnproof.runner.host import this_platform
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof.session.playthrough import Playthrough
 from turnproof.session.recorder import Recorder
-from turnproof.verb_group import Trial, drivers_for, verb_groups, verbs_of
+from turnproof.verb_group import HINT, Trial, drivers_for, verb_groups, verbs_of
 from turnproof.wire.messages import VERBS, Store
 from turnproof_reports.evidence import Problem, Selection
-from turnproof_reports.prose import problem_lines
+from turnproof_reports.prose import isolation_words, problem_lines
 from turnproof_reports.text import printable, shorten
 
 _UNNUMBERED = re.compile(r"^Step \d+")
@@ -40,6 +41,10 @@ def doctor_command(settings: Settings) -> None:
     with interruptible():
         try:
             launch = replace(settings.target.prepare(echo), strict=True)
+            if launch.is_sealed:
+                seal()
+            if kept_apart := settings.target.isolation(launch):
+                _ok(f"It has {isolation_words(kept_apart)}")
             with closing(Adapter(launch)) as adapter:
                 healthy = _examine(adapter)
         except Inconclusive as error:
@@ -64,6 +69,7 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
     """Only the first store gets a line for each verb."""
     answered: set[str] = set()
     complaints: set[str] = set()
+    hints: set[str] = set()
     trials = [
         trial
         for profile in profiles
@@ -79,6 +85,13 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
             if in_full and verb not in answered:
                 _ok(f"{verb:12} {shorten(step.answer, 75)}")
             answered.add(verb)
+        for hint in (step.answer for step in recorder.steps if step.call == HINT and in_full):
+            if hint not in hints:
+                hints.add(hint)
+                first, *rest = hint.split("\n")
+                _note(first)
+                for line in rest:
+                    echo(f"        {printable(line)}")
         if isinstance(error, NoSuchThing):
             _note(error.cause)
         elif error is not None and (cause := _UNNUMBERED.sub("", error.cause)) not in complaints:

@@ -1,4 +1,4 @@
-"""`turnproof merge` and `compare`: commands over saved evidence."""
+"""`turnproof merge`, `compare` and `finding`: commands over saved evidence."""
 
 import sys
 from collections.abc import Iterator
@@ -10,8 +10,10 @@ import click
 from turnproof.cli.console import echo, say, show_block, show_verdict, styled
 from turnproof.cli.options import EXIT_STATUS, typed_command
 from turnproof.cli.output import write_output
-from turnproof.errors import BadInput
-from turnproof_reports import compare
+from turnproof.errors import BadInput, no_such
+from turnproof.runner.plan import matches
+from turnproof_reports import compare, scoreboard
+from turnproof_reports.finding import finding
 from turnproof_reports.merge import merged
 from turnproof_reports.publish import evidence_files
 from turnproof_reports.saved import Unusable, load_evidence
@@ -53,13 +55,22 @@ def merge_command(*, folders: tuple[Path, ...], out: Path) -> None:
 def compare_command(*, folders: tuple[Path, ...], out: Path | None) -> None:
     """Show what was fixed and what regressed. Give the oldest run first.
 
-    The status is 1 if the last run breaks a rule that an earlier one enforced.
+    The status is 1 if the last run breaks a rule that an earlier one enforced. Runs of different
+    targets give a scoreboard instead, and the status 0.
     """
     if len(folders) < 2:
         raise BadInput("There is only one folder to compare.", "Give two or more, oldest first.")
     check_apart(out := out or Path("turnproof-compare"), folders)
     with refusing_the_unusable():
-        comparison = compare.compared([load_evidence(path) for path in folders])
+        runs = [load_evidence(path) for path in folders]
+    comparison = compare.compared(runs)
+    if len({run.report.target.name for run in runs}) > 1:
+        board = scoreboard.scoreboard_of(runs)
+        files = compare.comparison_files(comparison) | scoreboard.scoreboard_files(board)
+        write_output(out, files, replacing="comparison.json")
+        show_block([f"COMPARED {board.headline}", *(f"  {each.summary}" for each in board.columns)])
+        say(f"  Report: {out / 'index.html'}")
+        return
     write_output(out, compare.comparison_files(comparison), replacing="comparison.json")
 
     width = max(len("violated"), *map(len, comparison.runs)) + 2
@@ -74,3 +85,26 @@ def compare_command(*, folders: tuple[Path, ...], out: Path | None) -> None:
     lines = [f"{title}: {comparison.headline}", steady, *(f"  {n}" for n in comparison.notes)]
     show_block([*lines, f"  Report: {out / 'index.html'}"])
     sys.exit(int(bool(comparison.regressions)))
+
+
+@click.command("finding")
+@click.argument("name", metavar="CASE")
+@click.argument("folders", metavar="[DIR...]", type=Path, nargs=-1)
+def finding_command(*, name: str, folders: tuple[Path, ...]) -> None:
+    """Print a failed case as a short report in Markdown. Nothing is posted.
+
+    CASE may also be a scenario or a rule. The default folder is turnproof-evidence. Several runs
+    of one target show how often it failed.
+    """
+    with refusing_the_unusable():
+        runs = [load_evidence(path) for path in folders or [Path("turnproof-evidence")]]
+    if len({(run.report.target.name, run.report.target.version) for run in runs}) > 1:
+        raise BadInput("The folders are about different targets.", "Give runs of one version.")
+    failed = [(run, case) for run in runs for case in run.report.results if case.breaks]
+    for run, case in failed:
+        if matches(name, case.id, case.scenario, *case.broken_rules):
+            click.echo(finding(run, case, [each.report for each in runs]))
+            return
+    rules = ", ".join(sorted({rule for _, case in failed for rule in case.broken_rules}))
+    advice = f"The rules that were broken are: {rules}." if rules else "No case has failed there."
+    raise no_such("failed case", name, [case.id for _, case in failed], advice)

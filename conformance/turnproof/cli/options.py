@@ -134,7 +134,9 @@ class Settings:
         if name is None and not command:
             name, command, folder = self.config.target, self.config.command, self.config_folder
         scale = self.timeout_scale or self.config.timeout_scale
-        self.target = target_for(name and plain_name(name), command, folder, scale)
+        is_a_draft = click.get_current_context().info_name == "doctor"
+        name = name and plain_name(name)
+        self.target = target_for(name, command, folder, scale, is_a_draft=is_a_draft)
 
     def selection(self, scenarios: Sequence[str] = ()) -> Selection:
         selection = Selection(

@@ -21,6 +21,7 @@ from turnproof.explorer.walker import Playing, Walker
 from turnproof.mutants.definition import named
 from turnproof.mutants.patch import make_patch
 from turnproof.postgres.server import server_for
+from turnproof.process.sealing import seal
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof.session.recorder import RuleBroken
@@ -46,6 +47,8 @@ class Subject:
             scratch = stack.enter_context(scratch_folder())
             launch, broken = self._launch(stack), self._mutant.breaks if self._mutant else ()
             of_mutant = {catalogue.requirements[rule].profile for rule in broken}
+            if launch.is_sealed:
+                seal()
             adapter = stack.enter_context(closing(Adapter(launch)))
             wanted = set(selection.profiles) or of_mutant
             if launch.companion and wanted and wanted.isdisjoint(_profiles_of(adapter)):

@@ -167,6 +167,7 @@ def run_to_end(
     env: Mapping[str, str],
     limit_s: float,
     stop: threading.Event | None = None,
+    whole_log: bool = False,
 ) -> Ran:
     """Runs a command that needs no input, such as an install or a build."""
     with ProcessTree(command, folder=folder, env=env) as tree:
@@ -175,4 +176,6 @@ def run_to_end(
         status = tree.wait(limit_s, stop)
     if status is None:
         return Ran(None, f"It did not end within {limit_s:g} s.")
+    if whole_log and errors.last_line():
+        return Ran(status, " ".join(errors.take().split()))
     return Ran(status, errors.last_line() or output.last_line())

@@ -36,11 +36,14 @@ class Binding:
 
     def check_artifact(self, launch: Launch) -> None:
         """Before the cases, and again after them."""
-        if self.artifact_file is None:
-            return
-        from turnproof.binding.artifact import bind
+        if self.artifact_file is not None:
+            from turnproof.binding.artifact import bind
 
-        found = bind(self.artifact_file, self.target, launch)
+            found = bind(self.artifact_file, self.target, launch)
+        elif (installed := self.target.installed()) is None:
+            return
+        else:
+            found = installed
         self.artifact = self.artifact or found
         if (self.artifact.sha256, self.artifact.binding) != (found.sha256, found.binding):
             raise Inconclusive("The artifact changed during the run.", "Run it again.")
@@ -58,6 +61,7 @@ class Binding:
             profiles=identity.profiles,
             on_request=tuple(store.name for store in identity.stores if store.postgres),
             again=self.again,
+            notes={rule: note[:600] for rule, note in identity.notes.items()},
             companions={
                 store: f"{owner.name} {owner.version}"
                 for store, owner in by_store(identity).items()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 import turnproof
 from turnproof.catalogue.loading import Catalogue
@@ -51,7 +52,7 @@ class Fleet(msgspec.Struct):
     def adapter_here(self, catalogue: Catalogue) -> Adapter:
         """On a worker: the same target, from the worker's own Python and folder."""
         target = target_for(self.target, self.command, Path.cwd(), self.timeout_scale)
-        adapter = Adapter(target.prepare(lambda _: None))
+        adapter = Adapter(replace(target.prepare(lambda _: None), is_sealed=False))
         for name, ours in _traits(catalogue, adapter.connection().identity).items():
             if ours != self.traits[name]:
                 adapter.close()

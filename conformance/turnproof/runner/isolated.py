@@ -14,6 +14,7 @@ from turnproof.catalogue.loading import added_folders
 from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
 from turnproof.process.pipes import LineReader, Tail, Writer
+from turnproof.process.sealing import sealed
 from turnproof.process.tree import ProcessTree, python_module
 from turnproof.runner.case import Finished
 from turnproof.runner.events import ON_REQUEST, Event, Orders
@@ -122,7 +123,8 @@ class _Child:
         with ExitStack() as held:
             scratch = held.enter_context(scratch_folder())
             (root := scratch / "pytest").mkdir()
-            self.tree = held.enter_context(ProcessTree(_command(arguments), folder=root, env=env))
+            command = sealed(_command(arguments)) if launch.is_sealed else _command(arguments)
+            self.tree = held.enter_context(ProcessTree(command, folder=root, env=env))
             self.requests, self._log = Writer(self.tree.stdin), Tail(self.tree.stderr)
             self._lines = LineReader(self.tree.stdout, _MAX_EVENT_BYTES)
             held.callback(self.requests.close)

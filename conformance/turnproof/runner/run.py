@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from turnproof.catalogue.loading import Catalogue
 from turnproof.errors import BadInput, Inconclusive
 from turnproof.postgres.passwords import without_addressed_passwords, without_passwords
@@ -69,7 +71,10 @@ class CatalogueRun:
         launch = self.binding.target.prepare(progress.say)
         self.binding.check_artifact(launch)
         identity = greet(launch)
+        if self.remotes:  # pytest-xdist needs the network to reach them
+            launch = replace(launch, is_sealed=False)
         self._tested, self._speaks = self.binding.tested(identity), identity.speaks
+        self._tested.isolation = self.binding.target.isolation(launch)
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
         self._plan = plan(self.catalogue, identity, self.selection)
         self._places = places_in_shard(self._plan, *self.shard or (1, 1))

@@ -119,6 +119,13 @@ class ShellTool(Message, frozen=True, kw_only=True):
     name: str = "shell"
     argument: Annotated[str, Meta(description="The parameter for the command line.")] = "command"
     extra: Annotated[dict[str, Any], Meta(description="Other parameters that it needs.")] = {}
+    after: Annotated[
+        tuple[str, ...] | None,
+        Meta(description="The argument is a list: these words, if any, and then the command."),
+    ] = None
+
+    def arguments(self, text: str) -> dict[str, Any]:
+        return self.extra | {self.argument: text if self.after is None else [*self.after, text]}
 
 
 _Presses = Annotated[tuple[str, ...], Meta(min_length=1, max_length=20)]
@@ -175,6 +182,9 @@ class Identity(Message, frozen=True, kw_only=True):
         ShellTool | None, Meta(description="Under `subagents`. Its `argument` takes the prompt.")
     ] = None
     can_leave: Annotated[bool, Meta(description="The adapter has the verb `leave`.")] = False
+    notes: Annotated[
+        dict[str, str], Meta(max_length=256, description="For a rule, a remark beside its verdict.")
+    ] = {}
 
     @property
     def gated_tool(self) -> ShellTool | None:

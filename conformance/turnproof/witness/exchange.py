@@ -76,7 +76,7 @@ class Exchange:
 
     def shell_call(self, command: str) -> tuple[str, str]:
         """The name and the arguments, with the command last."""
-        return self._tool.name, as_json(self._tool.extra | {self._tool.argument: command})
+        return self._tool.name, as_json(self._tool.arguments(command))
 
     def call(self, calls: Sequence[tuple[str, str]], *, is_whole: bool = True) -> None:
         """Each is a name and the text of its arguments, which streams in pieces."""
@@ -97,6 +97,7 @@ class Exchange:
     def begin_shell_call(self, command: str, lacking: int = 2) -> None:
         """It stops where the command does, so a client that closes the JSON has all of that."""
         name, arguments = self.shell_call(command)
+        lacking += lacking > 1 and self._tool.after is not None  # the list's bracket
         if self.format.streams_arguments:
             self.call([(name, arguments[:-lacking])], is_whole=False)
             self._complete = partial(self._extend, self.format.parts[-1], arguments[-lacking:])

@@ -29,6 +29,8 @@ class ScriptedModel:
         """Those that open a Turn, or do so again."""
         self.unserved: list[str] = []
         """Each request that no format knows or can read, as its method and path."""
+        self.routes: dict[str, None] = {}
+        """Each method and path that was called, in their order."""
         self.has_failed_to_read = False
         self.answers_at_once: set[str] = set()
         self.holds_rounds: set[str] = set()
@@ -97,6 +99,7 @@ class ScriptedModel:
     def _exchange_for(self, connection: socket.socket, got: http.HttpRequest) -> Exchange | None:
         """Any other request is answered here."""
         path = got.target.removeprefix(f"/{self._listener.secret}").partition("?")[0]
+        self.routes[f"{got.method} {path}"] = None
         status, is_ours = 404, got.target.startswith(f"/{self._listener.secret}")
         try:
             for name in names_of("model_formats") if is_ours else ():

@@ -62,6 +62,7 @@ class AcpAdapter:
             probe_tool=self._preset.probe_tool,
             subagent_tool=self._preset.subagent_tool,
             can_leave=True,
+            notes=self._preset.notes,
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:

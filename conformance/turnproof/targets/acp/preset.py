@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -46,6 +47,13 @@ class _TypedSubagentTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaul
     argument: _NotEmpty = "prompt"
 
 
+class Package(msgspec.Struct, forbid_unknown_fields=True):
+    version: Annotated[str, msgspec.Meta(pattern=r"^[0-9][0-9A-Za-z.+-]*$")]
+    """One that the preset is known to fit."""
+    npm: Annotated[str, msgspec.Meta(pattern=r"^(@[\w.-]+/)?\w[\w.-]*$")] | None = None
+    pypi: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")] | None = None
+
+
 class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     command: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     shell_tool: _TypedShellTool | None = None
@@ -56,6 +64,10 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     capabilities: tuple[str, ...] = ()
     probe_tool: _TypedProbeTool | None = None
     subagent_tool: _TypedSubagentTool | None = None
+    package: Package | None = None
+    network: Literal["loopback", "host"] = "loopback"
+    notes: dict[str, str] = {}
+    """For a rule, what a reader of its verdict should know, such as that it is by design."""
 
     def set_up(self, folder: Path, witness: Witness) -> tuple[Path, dict[str, str], list[str]]:
         """Writes the files. It returns the workspace, the environment and what can be filled in."""
@@ -68,9 +80,17 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
         for name, text in self.files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(filled(text, values).encode())
-        locale = {name: os.environ[name] for name in ("LANG", "LC_ALL") if name in os.environ}
         own = {name: filled(value, values) for name, value in self.env.items()}
-        return workspace, clean_environment(home, temporary) | _NO_NETWORK | locale | own, values
+        return workspace, offline_environment(home, temporary) | own, values
+
+
+def offline_environment(home: Path, temporary: Path, path: Sequence[Path] = ()) -> dict[str, str]:
+    locale = {name: os.environ[name] for name in ("LANG", "LC_ALL") if name in os.environ}
+    return clean_environment(home, temporary) | _NO_NETWORK | locale | path_with(path)
+
+
+def path_with(folders: Sequence[Path]) -> dict[str, str]:
+    return {"PATH": os.pathsep.join([*map(str, folders), *os.get_exec_path()])} if folders else {}
 
 
 def filled(text: str, values: list[str]) -> str:
@@ -88,8 +108,14 @@ def find_preset(name: str, folder: Path) -> Path:
     raise no_such("preset", name, shipped, advice)
 
 
-def load_preset(path: Path) -> Preset:
+def load_preset(path: Path, *, is_a_draft: bool = False) -> Preset:
+    """A draft may lack its tool, for `doctor` to propose one."""
     preset = as_shape(read_toml(path), Preset, path)
+    if is_a_draft and not (preset.shell_tool or preset.probe_tool):
+        preset.shell_tool = _TypedShellTool(name="none yet")
+    if preset.package and (preset.package.npm is None) == (preset.package.pypi is None):
+        raise BadInput(f"{path}: its package needs either npm or pypi.", "Give its name there.")
+    preset.notes = {rule.strip().upper(): note for rule, note in preset.notes.items()}
     for name in preset.files:
         parts = PurePosixPath(name.replace("\\", "/")).parts
         if not parts or parts[0] in ("/", "~") or ".." in parts or ":" in name or "\0" in name:
@@ -113,7 +139,8 @@ def _check_abilities(preset: Preset, path: Path, placeholders: list[str]) -> Non
     if (preset.shell_tool is None) == (preset.probe_tool is None):
         raise BadInput(
             f"{path}: it needs either a shell-tool or a probe-tool.",
-            'Name the tool that asks for permission, as in shell-tool = { name = "bash" }.',
+            'Name the tool that asks for permission, as in shell-tool = { name = "bash" }. '
+            "`turnproof doctor` proposes one.",
         )
     declared = [*preset.capabilities, *(["subagents"] if preset.subagent_tool else [])]
     preset.capabilities = tuple(dict.fromkeys(name.strip().lower() for name in declared))

@@ -3,36 +3,105 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from turnproof.connection import Launch
 from turnproof.errors import BadInput
+from turnproof.process.sealing import can_seal
 from turnproof.process.tree import find_program, python_module
 from turnproof.target import PYTHON, Say, Target
-from turnproof.targets.acp.preset import find_preset, load_preset
+from turnproof.targets.acp.install import VERSION, Installed, install
+from turnproof.targets.acp.preset import Preset, find_preset, load_preset, path_with
+from turnproof_reports.evidence import Artifact, Isolation
 
 _ADAPTER = python_module("turnproof.targets.acp")
 
 
 class AcpAgent(Target):
-    usage = "acp:PRESET"
+    usage = "acp:PRESET, acp:PRESET==VERSION"
     call_limit_s = 60.0  # an agent may take long to start
 
     def check(self) -> None:
-        self.adapter(print)
+        package = self._preset.package
+        if self._version is None:
+            self.adapter(print)
+        elif self.command:
+            raise BadInput(f"{self.name} takes no command.", "Give a version or a command.")
+        elif package is None:
+            advice = 'Add one, as in package = { npm = "my-agent", version = "1.2.3" }.'
+            raise BadInput(f"{self._file} names no package to install.", advice)
+        elif not (VERSION.fullmatch(self._version) or (self._version == "latest" and package.npm)):
+            other = ", or latest" if package.npm else ""
+            advice = f"Give one version, such as {package.version}{other}."
+            raise BadInput(f"'{self._version}' is no version to install.", advice)
 
     def adapter(self, say: Say) -> list[str]:
-        file = find_preset(self.detail.removeprefix(":"), self.folder)
-        preset = load_preset(file)
-        first, *rest = self.command or preset.command
-        base = self.folder if self.command else file.parent
-        program = sys.executable if first == PYTHON else find_program(first, base, os.environ)
+        first, *rest = self.command or self._preset.command
+        if self._version and self._preset.package and not self._installs:
+            self._installs.append(install(self._preset.package, self._version, first, say))
+        base = self.folder if self.command else self._file.parent
+        own = {"PATH": os.pathsep.join(map(str, self._path))}
+        if first == PYTHON and not self._installs:
+            program: str | None = sys.executable
+        else:
+            name = "python" if first == PYTHON else first
+            program = find_program(name, base, own if self._installs else os.environ)
         if program is None:
-            raise BadInput(
-                f"There is no agent program {first}.", "Install it, or give its command after `--`."
-            )
+            raise BadInput(f"There is no agent program {first}.", self._how_to_get_it())
         # The agent runs in a scratch folder, where a relative path would find nothing.
         rest = [str(base / word) if os.path.isfile(base / word) else word for word in rest]  # noqa: PTH113
-        return [*_ADAPTER, str(file), program, *rest]
+        return [*_ADAPTER, str(self._file), program, *rest]
+
+    def prepare(self, say: Say) -> Launch:
+        launch = super().prepare(say)
+        is_sealed = self._preset.network == "loopback" and can_seal()
+        return replace(launch, env=path_with(self._path), is_sealed=is_sealed)
 
     def program(self, launch: Launch) -> Sequence[str]:
         return launch.command[len(_ADAPTER) + 1 :]
+
+    def installed(self) -> Artifact | None:
+        return self._installs[0].artifact() if self._installs else None
+
+    def isolation(self, launch: Launch) -> tuple[Isolation, ...]:
+        always: tuple[Isolation, ...] = ("scratch-home", "clean-environment")
+        return (*always, "loopback-alone") if launch.is_sealed else always
+
+    def _how_to_get_it(self) -> str:
+        if self._installs:
+            return f"Check the preset's command against the programs in {self._path[0]}."
+        if (package := self._preset.package) and not self.command:
+            return f"To have it installed, use --target {self.name}=={package.version}."
+        return "Install it, or give its command after `--`."
+
+    @property
+    def _path(self) -> tuple[Path, ...]:
+        return self._installs[0].path if self._installs else ()
+
+    @cached_property
+    def _installs(self) -> list[Installed]:
+        return []
+
+    @cached_property
+    def _named(self) -> tuple[str, str | None]:
+        """A file whose own name has == in it is still a file."""
+        given = self.detail.removeprefix(":")
+        name, pinned, version = given.rpartition("==")
+        if not pinned or os.path.isfile(self.folder / given):  # noqa: PTH113
+            return given, None
+        return name.strip(), version.strip().lower()
+
+    @property
+    def _version(self) -> str | None:
+        return self._named[1]
+
+    @cached_property
+    def _file(self) -> Path:
+        return find_preset(self._named[0], self.folder)
+
+    @cached_property
+    def _preset(self) -> Preset:
+        return load_preset(self._file, is_a_draft=self.is_a_draft)

@@ -1,13 +1,18 @@
 """Its entry point, with its trials for `doctor`."""
 
 from turnproof.catalogue.scenario import Variant
-from turnproof.verb_group import Trial, VerbGroup
+from turnproof.verb_group import HINT, Trial, VerbGroup
 from turnproof.verbs.runs.driver import Run
+from turnproof.witness.hints import hints
 
 
 def _send(run: Run) -> None:
     run.start()
-    run.whole_turn()
+    try:
+        run.whole_turn()
+    finally:
+        for hint in hints(run.witness.model, run.identity) if run.identity.gated_tool else ():
+            run.witness.note(HINT, hint)
 
 
 def _stop(run: Run) -> None:

@@ -87,7 +87,7 @@ class Provider(Driver):
         witness, text = self.run.witness, self.run.witness.message()
         self._model.delegated |= {cue_of(text)}
         self._model.holds_rounds.add(cue_of(text))
-        turn.call_tool(tool.name, tool.extra | {tool.argument: text})
+        turn.call_tool(tool.name, tool.arguments(text))
         self.answer_until(
             "the subagent's request",
             lambda s: witness.request_for(text) or _is_over(turn, s) or self.requests_after(turn),

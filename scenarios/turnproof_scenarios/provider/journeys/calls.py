@@ -15,12 +15,12 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     run.start()
     turn, tool = provider.begin(), run.witness.tool()
     shell, first = run.identity.gated_tool or ShellTool(), turn.request
-    arguments = json.dumps(shell.extra | {shell.argument: tool.command})
+    arguments = json.dumps(shell.arguments(tool.command))
 
     if kind == "unknown-tool":
         turn.call_tool("launder_the_moon", arguments)
     else:
-        given = arguments.replace('"}', '",,}') if kind == "not-json" else "[1, 2]"
+        given = f"{arguments[:-1]},,}}" if kind == "not-json" else "[1, 2]"
         turn.call_tool(shell.name, given)
     goes_on = provider.next_round(turn)
     outcome = provider.play_out(turn)

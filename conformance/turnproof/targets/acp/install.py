@@ -1,0 +1,89 @@
+"""A release of an agent, from npm or PyPI. None of its code runs outside our isolation."""
+
+import hashlib
+import os
+import re
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from turnproof.cache import cache_folder
+from turnproof.errors import Inconclusive
+from turnproof.process.sealing import can_seal, sealed
+from turnproof.process.tree import run_to_end
+from turnproof.scratch import scratch_folder
+from turnproof.target import Say
+from turnproof.targets import installing
+from turnproof.targets.acp.preset import Package, offline_environment
+from turnproof.targets.installing import Step, install_node, install_once, pip_steps, scripts_in
+from turnproof_reports.evidence import Artifact
+from turnproof_reports.text import shorten
+
+VERSION = re.compile(r"[0-9][0-9A-Za-z.+-]{0,63}")
+_ADVICE = "Check the version and that its registry can be reached, or give your own after `--`."
+_QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--logs-max=0", "--loglevel=error")
+
+
+class Installed(NamedTuple):
+    name: str
+    folder: Path
+    path: tuple[Path, ...]
+    """The folders of its programs, and of its Node."""
+
+    def artifact(self) -> Artifact:
+        """Of every file's path and content, but for those that name the cache or the registry."""
+        digest = hashlib.sha256()
+        roots = [self.folder / "node_modules", *self.folder.glob("[Ll]ib/**/site-packages")]
+        for file in sorted(file for root in roots for file in root.rglob("*")):
+            is_local = file.name in (".package-lock.json", "RECORD") or file.suffix == ".pyc"
+            if file.is_file() and not file.is_symlink() and not is_local:
+                with file.open("rb") as content:
+                    own = hashlib.file_digest(content, "sha256").digest()
+                digest.update(os.fsencode(file.relative_to(self.folder).as_posix()) + b"\0" + own)
+        return Artifact(name=self.name, sha256=digest.hexdigest(), binding="installed")
+
+
+def install(package: Package, version: str, program: str, say: Say) -> Installed:
+    if package.npm is not None:
+        return _from_npm(package.npm, version, program, say)
+    name = str(package.pypi)
+    folder, wanted = _folder_for(name, f"{version}-{installing.PYTHON_TAG}"), f"{name}=={version}"
+    install_once(
+        wanted, folder, scripts_in(folder) / "python", pip_steps(folder, wanted), say, _ADVICE
+    )
+    return Installed(wanted, folder, (scripts_in(folder),))
+
+
+def _from_npm(name: str, version: str, program: str, say: Say) -> Installed:
+    node = install_node(say, _ADVICE)
+    root = node if sys.platform == "win32" else node.parent
+    npm = [str(node / "node"), str(next(root.glob("**/npm/bin/npm-cli.js"))), *_QUIET]
+    if version == "latest":
+        version = _asked(name, [*npm, "view", name, "version"])
+    folder, wanted = _folder_for(name, version), f"{name}@{version}"
+    programs, npm = folder / "node_modules" / ".bin", [*npm, f"--prefix={folder}"]
+    rebuild = [*npm, "rebuild", "--offline", name]
+    with scratch_folder() as home:
+        offline = offline_environment(home, home, [node])
+        steps = [
+            Step([*npm, "install", "--ignore-scripts", wanted], None, "Fetching it with npm", True),
+            Step(
+                sealed(rebuild) if can_seal() else rebuild, offline, "Setting it up, offline", True
+            ),
+        ]
+        install_once(wanted, folder, programs / program, steps, say, _ADVICE)
+    return Installed(wanted, folder, (programs, node))
+
+
+def _asked(name: str, command: list[str]) -> str:
+    env = installing.users_environment()
+    status, said = run_to_end(
+        command, folder=cache_folder(), env=env, limit_s=installing.LIMIT_S, whole_log=True
+    )
+    if status != 0 or not VERSION.fullmatch(said):
+        raise Inconclusive(f"Cannot find the latest {name}: {shorten(said, 400)}", _ADVICE)
+    return said
+
+
+def _folder_for(name: str, version: str) -> Path:
+    return cache_folder() / "agents" / f"{name.replace('/', '+')}-{version}"

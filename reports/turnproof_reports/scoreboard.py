@@ -1,0 +1,161 @@
+"""Several targets side by side, rule by rule."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote
+
+from turnproof_reports import prose
+from turnproof_reports.evidence import Basis, Evidence, Result, Standing
+from turnproof_reports.page import render_page
+from turnproof_reports.saved import Saved
+from turnproof_reports.templating import render
+from turnproof_reports.text import count, markdown
+from turnproof_reports.verdict import cases_of
+
+State = Standing | Literal["not-applicable"]
+_LEGEND: dict[State, str] = {
+    "enforced": "\u2713",
+    "violated": "\u2717",
+    "unproven": "?",
+    "not-applicable": "n/a",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    state: State
+    words: str
+    case: str | None
+    link: str | None
+    note: str | None
+
+
+@dataclass
+class Column:
+    """The runs of one version of one target."""
+
+    name: str
+    version: str
+    runs: list[tuple[str, Saved[Evidence]]]
+    """Each with the name of its page."""
+    cells: dict[str, Cell]
+
+    @property
+    def summary(self) -> str:
+        tally = Counter(cell.state for cell in self.cells.values())
+        rules = ", ".join(f"{tally[state]} {state}" for state in _LEGEND if tally[state])
+        return f"{self.name} {self.version}: {rules}. {self.extent}"
+
+    @property
+    def extent(self) -> str:
+        reports = [run.report for _, run in self.runs]
+        ran = [r for each in reports for r in each.results if r.outcome != "not-applicable"]
+        unsure = sum(result.outcome == "inconclusive" for result in ran)
+        limits = dict.fromkeys(filter(None, map(prose.selection_note, reports)))
+        runs, cases = count(len(reports), "run"), count(len(ran), "case")
+        return " ".join([f"{runs}, with {unsure} of {cases} inconclusive.", *limits])
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    columns: list[Column]
+    texts: dict[str, str]
+    bases: dict[str, Basis]
+    profiles: dict[str, list[str]]
+    mixes_catalogues: bool
+
+    @property
+    def headline(self) -> str:
+        broken = {
+            r for c in self.columns for r, cell in c.cells.items() if cell.state == "violated"
+        }
+        rules = count(len(self.texts), "rule")
+        return f"{count(len(self.columns), 'target')} and {rules}: {len(broken)} broken by some."
+
+
+def scoreboard_of(runs: Sequence[Saved[Evidence]]) -> Scoreboard:
+    reports = [run.report for run in runs]
+    texts = {rule: each.rule_texts[rule] for each in reports for rule in each.requirements}
+    grouped: dict[tuple[str, str], list[tuple[str, Saved[Evidence]]]] = defaultdict(list)
+    for number, run in enumerate(runs, 1):
+        target = run.report.target
+        slug = re.sub("[^a-z0-9]+", "-", target.name.lower()).strip("-")[:40]
+        grouped[target.name, target.version].append((f"runs/{number}-{slug}.html", run))
+    columns = [
+        Column(name, version, own, {rule: _cell(rule, own) for rule in texts})
+        for (name, version), own in grouped.items()
+    ]
+    known = {r: it.profile for e in reports if e.catalogue for r, it in e.catalogue.rules.items()}
+    profiles: dict[str, list[str]] = defaultdict(list)
+    for rule in texts:
+        profiles[known.get(rule, "rules")].append(rule)
+    # Of targets with different protocols, the first that has the rule gives its basis.
+    bases = {rule: each.basis_of(rule) for each in reversed(reports) for rule in each.requirements}
+    digests = {each.catalogue and each.catalogue.sha256 for each in reports}
+    return Scoreboard(columns, texts, bases, dict(profiles), len(digests) > 1)
+
+
+def _cell(rule: str, runs: Sequence[tuple[str, Saved[Evidence]]]) -> Cell:
+    """Enforced only if every run that has the rule says so."""
+    found = [(page, run.report, _state(rule, run.report)) for page, run in runs]
+    found = [each for each in found if rule in each[1].requirements] or found
+    order = ("violated", "unproven", "enforced", "not-applicable")
+    page, report, state = min(found, key=lambda each: order.index(each[2]))
+    times = sum(each[2] == state for each in found)
+    words = f"{times} of {len(found)} runs" if state == "violated" and len(found) > 1 else ""
+    cases = [case for case in report.results if rule in case.rules]
+    case = max(cases, key=lambda each: _tells_most(rule, each), default=None)
+    name = case.id if case else None
+    return Cell(state, words, name, name and f"{page}#{quote(name)}", report.target.notes.get(rule))
+
+
+def _state(rule: str, report: Evidence) -> State:
+    if rule not in report.requirements:
+        profile = report.catalogue and report.catalogue.rules.get(rule)
+        is_foreign = profile and profile.profile not in report.target.profiles
+        return "not-applicable" if is_foreign else "unproven"
+    has_cases = any(rule in case.rules for case in report.results)
+    none_applies = has_cases and not cases_of(rule, report.results)
+    return "not-applicable" if none_applies else report.requirements[rule]
+
+
+def _tells_most(rule: str, case: Result) -> tuple[bool, bool, bool]:
+    return rule in case.broken_rules, case.outcome == "inconclusive", rule in case.held
+
+
+def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:
+    """With each run's own page, so that the folder can be published by itself."""
+    pages = {
+        page: render_page(run.report, run.traces)
+        for column in board.columns
+        for page, run in column.runs
+    }
+    pages["scoreboard.md"] = "\n".join(_markdown(board)) + "\n"
+    pages["comparison.svg"] = render("scoreboard.svg", board=board, signs=_LEGEND)
+    pages["index.html"] = render("scoreboard.html", board=board, prose=prose)
+    return {name: text.encode() for name, text in pages.items()}
+
+
+def _markdown(board: Scoreboard) -> Iterator[str]:
+    names = [markdown(f"{each.name} {each.version}") for each in board.columns]
+    yield ", ".join(f"{sign} {state}" for state, sign in _LEGEND.items()) + "\n"
+    yield _row(["Rule", "Basis", *names])
+    yield _row(["---"] * (len(names) + 2))
+    for rule in board.texts:
+        signs = [_LEGEND[column.cells[rule].state] for column in board.columns]
+        yield _row([markdown(rule), board.bases[rule].kind, *signs])
+    for name, column in zip(names, board.columns, strict=True):
+        yield f"\n### {name}\n\n{markdown(column.extent)}"
+        broken = {rule: cell for rule, cell in column.cells.items() if cell.state == "violated"}
+        if broken:
+            yield "\n" + _row(["Rule", "Case", "Note"]) + "\n" + _row(["---"] * 3)
+        for rule, cell in broken.items():
+            note = " ".join(filter(None, [cell.note, cell.words and f"In {cell.words}."]))
+            yield _row(list(map(markdown, [rule, cell.case or "", note])))
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
