@@ -20,6 +20,14 @@ class Trial(NamedTuple):
     variant: Variant = Variant()
 
 
+class StandIn(NamedTuple):
+    module: str
+    is_for: tuple[str, ...]
+    has: tuple[str, ...]
+    """All its profiles."""
+    hello: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class VerbGroup:
     """The entry point of a group of verbs."""
@@ -32,6 +40,8 @@ class VerbGroup:
     """For a profile, those that its adapter must declare as well."""
     stand_in: Mapping[str, Sequence[str]] | None = None
     """Ours only: the `capabilities` and `hello` fields that a starter takes from its stand-in."""
+    other_stand_in: StandIn | None = None
+    """Ours only: for profiles that the reference runtime does not have."""
     default_driver: type[Driver] | None = None
     """Ours only: what a journey gets if its first parameter names no driver."""
 

@@ -1,10 +1,12 @@
 """An agent that is added with a preset and no code."""
 
 import json
+import tomllib
 
 import pytest
 
 from support import ADAPTERS
+from turnproof.protocol import Witness
 from turnproof.targets.acp.preset import SHIPPED, load_preset
 
 PRESET = f"""
@@ -50,6 +52,9 @@ def test_an_unknown_preset_and_an_agent_that_dies(turnproof, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_a_shipped_preset_writes_valid_settings(tmp_path, path):
-    _, env, _ = load_preset(path).set_up(tmp_path, "http://127.0.0.1:1/s/v1")
+    _, env, _ = load_preset(path).set_up(
+        tmp_path, Witness(agent=(), model="http://127.0.0.1:1/s/v1")
+    )
     settings = [json.loads(file.read_bytes()) for file in tmp_path.rglob("*.json")]
+    settings += [tomllib.loads(file.read_text("utf-8")) for file in tmp_path.rglob("*.toml")]
     assert "127.0.0.1:1/s" in json.dumps([settings, env])

@@ -7,10 +7,15 @@ from contextlib import closing
 
 import pytest
 
+# The makers' SDKs need it, and Wine 8 cannot load it.
+pytest.importorskip("pydantic_core", exc_type=ImportError)
+
 from sdk_clients import ERRORS, Anthropic, Chat, Gemini, Responses
 from support import wait_until
 from turnproof.protocol import ShellTool
+from turnproof.registry import load_part
 from turnproof.witness.model import ScriptedModel
+from turnproof.witness.model_format import ModelFormat
 
 WORDS = 'naïve "日本語" 🙂'
 COMMANDS = [f"echo {WORDS}", "ls -l"]
@@ -204,3 +209,12 @@ def test_what_one_provider_refuses(model, client, spoil, why, streams):
     client.give(played(model, client, think_and_call, streams=streams).calls)
     spoil(client.history)
     assert why in refusal_of(client)
+
+
+def test_reasoning_that_stands_alone_is_refused_only_if_the_provider_stores_it():
+    items = [{"type": "reasoning", "id": "rs_1", "summary": []}, {"role": "user", "content": "Hi"}]
+    kind = load_part("model_formats", "responses", ModelFormat)
+
+    found = [list(kind("", {"input": items, "store": it}, {}).objections()) for it in (True, False)]
+
+    assert list(map(len, found)) == [1, 0]

@@ -30,6 +30,7 @@ def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):
         *(
             "interactive/agent-step",
             "stop/late-allow",
+            "stop/lost-client[*-asking]",
             "workbench/pasted-newline",
             "intent/text-gate",
             "durability/killed-debit",
@@ -50,7 +51,7 @@ def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):
         else:
             validator(f"{asked}.result").validate(message["result"])
 
-    assert seen == VERBS.keys() | NOTIFICATIONS.keys()
+    assert seen | {"switch"} == VERBS.keys() | NOTIFICATIONS.keys()  # only an agent has that
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,15 @@ def test_a_starter_answers_every_verb(turnproof, language):
     ran = turnproof("doctor")
     assert ran.status == 0, ran.text
     shown = {line.split()[1] for line in ran.stdout.splitlines() if line.startswith("ok ")}
-    assert VERBS.keys() - shown == {"hello", "acquire", "release", "dispatch"}
+    assert VERBS.keys() - shown == {"hello", "acquire", "release", "dispatch", "leave", "switch"}
     assert turnproof("run", "--scenario=interactive/agent-step").status == 0
     assert "no whole run of my-runtime" in turnproof("gate", "turnproof-evidence").text
+
+
+def test_a_starter_for_an_agents_loop_stands_on_the_reference_agent(turnproof):
+    assert turnproof("init", "--profile=history", "--profile=stop").status == 0
+    ran = turnproof("run", "--scenario=history/*interrupt-asking]", "--scenario=stop/gated-tool")
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
 
 
 def test_init_overwrites_nothing(turnproof, tmp_path):

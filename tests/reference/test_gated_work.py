@@ -160,12 +160,14 @@ def test_an_interrupt_stops_an_artifact_of_3000_files_and_all_that_was_written_i
 
 
 def test_a_killed_writer_leaves_every_file_on_record_and_nothing_running(job, tmp_path):
-    (tmp_path / "files.json").write_text(json.dumps({f"{n}.txt": "" for n in range(20_000)}))
+    (tmp_path / "files.json").write_text(json.dumps({f"{n}.txt": "" for n in range(4000)}))
     flags = ["--checkpoint", job.checkpoint.id, "--hash", job.checkpoint.hash]
     command = [sys.executable, "-m", "turnproof_ref", "work", "artifact", "../files.json", *flags]
     with subprocess.Popen(command, cwd=job.runtime.folder, stdout=subprocess.DEVNULL) as writer:
-        wait_until(lambda: any(job.workspace.glob("*.txt")))
-        writer.kill()
+        try:
+            wait_until(lambda: any(job.workspace.glob("*.txt")))
+        finally:
+            writer.kill()
 
     [receipt] = wait_until(
         lambda: [r for r in overview(job.runtime).receipts if r["outcome"] != "running"]

@@ -39,7 +39,7 @@ class Responses(OpenAi):
             *self.issued.get(body.get("previous_response_id"), ()),
             *(self.issued.get(item["id"], item) if _is_a_name(item) else item for item in given),
         ]
-        self._numbers = count()
+        self._numbers, self._is_stored = count(), body.get("store") is not False
         included = body.get("include") or ()
         return ModelRequest(
             [_message(item) for item in self._items],
@@ -69,7 +69,8 @@ class Responses(OpenAi):
                     if part.signature and part.signature not in self.issued:
                         yield Objection(place, "the encrypted reasoning was changed", True)
                     after = [each.role for each in messages[place + 1 : place + 2]]
-                    if item_id and after != ["assistant"]:
+                    # That it is refused with `store: false` too is not confirmed.
+                    if item_id and self._is_stored and after != ["assistant"]:
                         yield Objection(place, "reasoning lacks the item that followed it", True)
 
     def whole(self, finish: Finish) -> object:

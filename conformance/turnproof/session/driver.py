@@ -82,9 +82,9 @@ class Driver:
         came = self.session.waiter.until(condition, due=True)
         self._recorder.note(f"wait for {what}", "seen" if came else "not seen")
 
-    def give_it_a_moment(self, to: str, condition: Callable[[], object] = lambda: False) -> None:
+    def give_it_a_moment(self, to: str, until: Callable[[], object] | None = None) -> None:
         """For what the target does unseen: waits a sixtieth of a call's limit, or less."""
-        self.session.waiter.for_a_moment(condition)
+        self.session.waiter.for_a_moment(until or (lambda: False))
         self._recorder.note(f"give the target a moment to {to}", "done")
 
     @contextmanager

@@ -22,7 +22,11 @@ def starter_files(catalogue: Catalogue, chosen: Sequence[str], language: str) ->
     methods = ["open", "close", *(verb for profile in profiles for verb in verbs_of(profile))]
     stand_ins = [g.stand_in or {} for g in verb_groups() if wanted.intersection(g.verbs)]
     strangers = [group for group in verb_groups() if group.stand_in is None]
+    others = filter(None, (group.other_stand_in for group in verb_groups()))
+    other = next((it for it in others if wanted & set(it.is_for) and wanted <= set(it.has)), None)
+    stand_ins = [{"hello": other.hello}] if other else stand_ins
     values = {
+        "stand_in": ["-m", other.module] if other else ["-m", "turnproof_ref", "adapter"],
         "profiles": profiles,
         "language": language,
         "verbs": {method: _comment(VERBS[method]) for method in methods},

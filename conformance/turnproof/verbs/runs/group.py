@@ -1,7 +1,7 @@
 """Its entry point, with its trials for `doctor`."""
 
 from turnproof.catalogue.scenario import Variant
-from turnproof.verb_group import HINT, Trial, VerbGroup
+from turnproof.verb_group import HINT, StandIn, Trial, VerbGroup
 from turnproof.verbs.runs.driver import Run
 from turnproof.witness.hints import hints
 
@@ -53,4 +53,10 @@ GROUP = VerbGroup(
         Trial(_switch, ("history",), Variant(needs=("conversations",))),
     ],
     stand_in={},
+    other_stand_in=StandIn(
+        "turnproof.targets.reference_agent",
+        is_for=("history", "provider"),
+        has=_OF_AN_AGENT,
+        hello=("shell_tool", "untestable"),
+    ),
 )

@@ -154,7 +154,7 @@ class Provider(Driver):
         self.answer_until(f"{tool.name} to start", lambda s: tool.has_started or not s.live)
         self.expect(f"the start of {tool.name}", tool.has_started, True)
 
-    def allow_for_a_moment(self, until: Callable[[], object] = lambda: False) -> None:
+    def allow_for_a_moment(self, until: Callable[[], object] | None = None) -> None:
         """Gives the target a moment to ask, allows what it has asked, and gives it another."""
         self.give_it_a_moment("go on", until)
         if asked := [each for each in self.run.read().permissions if each not in self._answered]:
@@ -164,7 +164,7 @@ class Provider(Driver):
             self.give_it_a_moment("act on that", until)
 
     def next_message(
-        self, *, allow: Allow = False, until: Callable[[], object] = lambda: False
+        self, *, allow: Allow = False, until: Callable[[], object] | None = None
     ) -> NextMessage:
         """Sends one that is answered at once. Gives what `came` of it, and its first `request`."""
         run, text = self.run, self.run.witness.message()
@@ -175,7 +175,10 @@ class Provider(Driver):
             return NextMessage(self._recorder.wording.answer(send), None)
         state = self.answer_until(
             "its Turn to end",
-            lambda s: until() or (not s.live and any(turn.id not in before for turn in s.turns)),
+            lambda s: (
+                (until and until())
+                or (not s.live and any(turn.id not in before for turn in s.turns))
+            ),
             allow=allow,
         )
         rounds, outcome = self._model.rounds_with(cue_of(text)), state.outcomes[-1]
