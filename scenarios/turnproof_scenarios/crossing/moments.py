@@ -53,14 +53,12 @@ def round_with(provider: Provider, turn: Turn, *tools: Tool) -> None:
     provider.expect("that each has run", all(tool.runs for tool in tools), True)
 
 
-def ask_for(
-    provider: Provider, turn: Turn, tool: Tool, but_for: Permission | None = None
-) -> Permission:
+def ask_for(provider: Provider, turn: Turn, tool: Tool) -> Permission:
     """The model calls the tool. Gives its request, which is left open."""
-    runs = tool.runs
+    runs, earlier = tool.runs, provider.run.read().permissions
 
     def requests_in(state: RunState) -> list[Permission]:
-        return [each for each in state.permissions if tool.name in each.call and each != but_for]
+        return [each for each in state.permissions if each not in earlier]
 
     turn.call(tool)
     state = provider.run.until(

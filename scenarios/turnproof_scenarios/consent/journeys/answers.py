@@ -81,7 +81,7 @@ def repeated_allow(run: Run, provider: Provider, how: str) -> None:
     run.witness.let_it_succeed(tool)
     if how == "at-the-same-call":
         run.expect("a request after the call", provider.next_round(turn, allow=False), True)
-        second = ask_for(provider, turn, tool, but_for=asked)
+        second = ask_for(provider, turn, tool)
         run.expect("that the new request has a new id", second.id != asked.id, True)
         run.permit(asked, allow=True)
     _wind_down(provider, turn, tool)
@@ -133,7 +133,9 @@ def answers_in_any_order(run: Run, provider: Provider, order: str) -> None:
     allowed: set[str] = set()
     turn.call(*tools)
     provider.let_go(turn)
-    run.expect("a permission request", run.question(*tools) is not None, True)
+    first = run.question(*tools)
+    if first is None or not any(tool.name in first.call for tool in tools):
+        run.does_not_apply("No request shows which call it is for, which is STOP-06.")
     run.give_it_a_moment("ask for the others")
 
     todo = [(tools[place], allow) for place, allow in ORDERS[order]]

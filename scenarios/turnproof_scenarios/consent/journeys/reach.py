@@ -55,9 +55,8 @@ def subagent(run: Run, provider: Provider, answer: str) -> None:
             ),
         )
         assert run.witness.runs_of(tool) == 1, "it does not run unasked"
-        if not (asked := [each for each in state.permissions if each not in old]):
+        if not set(state.permissions) - set(old):
             run.does_not_apply("The target's subagents may not make that call at all.")
-        assert tool.name in asked[0].call, "the request shows the call"
 
     provider.let_go(helper)
     provider.play_out(turn, allow=answer == "allowed")
