@@ -44,6 +44,17 @@ class Column:
     cells: dict[str, Cell]
 
     @property
+    def label(self) -> str:
+        """Without a package's scope."""
+        return self.name.rpartition("/")[2] if self.name.startswith("@") else self.name
+
+    @property
+    def edition(self) -> str:
+        """Its version, and a warning if a pass may rest on a few of the rule's cases."""
+        is_partial = any(run.report.selection.scenarios or run.report.shard for _, run in self.runs)
+        return f"{self.version}, in part" if is_partial else self.version
+
+    @property
     def summary(self) -> str:
         tally = Counter(cell.state for cell in self.cells.values())
         rules = ", ".join(f"{tally[state]} {state}" for state in _LEGEND if tally[state])
@@ -140,7 +151,7 @@ def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:
 
 
 def _markdown(board: Scoreboard) -> Iterator[str]:
-    names = [markdown(f"{each.name} {each.version}") for each in board.columns]
+    names = [markdown(f"{each.label} {each.edition}") for each in board.columns]
     yield ", ".join(f"{sign} {state}" for state, sign in _LEGEND.items()) + "\n"
     yield _row(["Rule", "Basis", *names])
     yield _row(["---"] * (len(names) + 2))
