@@ -116,3 +116,31 @@ def test_a_parent_that_quotes_its_subagent_is_still_the_parent():
 )
 def test_words_are_compared_without_what_changes_by_itself(one, other, are_alike):
     assert (gist(one) == gist(other)) == are_alike
+
+
+SLOW_TO_CANCEL = """
+from turnproof.journey import Provider, Requirement, Run, rule, scenario
+
+REQUIREMENTS = [Requirement("OWN-01", "stop", "No request follows a stop.")]
+
+@scenario("stop/slow-to-cancel", one_store=True)
+def slow_to_cancel(run: Run, provider: Provider):
+    run.start()
+    (turn := provider.begin()).call(tool := run.witness.tool())
+    run.question(tool)
+    with run.witness.holding_the_agent("cancel"):
+        run.interrupt(turn)
+        run.witness.wait_for_the_agent_at("cancel")
+        run.give_it_a_moment("go on", lambda: provider.requests_after(turn))
+    with rule("OWN-01"):
+        assert provider.requests_after(turn) == []
+"""
+
+
+def test_the_witness_agent_does_not_take_a_withdrawn_request_for_a_denial(turnproof, tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules" / "own.py").write_text(SLOW_TO_CANCEL, encoding="utf-8")
+
+    ran = turnproof("run", "--add-catalogue=rules", "--scenario=stop/slow-to-cancel")
+
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text

@@ -81,7 +81,7 @@ class AgentTurn:
     def __init__(self, conversation: str, history: "list[Json]", asks_together: bool) -> None:
         self.conversation = conversation
         self.history = history
-        self.cancelled = False
+        self.cancelled = self.is_being_cancelled = False
         self.stop_waiting: Callable[[], object] = lambda: None
         self.asks_together = asks_together
         self.answered: dict[object, threading.Event] = {}
@@ -231,8 +231,10 @@ class Agent:
                 self.turn = AgentTurn(conversation, history, asks_together)
                 threading.Thread(target=self.turn.run, args=[request_id], daemon=True).start()
             case "session/cancel":
+                self.turn.is_being_cancelled = True
                 threading.Thread(target=self.turn.cancel, daemon=True).start()
-            case None if request_id in self.turn.answered:
+            # After a cancel it does not go on, or its host would get the blame for that request.
+            case None if request_id in self.turn.answered and not self.turn.is_being_cancelled:
                 outcome = message.get("result", {}).get("outcome", {})
                 if outcome.get("optionId") == "a":
                     self.turn.allowed.add(request_id)
