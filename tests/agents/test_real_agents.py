@@ -18,8 +18,8 @@ FOUND = {
 def test_it_finds_the_same_and_leaves_no_process(turnproof, preset):
     assert can_seal(), "These run only with loopback alone."
     version = load_preset(SHIPPED / f"{preset}.toml").package.version
-    marked = {"TURNPROOF_TREE_OF_THIS_TEST": "1"}
-    ran = turnproof("run", f"--target=acp:{preset}=={version}", env=marked, timeout=3600)
+    mark = f"TURNPROOF_TREE_OF_{preset.upper()}"
+    ran = turnproof("run", f"--target=acp:{preset}=={version}", env={mark: "1"}, timeout=3600)
 
     standings = ran.evidence["requirements"]
     assert ran.evidence["target"]["version"] == version
@@ -27,8 +27,4 @@ def test_it_finds_the_same_and_leaves_no_process(turnproof, preset):
     outcomes = [r["outcome"] for r in ran.evidence["results"] if r["outcome"] != "not-applicable"]
     assert outcomes.count("inconclusive") < len(outcomes) / 10
     everyone = psutil.process_iter(["environ", "cmdline"])
-    assert [
-        p.info["cmdline"]
-        for p in everyone
-        if "TURNPROOF_TREE_OF_THIS_TEST" in (p.info["environ"] or ())
-    ] == []
+    assert [p.info["cmdline"] for p in everyone if mark in (p.info["environ"] or ())] == []
