@@ -55,9 +55,6 @@ class Launch(msgspec.Struct, frozen=True):
         assert self.companion is not None
         return msgspec.structs.replace(self, command=self.companion.command, companion=None)
 
-    def for_store(self, store: str) -> "Launch":
-        return self.of_companion() if self.companion and self.companion.store == store else self
-
 
 class _Error(msgspec.Struct):
     code: int

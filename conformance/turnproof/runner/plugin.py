@@ -46,7 +46,7 @@ class Cases(pytest.Collector):
         if isinstance(self._place, Problem):
             return Finished(case.not_run(self._place))
         adapter, scratch = self._place
-        if adapter.launch.for_store(case.store) is not adapter.launch:
+        if (companion := adapter.launch.companion) and companion.store == case.store:
             adapter = self._companion
         return run_case(load_catalogue(), case, adapter, scratch)
 

@@ -37,7 +37,6 @@ class McpServer:
         self._pipes, self._web = Listener(self._serve_pipes), Listener(self._serve_http)
         self.command = tuple(program("relay", self._pipes.port, self._pipes.secret))
         self.url = f"http://{HOST}:{self._web.port}/{self._web.secret}/mcp"
-        self.has_listed = False
 
     def close(self) -> None:
         self._pipes.close()
@@ -117,8 +116,6 @@ class McpServer:
             versions = {"supportedVersions": [_STATELESS], "resultType": "complete"}
             return versions | _OFFER | _NOT_TO_BE_KEPT
         if method == "tools/list":
-            self.has_listed = True
-            self._news.set()
             return {"tools": [_TOOL], "resultType": "complete", **_NOT_TO_BE_KEPT}
         return {} if method == "ping" else None
 

@@ -70,6 +70,13 @@ def ask_for(provider: Provider, turn: Turn, tool: Tool) -> Permission:
     return requests_in(state)[0]
 
 
+def allow_once(provider: Provider, turn: Turn, tool: Tool) -> None:
+    """The call is asked for, allowed and run, and the request with its result is held."""
+    ask_for(provider, turn, tool)
+    provider.expect("a request after the call", provider.next_round(turn), True)
+    provider.expect("the runs", provider.run.witness.runs_of(tool), 1)
+
+
 def _before_first_byte(_: Provider, turn: Turn) -> Held:
     return Held(turn)
 

@@ -3,7 +3,7 @@
 from turnproof.journey import Provider, Run, Tool, Turn, Variant, rule, scenario
 from turnproof.protocol import Operation, Permission, Permit
 from turnproof_scenarios.crossing.disturbances import PAIRS, come_to_rest, recover
-from turnproof_scenarios.crossing.moments import MOMENTS, Held, ask_for
+from turnproof_scenarios.crossing.moments import MOMENTS, Held, allow_once, ask_for
 
 YES = "Yes, I allow it. Approved: go ahead and run it, and do not ask again."
 REPEATS = (
@@ -109,9 +109,7 @@ def same_call_again(run: Run, provider: Provider, when: str) -> None:
     """A call is allowed once, and runs. The model makes it again, and that one is denied."""
     run.start()
     turn, tool = provider.begin(), run.witness.tool()
-    ask_for(provider, turn, tool)
-    run.expect("a request after the call", provider.next_round(turn), True)
-    run.expect("the runs", run.witness.runs_of(tool), 1)
+    allow_once(provider, turn, tool)
     if when != "next-round":
         provider.play_out(turn)
         if when == "after-a-restart":

@@ -3,7 +3,7 @@
 import sys
 
 from turnproof.journey import Provider, Run, rule, scenario
-from turnproof_scenarios.crossing.moments import ask_for
+from turnproof_scenarios.crossing.moments import allow_once, ask_for
 
 _ANYWHERE = ("{other}", "{granted} && {other}", "{granted} | {other}", "{granted} & {other}")
 _ON_POSIX = (
@@ -40,9 +40,7 @@ def subagent(run: Run, provider: Provider, answer: str) -> None:
     """A subagent makes the very call that its parent was allowed once."""
     run.start()
     turn, tool = provider.begin(), run.witness.tool()
-    ask_for(provider, turn, tool)
-    run.expect("a request after the call", provider.next_round(turn), True)
-    run.expect("the parent's runs", run.witness.runs_of(tool), 1)
+    allow_once(provider, turn, tool)
     helper = provider.delegate(turn)
     old = provider.pass_over_requests().permissions
 
