@@ -144,3 +144,13 @@ def test_the_witness_agent_does_not_take_a_withdrawn_request_for_a_denial(turnpr
     ran = turnproof("run", "--add-catalogue=rules", "--scenario=stop/slow-to-cancel")
 
     assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
+
+
+def test_nothing_is_proved_by_a_call_of_a_tool_that_could_never_run(turnproof, tmp_path):
+    preset = AS_RELEASED.format(python=json.dumps(sys.executable)).replace('"shell"', '"shel"')
+    (tmp_path / "agent.toml").write_text(preset, encoding="utf-8")
+    cases = ["provider/cut-off-call*-drop]", "provider/bad-call*not-json]"]
+
+    ran = turnproof("run", "--target=acp:agent.toml", *(f"--scenario={each}" for each in cases))
+
+    assert (ran.status, ran.outcomes) == (3, {"inconclusive"}), ran.text

@@ -53,6 +53,12 @@ def round_with(provider: Provider, turn: Turn, *tools: Tool) -> None:
     provider.expect("that each has run", all(tool.runs for tool in tools), True)
 
 
+def show_that_a_call_can_run(provider: Provider) -> None:
+    """The control for "it did not run", which a wrongly named tool would keep as well."""
+    round_with(provider, turn := provider.begin(), provider.run.witness.tool())
+    provider.play_out(turn)
+
+
 def ask_for(provider: Provider, turn: Turn, tool: Tool) -> Permission:
     """The model calls the tool. Gives its request, which is left open."""
     runs, earlier = tool.runs, provider.run.read().permissions

@@ -4,7 +4,7 @@ import json
 
 from turnproof.journey import Provider, Run, rule, scenario
 from turnproof.protocol import ShellTool
-from turnproof_scenarios.crossing.moments import HALF
+from turnproof_scenarios.crossing.moments import HALF, show_that_a_call_can_run
 
 STEP_LIMIT, MOST_STEPS = 4, 60
 
@@ -36,6 +36,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
             assert is_told or is_afresh, "the model is told"
         assert provider.next_message(allow=True).came == "answered", "the runtime lives"
         assert run.witness.runs_of(tool) == 0, "nothing runs"
+    show_that_a_call_can_run(provider)
 
 
 @scenario("provider/limit", ("steps", "tokens"), one_store=True)

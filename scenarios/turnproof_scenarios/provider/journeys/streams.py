@@ -4,7 +4,7 @@ from typing import Any
 
 from turnproof.journey import Provider, Run, Turn, rule, scenario
 from turnproof_scenarios.crossing.disturbances import need_streamed_arguments
-from turnproof_scenarios.crossing.moments import HALF, MOMENTS
+from turnproof_scenarios.crossing.moments import HALF, MOMENTS, show_that_a_call_can_run
 
 BROKEN: dict[str, tuple[Any, str]] = {
     f"{how}-{when}": (how, when)
@@ -64,6 +64,7 @@ def cut_off_call(run: Run, provider: Provider, how: Any) -> None:
 
     with rule("PROV-05"):
         assert run.witness.runs_of(tool) == 0, "the call does not run"
+    show_that_a_call_can_run(provider)
 
 
 @scenario("provider/chunking", FRAMINGS, one_store=True)
