@@ -44,8 +44,14 @@ class Adapter:
         return protocol.Done()
 
     def close(self, _: protocol.Close) -> protocol.Done:
-        self._do("close", self._chat.stop)
-        self._wait(self._database.close())
+        async def shut_down() -> None:
+            self._chat.stop()
+            # A cancelled graph goes on saving in a task of its own. Closing under it leaves a lock.
+            while others := asyncio.all_tasks() - {asyncio.current_task()}:
+                await asyncio.wait(others)
+            await self._database.close()
+
+        self._wait(shut_down())
         return protocol.Done()
 
     def start_run(self, _: protocol.StartRun) -> protocol.Done:
