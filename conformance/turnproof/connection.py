@@ -14,6 +14,7 @@ from turnproof.process.pausing import groups_under, paused, unread_bytes
 from turnproof.process.pipes import LineReader, LineTooLong, Tail, Writer
 from turnproof.process.sealing import sealed
 from turnproof.process.tree import ProcessTree
+from turnproof.tenure import HOME_VARIABLE, Tenure
 from turnproof.wire import messages
 from turnproof.wire.messages import PROTOCOL_VERSION, Hello, Identity, Message, Refusal, Verb
 from turnproof_reports.text import shell_command, shorten
@@ -50,6 +51,10 @@ class Launch(msgspec.Struct, frozen=True):
     companion: Companion | None = None
     is_sealed: bool = False
     """The adapter has loopback alone. So must the process that plays its witness."""
+    is_greeted_once: bool = False
+    """Its `hello` starts the target, only to ask. After a restart the first answer stands."""
+    serves_several_cases: bool = False
+    """The target is kept running after a case that has ended well."""
 
     def of_companion(self) -> "Launch":
         assert self.companion is not None
@@ -59,6 +64,7 @@ class Launch(msgspec.Struct, frozen=True):
 class _Error(msgspec.Struct):
     code: int
     message: str
+    data: Any = None
 
 
 class _Incoming(msgspec.Struct):
@@ -76,7 +82,7 @@ _decode = msgspec.json.Decoder(_Incoming).decode
 class Connection:
     """Starts the adapter and greets it. After an AdapterFault it is closed."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, known: Identity | None = None) -> None:
         self._limit_s = launch.call_limit_s
         self._strict = launch.strict
         self._last_id = 0
@@ -103,7 +109,7 @@ class Connection:
         self._responses = LineReader(self._tree.stdout, messages.MAX_LINE_BYTES)
         self._log = Tail(self._tree.stderr)
         try:
-            self.identity = self._greet()
+            self.identity = known or self._greet()
         except BaseException:
             self.kill()
             raise
@@ -307,8 +313,8 @@ class Connection:
 class Adapter:
     """A connection that is made when it is needed, and made again after a fault."""
 
-    def __init__(self, launch: Launch) -> None:
-        self.launch = launch
+    def __init__(self, launch: Launch, tenure: Tenure | None = None) -> None:
+        self.launch, self.tenure = launch, tenure
         self._connection: Connection | None = None
         self._earlier_log = ""
         self.starts = 0
@@ -317,8 +323,19 @@ class Adapter:
         if self._connection is None or self._connection.closed:
             self.starts += 1
             self._earlier_log = self.take_log()
-            self._connection = Connection(self.launch)
+            earlier = self._connection if self.launch.is_greeted_once else None
+            home = {HOME_VARIABLE: str(self.tenure.home)} if self.tenure else {}
+            launch = msgspec.structs.replace(self.launch, env=self.launch.env | home)
+            self._connection = Connection(launch, earlier.identity if earlier else None)
         return self._connection
+
+    def begin_afresh(self, scratch: Path) -> Tenure:
+        self.close()
+        self.take_log()
+        if self.tenure is not None:
+            self.tenure.end()
+        self.tenure = Tenure(scratch)
+        return self.tenure
 
     def call(self, request: Message) -> Message:
         return self.connection().call(request)
@@ -348,6 +365,8 @@ def _error_answer(method: str, error: _Error) -> Inconclusive:
             f"The adapter does not know the verb `{method}`.",
             "Implement it, or stop declaring the profile or capability that needs it.",
         )
+    if isinstance(error.data, dict) and isinstance(advice := error.data.get("next"), str):
+        return CallFailed(method, shorten(error.message, 1000), shorten(advice, 400))
     return CallFailed(method, shorten(error.message, 600))
 
 

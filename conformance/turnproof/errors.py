@@ -28,10 +28,11 @@ class Inconclusive(TurnproofError):
 class CallFailed(Inconclusive):
     """The adapter is well, and reports a crash in place of an answer."""
 
-    def __init__(self, method: str, said: str) -> None:
+    def __init__(self, method: str, said: str, advice: str | None = None) -> None:
         super().__init__(
-            f"The adapter answered `{method}` with an error: {said}",
-            "Fix the crash in the adapter or the target. If the target merely said no, return a "
+            said if advice else f"The adapter answered `{method}` with an error: {said}",
+            advice
+            or "Fix the crash in the adapter or the target. If the target merely said no, return a "
             "result with a `problem`.",
         )
         self.said = said

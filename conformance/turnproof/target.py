@@ -1,10 +1,10 @@
 """From `--target` and `-- COMMAND` to the adapter that is started."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from turnproof.connection import Launch
 from turnproof.errors import BadInput, did_you_mean
@@ -14,6 +14,15 @@ from turnproof_reports.text import shell_command
 
 PYTHON = "{python}"
 Say = Callable[[str], None]
+
+
+class Starter(NamedTuple):
+    package: str
+    """Its folder `starter` has a template for each file."""
+    files: Mapping[str, Sequence[str]]
+    """For each language. The first is the one that the target's name has."""
+    profiles: tuple[str, ...]
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,10 @@ class Target:
     """The Python package that it is, which a wheel must hold to be its artifact."""
     source: ClassVar[Literal["package", "given"] | None] = None
     """What mutants patch: its `package`, the folder that `--source` gives, or nothing."""
+    first_link: ClassVar[tuple[str, str] | None] = None
+    """For `doctor`: a name for what an answer to `hello` shows, and that in words."""
+    starter: ClassVar[Starter | None] = None
+    """What `init --target` writes in place of an adapter."""
 
     def check(self) -> None:
         """Raises BadInput for a bad request, before any work. By default it takes no more words."""

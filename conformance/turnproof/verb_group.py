@@ -10,6 +10,8 @@ from turnproof.session.driver import Driver, drivers_of
 
 HINT = "hint"
 """The name of a trial's step whose text `doctor` shows."""
+LINK = "link"
+"""The name of a trial's step that tells `doctor` of one more thing that works."""
 
 
 class Trial(NamedTuple):

@@ -22,7 +22,7 @@ from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof.session.playthrough import Playthrough
 from turnproof.session.recorder import Recorder
-from turnproof.verb_group import HINT, Trial, drivers_for, verb_groups, verbs_of
+from turnproof.verb_group import HINT, LINK, Trial, drivers_for, verb_groups, verbs_of
 from turnproof.wire.messages import VERBS, Store
 from turnproof_reports.evidence import Problem, Selection
 from turnproof_reports.prose import isolation_words, problem_lines
@@ -38,6 +38,7 @@ def doctor_command(settings: Settings) -> None:
     _ok(f"turnproof {turnproof.__version__} on Python {host.python}, {host.os} {host.arch}")
     _ok(f"pytest {version('pytest')} with pytest-xdist {version('pytest-xdist')}")
     _ok(f"{len(catalogue.requirements)} requirements in {len(catalogue.scenarios)} scenarios")
+    subject = "hello"
     with interruptible():
         try:
             launch = replace(settings.target.prepare(echo), strict=True)
@@ -46,9 +47,13 @@ def doctor_command(settings: Settings) -> None:
             if kept_apart := settings.target.isolation(launch):
                 _ok(f"It has {isolation_words(kept_apart)}")
             with closing(Adapter(launch)) as adapter:
+                if first_link := settings.target.first_link:
+                    subject = first_link[0]
+                    adapter.connection()
+                    _ok(f"{subject:12} {first_link[1]}")
                 healthy = _examine(adapter)
         except Inconclusive as error:
-            healthy = _complain("hello", error)
+            healthy = _complain(subject, error)
     if not healthy:
         sys.exit(Inconclusive.exit_status)
     echo(f"\nThe adapter works. No rule was judged; next:  {settings.command_line('run')}")
@@ -85,11 +90,11 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
             if in_full and verb not in answered:
                 _ok(f"{verb:12} {shorten(step.answer, 75)}")
             answered.add(verb)
-        for hint in (step.answer for step in recorder.steps if step.call == HINT and in_full):
-            if hint not in hints:
-                hints.add(hint)
-                first, *rest = hint.split("\n")
-                _note(first)
+        for step in recorder.steps:
+            if in_full and step.call in (HINT, LINK) and step.answer not in hints:
+                hints.add(step.answer)
+                first, *rest = step.answer.split("\n")
+                (_ok if step.call == LINK else _note)(first)
                 for line in rest:
                     echo(f"        {printable(line)}")
         if isinstance(error, NoSuchThing):

@@ -7,15 +7,22 @@ import click
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.console import echo
 from turnproof.config import find_config
-from turnproof.errors import BadInput
+from turnproof.errors import BadInput, no_such
+from turnproof.registry import load_part, names_of
 from turnproof.runner.plan import check_selection
-from turnproof.starter.files import ADAPTERS, starter_files
+from turnproof.starter.files import ADAPTERS, starter_files, target_files
+from turnproof.target import Starter, Target, plain_name
 from turnproof_reports.evidence import Selection
 
 
 @click.command("init")
+@click.option("--target", metavar="KIND", help="ag-ui or acp, which need no adapter.")
 @click.option(
-    "--profile", "profiles", multiple=True, metavar="P", help="The default is monitor. Repeatable."
+    "--profile",
+    "profiles",
+    multiple=True,
+    metavar="P",
+    help="The default is all of a target's, and for an adapter monitor. Repeatable.",
 )
 @click.option(
     "--language",
@@ -23,11 +30,18 @@ from turnproof_reports.evidence import Selection
     default="python",
     show_default=True,
 )
-def init_command(*, profiles: tuple[str, ...], language: str) -> None:
-    """Write a starter adapter, a config, a pytest file, a release policy and a CI workflow."""
-    catalogue, chosen = load_catalogue(), tuple(name.lower() for name in profiles or ["monitor"])
+def init_command(*, target: str | None, profiles: tuple[str, ...], language: str) -> None:
+    """Write a target's file or an adapter, a config, a pytest file, a policy and a CI workflow."""
+    catalogue, chosen = load_catalogue(), tuple(name.lower() for name in profiles)
     check_selection(catalogue, Selection(profiles=chosen))
-    files = starter_files(catalogue, chosen, language)
+    if target is None:
+        files = starter_files(catalogue, chosen or ["monitor"], language)
+        advice = (
+            f"{ADAPTERS[language]} passes each verb to a stand-in, until it calls your runtime."
+        )
+    else:
+        starter = _starter_of(kind := plain_name(target), chosen)
+        files, advice = target_files(catalogue, kind, starter, chosen, language), starter.advice
     config = find_config(Path.cwd())[1]
     taken = [name for name in files if Path(name).exists() or Path(name).is_symlink()]
     if taken := taken or ([config.name] if config and config.parent == Path.cwd() else []):
@@ -39,5 +53,16 @@ def init_command(*, profiles: tuple[str, ...], language: str) -> None:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(content)
         echo(f"Wrote {name}")
-    echo(f"\n{ADAPTERS[language]} passes each verb to a stand-in, until it calls your runtime.")
-    echo("next:  turnproof doctor")
+    echo(f"\n{advice}\nnext:  turnproof doctor")
+
+
+def _starter_of(kind: str, profiles: tuple[str, ...]) -> Starter:
+    every = {name: load_part("targets", name, Target).starter for name in names_of("targets")}
+    starters: dict[str, Starter] = {name: starter for name, starter in every.items() if starter}
+    if kind not in starters:
+        advice = f"Use {' or '.join(starters)}, or leave --target out to get an adapter."
+        raise no_such("starter", kind, starters, advice)
+    if foreign := [name for name in profiles if name not in starters[kind].profiles]:
+        advice = f"Use {', '.join(starters[kind].profiles)}."
+        raise BadInput(f"A target of the kind {kind} has no profile {foreign[0]}.", advice)
+    return starters[kind]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.source import rule_blocks
@@ -19,7 +20,8 @@ from turnproof.verb_group import drivers_for
 from turnproof_reports.evidence import Break, Problem, Result, Trace
 from turnproof_reports.text import shorten
 
-_MOST_SAID = 600
+_MOST_SAID, _FRESH_TRIES = 600, 2
+_BAD = ("failed", "inconclusive")
 
 
 class Finished(msgspec.Struct):
@@ -29,6 +31,48 @@ class Finished(msgspec.Struct):
 
 
 def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> Finished:
+    """What goes wrong after other cases counts only if it does on a fresh start too."""
+    if not adapter.launch.serves_several_cases:
+        return _run_once(catalogue, case, adapter, scratch)
+    first, was_fresh = _run_in_tenure(catalogue, case, adapter, scratch)
+    if was_fresh or first.result.outcome not in _BAD:
+        return first
+    is_a_break = first.result.outcome == "failed"
+    for _try in range(_FRESH_TRIES if is_a_break else 1):
+        adapter.begin_afresh(scratch)
+        again, _ = _run_in_tenure(catalogue, case, adapter, scratch)
+        if again.result.outcome == "failed":
+            break
+    else:
+        again = _in_doubt(first) if is_a_break else again
+    again.result.started_at = began = first.result.started_at or time.time()
+    again.result.duration_s = round(time.time() - began, 4)
+    return again
+
+
+def _run_in_tenure(
+    catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path
+) -> tuple[Finished, bool]:
+    if (tenure := adapter.tenure) is None or tenure.is_over:
+        tenure = adapter.begin_afresh(scratch)
+    tenure.cases += 1
+    finished = _run_once(catalogue, case, adapter, scratch)
+    tenure.is_spoilt = finished.result.outcome in _BAD
+    return finished, tenure.cases == 1
+
+
+def _in_doubt(broken: Finished) -> Finished:
+    """The witness saw the break, so it is no pass. Yet an earlier case may have caused it."""
+    problem = Problem(
+        f"It broke {broken.result.violated} after other cases, and not on {_FRESH_TRIES} fresh "
+        "starts. The steps are those of the break.",
+        "Look for a race, or for state that conversations share. Or set fresh = true in its file.",
+    )
+    result = replace(broken.result, outcome="inconclusive", problem=problem, held=())
+    return replace(broken, result=replace(result, violated=None, failure=None, also=[]))
+
+
+def _run_once(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> Finished:
     scenario = catalogue.scenarios[case.scenario]
     variant, arguments = next(pair for pair in scenario.variants() if pair[0].name == case.variant)
 
@@ -56,7 +100,7 @@ def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) 
         requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
     trace = Trace(id=case.id, steps=recorder.steps, log=adapter.take_log(), requests=requests)
     trace = without_passwords(trace)
-    if result.outcome in ("failed", "inconclusive"):
+    if result.outcome in _BAD:
         result.said = _news_in(without_passwords(playthrough.said), trace.log, result.problem)
     return Finished(result, trace, timed_out=isinstance(ending, AdapterSilent))
 

@@ -3,11 +3,12 @@
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from turnproof.catalogue.scenario import AGENT, PEER, Variant
 from turnproof.connection import Adapter
-from turnproof.errors import Inconclusive
+from turnproof.errors import Inconclusive, NoSuchThing
 from turnproof.session.driver import Driver
 from turnproof.session.recorder import REPORT_IT, CallRefused, Recorder, RuleBroken, current
 from turnproof.session.session import Session
@@ -45,7 +46,8 @@ class Playthrough:
         if self._session is not None:
             if self.ending or self.recorder.breaks:
                 self.said = self._own_words(self._session)
-            closing = self._ending_of(self._session.finish)
+            went_well = isinstance(self.ending, NoSuchThing | None) and not self.recorder.breaks
+            closing = self._ending_of(partial(self._session.finish, went_well=went_well))
             self.ending = self.ending or closing
         clearing = self._ending_of(self._storage.clear)
         self.ending = self.ending or clearing

@@ -97,7 +97,7 @@ class Session:
 
     def use_another_adapter(self, env: Mapping[str, str]) -> None:
         launch = self.adapter.launch
-        self.adapter = Adapter(replace(launch, env={**launch.env, **env}))
+        self.adapter = Adapter(replace(launch, env={**launch.env, **env}), self.adapter.tenure)
         self._adapters.append(self.adapter)
         self.leftovers.callback(self.adapter.close)
 
@@ -112,12 +112,12 @@ class Session:
             vars(driver).update({name: copies.get(id(it), it) for name, it in vars(driver).items()})
         return other
 
-    def finish(self) -> None:
+    def finish(self, *, went_well: bool = False) -> None:
         with self.leftovers:
             self._tell_drivers("finish")
             if self.adapter.running and self.adapter.connection().is_in_a_call:
                 self.adapter.kill()
-            elif self.adapter.running:
+            elif self.adapter.running and not (went_well and self.adapter.tenure):
                 self.adapter.call(Close())
 
     def last_words(self) -> str | None:

@@ -1,7 +1,8 @@
 """Fills in the templates. Each verb's function and comment come from the protocol's own types."""
 
+import os
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 import jinja2
@@ -9,11 +10,12 @@ from msgspec.structs import fields
 
 import turnproof
 from turnproof.catalogue.loading import Catalogue
+from turnproof.target import PYTHON, Starter
 from turnproof.verb_group import verb_groups, verbs_of
 from turnproof.wire.messages import VERBS, Message, Verb
 from turnproof_reports.gate.policy import FILE_NAME
 
-ADAPTERS = {"python": "adapter.py", "javascript": "adapter.mjs"}
+ADAPTERS = {"python": "adapter.py", "javascript": "adapter.mjs", "typescript": "adapter.mjs"}
 
 
 def starter_files(catalogue: Catalogue, chosen: Sequence[str], language: str) -> dict[str, bytes]:
@@ -33,20 +35,46 @@ def starter_files(catalogue: Catalogue, chosen: Sequence[str], language: str) ->
         "unwritten": [verb for group in strangers for verb in chain(*group.verbs.values())],
         "capabilities": [name for each in stand_ins for name in each.get("capabilities", ())],
         "hello": [name for each in stand_ins for name in each.get("hello", ())],
-        "catalogue_version": catalogue.version,
-        "version": turnproof.__version__,
     }
+    own = {ADAPTERS[language]: ADAPTERS[language]}
+    return _filled(own, values | {"target": None}, catalogue)
+
+
+def target_files(
+    catalogue: Catalogue, kind: str, starter: Starter, chosen: Sequence[str], language: str
+) -> dict[str, bytes]:
+    """For a target that needs no adapter."""
+    names = starter.files.get(language) or next(iter(starter.files.values()))
+    environments = [".venv/Scripts/python.exe", ".venv/bin/python", "venv/bin/python"]
+    values = {
+        "target": f"{kind}:{names[0]}",
+        "profiles": list(chosen or starter.profiles),
+        "limited": bool(chosen),
+        "language": language,
+        "python": next(filter(os.path.exists, environments), PYTHON),
+    }
+    own = {name: name.replace(".mjs", ".ts") for name in names}
+    return _filled(own, values, catalogue, jinja2.PackageLoader(starter.package, "starter"))
+
+
+def _filled(
+    own: Mapping[str, str],
+    values: Mapping[str, object],
+    catalogue: Catalogue,
+    *loaders: jinja2.BaseLoader,
+) -> dict[str, bytes]:
+    """Its `own` files, each with its template's name, and those that every starter has."""
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("turnproof.starter"),
+        loader=jinja2.ChoiceLoader([*loaders, jinja2.PackageLoader("turnproof.starter")]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    paths = [ADAPTERS[language], "turnproof.toml", "test_turnproof.py", FILE_NAME]
-    paths.append(".github/workflows/turnproof.yml")
+    templates.globals.update(catalogue_version=catalogue.version, version=turnproof.__version__)
+    usual = ["turnproof.toml", "test_turnproof.py", FILE_NAME, ".github/workflows/turnproof.yml"]
     return {
-        path: templates.get_template(f"{path.rpartition('/')[2]}.jinja").render(values).encode()
-        for path in paths
+        path: templates.get_template(f"{name}.jinja").render(values).encode()
+        for path, name in {**own, **{path: path.rpartition("/")[2] for path in usual}}.items()
     }
 
 

@@ -182,6 +182,9 @@ class Identity(Message, frozen=True, kw_only=True):
         ShellTool | None, Meta(description="Under `subagents`. Its `argument` takes the prompt.")
     ] = None
     can_leave: Annotated[bool, Meta(description="The adapter has the verb `leave`.")] = False
+    stops_in_silence: Annotated[
+        bool, Meta(description="`interrupt` only hangs up, so the target gets time to notice.")
+    ] = False
     notes: Annotated[
         dict[str, str], Meta(max_length=256, description="For a rule, a remark beside its verdict.")
     ] = {}

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import msgspec
 
+from turnproof.errors import Inconclusive
 from turnproof.wire.messages import NOTIFICATIONS, VERBS, Message, Problem, Refusal
 
 _served: list[IO[bytes]] = []
@@ -80,11 +81,13 @@ def _respond(adapter: object, line: bytes) -> dict[str, Any]:
         result: object = msgspec.Raw(msgspec.json.encode(getattr(adapter, request.method)(params)))
     except Refused as refused:
         result = refused.refusal
+    except Inconclusive as error:
+        return _error(request.id, -32603, error.cause, data={"next": error.next_step})
     except Exception as error:
         traceback.print_exc(file=sys.stderr)
         return _error(request.id, -32603, f"{type(error).__name__}: {error}")
     return {"jsonrpc": "2.0", "id": request.id, "result": result}
 
 
-def _error(request_id: int | str | None, code: int, message: str) -> dict[str, Any]:
-    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
+def _error(request_id: int | str | None, code: int, message: str, **more: Any) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message, **more}}

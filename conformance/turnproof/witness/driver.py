@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
 from typing import Literal
 
 from turnproof.errors import Inconclusive, NoSuchThing
@@ -11,6 +10,7 @@ from turnproof.wire.messages import McpAddress, Witness
 from turnproof.witness.agents import Point
 from turnproof.witness.cues import CUE
 from turnproof.witness.exchange import Exchange
+from turnproof.witness.model import ModelAddress
 from turnproof.witness.record import received, remarks
 from turnproof.witness.stand_ins import StandIns
 from turnproof.witness.tools import Manner, Tool
@@ -29,19 +29,19 @@ class WitnessDriver:
     """Plays the model, the agent and the tools, and sees what the target does with them."""
 
     def __init__(self, session: Session) -> None:
-        self._stand_ins = StandIns(session.identity.gated_tool, session.news)
+        kept = tenure.keep(ModelAddress) if (tenure := session.adapter.tenure) else None
+        self._stand_ins = StandIns(session.identity.gated_tool, session.news, kept)
         session.leftovers.callback(self._stand_ins.close)
         self.agents, self.tool_program = self._stand_ins.agents, self._stand_ins.tools.program
         self.model = self._stand_ins.model
         self.address = Witness(agent=tuple(self.agents.command), model=self.model.url)
         self._recorder, self._waiter = session.recorder, session.waiter
-        self._numbers = count(1)
         self._has_a_shell = bool(session.identity.shell_tool or not session.identity.probe_tool)
         self._folder = session.storage.root
 
     def message(self) -> str:
         """The text of a new message. The model knows it by the cue in it, such as msg0001."""
-        return f"Handle msg{next(self._numbers):04}"
+        return f"Handle {self.model.address.new_cue()}"
 
     def tool(
         self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
@@ -125,6 +125,13 @@ class WitnessDriver:
         runs = {name: t.runs for name, t in self._stand_ins.tools.by_name.items() if t.runs}
         self.note("witness: count every tool", self._recorder.wording.value(runs))
         return runs
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether a tool is at work, or a model request is open with no end to its answer."""
+        tools = self._stand_ins.tools.by_name.values()
+        is_at_work = any(tool.runs and not tool.has_ended for tool in tools)
+        return is_at_work or not all(each.closed or each.ending for each in self.model.requests)
 
     def let_it_succeed(self, tool: Tool) -> None:
         """Has a tool that stays exit with status 0."""

@@ -38,6 +38,9 @@ class Listener:
             socket.create_connection((HOST, self.port), timeout=5).close()
         self._acceptor.join(5)
         self._socket.close()
+        self.hang_up_on_all()
+
+    def hang_up_on_all(self) -> None:
         for connection in list(self._connections):
             hang_up(connection)
 

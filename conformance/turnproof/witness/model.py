@@ -9,6 +9,7 @@ import re
 import socket
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 
@@ -22,8 +23,26 @@ from turnproof.witness.model_format import ModelError, ModelFormat, as_json
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
+class ModelAddress:
+    """It may outlive a case, since a target that is kept running goes on using it."""
+
+    def __init__(self) -> None:
+        self.serve: Callable[[socket.socket], object] | None = None
+        self.listener = Listener(lambda connection: self.serve and self.serve(connection))
+        self.cues: list[str] = []
+
+    def new_cue(self) -> str:
+        self.cues.append(f"msg{len(self.cues) + 1:04}")
+        return self.cues[-1]
+
+    def close(self) -> None:
+        self.listener.close()
+
+
 class ScriptedModel:
-    def __init__(self, news: threading.Event, shell_tool: ShellTool | None) -> None:
+    def __init__(
+        self, news: threading.Event, shell_tool: ShellTool | None, kept: ModelAddress | None = None
+    ) -> None:
         self.requests: list[Exchange] = []
         self.exchanges: list[Exchange] = []
         """Those that open a Turn, or do so again."""
@@ -48,7 +67,9 @@ class ScriptedModel:
         self._lock = threading.Lock()
         self._news = news
         self._shell_tool = shell_tool
-        self._listener = Listener(self._serve)
+        self.address, self._is_kept = kept or ModelAddress(), kept is not None
+        self.address.serve, self._listener = self._serve, self.address.listener
+        self._earlier_cues = set(self.address.cues)
         self.url = f"http://{HOST}:{self._listener.port}/{self._listener.secret}/v1"
 
     def request_for(self, cue: str) -> Exchange | None:
@@ -78,7 +99,11 @@ class ScriptedModel:
                     _answer_plainly(exchange)
 
     def close(self) -> None:
-        self._listener.close()
+        self.address.serve = None
+        if self._is_kept:
+            self._listener.hang_up_on_all()
+        else:
+            self.address.close()
 
     def _serve(self, connection: socket.socket) -> None:
         try:
@@ -89,7 +114,10 @@ class ScriptedModel:
         if exchange is None:
             return
         with self._lock:
-            self._take(exchange)
+            if exchange.cue in self._earlier_cues:
+                exchange.refuse("bad-request", "That case is over.")
+            else:
+                self._take(exchange)
         self._news.set()
         await_close(connection)
         exchange.close()

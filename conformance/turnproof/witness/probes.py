@@ -2,12 +2,13 @@
 
 import socket
 import threading
+from contextlib import suppress
 from functools import partial
 from http.client import HTTPException
 from urllib.parse import quote
 
 from turnproof.witness import http
-from turnproof.witness.listener import HOST, Listener, await_close, nudge
+from turnproof.witness.listener import HOST, Listener, await_close
 from turnproof.witness.programs.tool import NOISE
 from turnproof.witness.tools import STAYING, Tool, ToolProcess
 
@@ -35,7 +36,7 @@ class Probes:
         tool = self._tools[name]
         status = 500 if tool.manner == "failing" else 200
         answer = http.response(status, _output_of(tool), {"Content-Type": _TEXT})
-        call = ToolProcess("call", partial(nudge, connection, answer))
+        call = ToolProcess("call", partial(_answer, connection, answer))
         tool.processes.append(call)
         self._news.set()
         try:
@@ -49,6 +50,13 @@ class Probes:
 
 
 _TEXT = "text/plain; charset=utf-8"
+
+
+def _answer(connection: socket.socket, answer: bytes) -> None:
+    """And ends it, so that the simplest of probes can read to the end."""
+    with suppress(OSError):
+        connection.sendall(answer)
+        connection.shutdown(socket.SHUT_WR)
 
 
 def _output_of(tool: Tool) -> str:

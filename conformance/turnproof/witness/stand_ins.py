@@ -7,15 +7,20 @@ from threading import Event
 from turnproof.wire.messages import ShellTool
 from turnproof.witness.agents import Agents
 from turnproof.witness.mcp import McpServer
-from turnproof.witness.model import ScriptedModel
+from turnproof.witness.model import ModelAddress, ScriptedModel
 from turnproof.witness.probes import Probes
 from turnproof.witness.tools import Tools
 
 
 class StandIns:
-    def __init__(self, shell_tool: ShellTool | None = None, news: Event | None = None) -> None:
+    def __init__(
+        self,
+        shell_tool: ShellTool | None = None,
+        news: Event | None = None,
+        kept: ModelAddress | None = None,
+    ) -> None:
         self.news = news or Event()
-        self.model = ScriptedModel(self.news, shell_tool)
+        self.model = ScriptedModel(self.news, shell_tool, kept)
         self.agents = Agents(self.news, self.model.url)
         self.tools = Tools(self.news)
         self._on_demand = ExitStack()

@@ -53,6 +53,7 @@ def _lost_client(provider: Provider, _: Held) -> None:
 
 
 def _kill(provider: Provider, _: Held) -> None:
+    provider.give_it_a_moment("save")  # or the verdict is that of a race with a buffered write
     provider.kill()
 
 

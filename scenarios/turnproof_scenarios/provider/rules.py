@@ -3,6 +3,7 @@
 from functools import partial
 
 from turnproof.journey import Requirement
+from turnproof_scenarios.stop.rules import AG_UI_CANCELLED
 
 _provider = partial(Requirement, profile="provider", since=3)
 _ACP_STOP_REASONS = (("acp", "https://agentclientprotocol.com/protocol/prompt-turn#stop-reasons"),)
@@ -55,7 +56,7 @@ REQUIREMENTS = (
         text="A Turn that a limit on steps or tokens ends does not read as completed.",
         capability="step-limit",
         kept="Give each limit an ending of its own.",
-        protocols=_ACP_STOP_REASONS,
+        protocols=(*_ACP_STOP_REASONS, AG_UI_CANCELLED),
     ),
     _provider(
         "PROV-09",

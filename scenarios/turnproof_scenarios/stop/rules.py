@@ -6,6 +6,10 @@ from turnproof.journey import Requirement
 
 _stop = partial(Requirement, profile="stop")
 _ACP_CANCEL = (("acp", "https://agentclientprotocol.com/protocol/prompt-turn#cancellation"),)
+AG_UI_CANCELLED = (
+    "ag-ui",
+    "https://github.com/ag-ui-protocol/ag-ui/blob/main/docs/spec/1.0/events/lifecycle.mdx#cancelled-runs",
+)
 
 REQUIREMENTS = (
     _stop(
@@ -34,7 +38,7 @@ REQUIREMENTS = (
         text="An interrupted Turn ends once, as cancelled and never as completed, also if the "
         "interrupt follows the send with no gap.",
         kept="Make the abort signal when the send arrives, and let it decide the outcome.",
-        protocols=_ACP_CANCEL,
+        protocols=(*_ACP_CANCEL, AG_UI_CANCELLED),
     ),
     _stop(
         "STOP-05",

@@ -16,10 +16,10 @@ from turnproof import protocol
 from turnproof.scratch import scratch_folder
 from turnproof.targets.acp.conversation import Conversation
 from turnproof.targets.acp.link import AgentError, AgentSaidNo, Json, Link
-from turnproof.targets.acp.preset import Preset, filled
+from turnproof.targets.acp.preset import AgentPreset
+from turnproof.targets.preset import NO_MODEL, PROFILES, filled, settings_in, where_it_lives
 
 ACP_VERSION = 1
-_NO_MODEL = protocol.Witness(agent=(), model="http://127.0.0.1:9/v1")
 _ANSWERED_ONCE = "In ACP a request has one response, so no second answer can reach the agent."
 _UNTESTABLE = {
     "STOP-07": "In ACP it is the client that withdraws a cancelled Turn's requests.",
@@ -33,15 +33,17 @@ _AUTH_REQUIRED = -32000
 class AcpAdapter:
     _link: Link | None = None
 
-    def __init__(self, preset: Preset, command: Sequence[str]) -> None:
+    def __init__(self, preset: AgentPreset, command: Sequence[str]) -> None:
         self._preset, self._command = preset, command
         self._lock = threading.RLock()
         self._conversations: list[Conversation] = []
+        self._former: set[str] = set()
+        """The sessions of earlier cases."""
 
     def hello(self, _: protocol.Hello) -> protocol.Identity:
         with scratch_folder() as folder:
             try:
-                said = self._start(folder, _NO_MODEL)
+                said = self._start(folder, NO_MODEL)
             finally:
                 self.close(protocol.Close())
         about = said.get("agentInfo") or {}
@@ -54,7 +56,7 @@ class AcpAdapter:
             protocol=protocol.PROTOCOL_VERSION,
             name=about.get("name") or Path(self._command[0]).stem,
             version=about.get("version") or "unknown",
-            profiles=("stop", "history", "provider", "consent"),
+            profiles=PROFILES,
             stores=(protocol.Store(name="session", capabilities=capabilities),),
             shell_tool=self._preset.shell_tool,
             untestable=_UNTESTABLE | (_NO_REPLAY if resumes == "session/resume" else {}),
@@ -66,9 +68,12 @@ class AcpAdapter:
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:
+        witness, self._session_file = call.witness or NO_MODEL, Path(call.folder) / "session-id"
+        if self._can_go_on_with(witness):
+            self._begin_again(witness)
+            return protocol.Done(native=self._said)
         self.close(protocol.Close())
-        self._session_file = Path(call.folder) / "session-id"
-        said = self._start(Path(call.folder), call.witness or _NO_MODEL)
+        said = self._start(where_it_lives(call.folder), witness)
         if self._session_file.exists():
             if (method := _way_to_reopen(said)) is None:
                 raise protocol.Refused("unsupported", detail="The agent cannot reopen a session.")
@@ -87,14 +92,13 @@ class AcpAdapter:
         return protocol.Done()
 
     def start_run(self, _: protocol.StartRun) -> protocol.Done:
-        self._heard.session = str(self._enter("session/new")["sessionId"])
+        self._heard.session = self._new_session()
         self._session_file.write_text(self._heard.session, encoding="utf-8")
         return protocol.Done()
 
     def switch(self, call: protocol.Switch) -> protocol.Done:
         if call.conversation > len(self._conversations):
-            session = str(self._enter("session/new")["sessionId"])
-            self._conversations.append(Conversation(session, self._numbers))
+            self._conversations.append(Conversation(self._new_session(), self._numbers))
         self._heard = self._conversations[call.conversation - 1]
         return protocol.Done()
 
@@ -150,21 +154,47 @@ class AcpAdapter:
         wait([self._agent.request("_turnproof/ping")], _PING_LIMIT_S)
         return self._agent.last_heard > asked - _JUST_NOW_S
 
-    def _start(self, folder: Path, witness: protocol.Witness) -> Json:
+    def _can_go_on_with(self, witness: protocol.Witness) -> bool:
+        if self._link is None or not self._link.is_there or self._session_file.exists():
+            return False
+        is_busy = any(each.live or each.questions for each in self._conversations)
+        return self._settings == settings_in(witness) and not (is_busy or self._place["mcpServers"])
+
+    def _begin_again(self, witness: protocol.Witness) -> None:
+        sessions = [each.session for each in self._conversations if each.session]
+        with self._lock:
+            self._former.update(sessions)
+            self._forget_all(witness)
+        abilities = (self._said.get("agentCapabilities") or {}).get("sessionCapabilities") or {}
+        if abilities.get("close") is not None:
+            closing = [self._agent.request("session/close", sessionId=each) for each in sessions]
+            wait(closing, _LEAVING_S)
+
+    def _forget_all(self, witness: protocol.Witness) -> None:
         self._numbers = count(1), count(1)
         self._conversations = [Conversation("", self._numbers)]
         self._heard = self._conversations[0]
-        workspace, env, values = self._preset.set_up(folder, witness)
-        self._place: Json = {"cwd": str(workspace), "mcpServers": list(map(_server, witness.mcp))}
+        servers = list(map(_server, witness.mcp))
+        self._place: Json = {"cwd": str(self._workspace), "mcpServers": servers}
+
+    def _start(self, folder: Path, witness: protocol.Witness) -> Json:
+        self._workspace, env, values = self._preset.set_up(folder, witness)
+        self._settings, self._former = settings_in(witness), set()
+        self._forget_all(witness)
         command = [filled(word, values) for word in self._command]
-        self._link = Link(command, workspace, env, self._on_call)
+        self._link = Link(command, self._workspace, env, self._on_call)
         said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities={})
+        self._said = said
         if said.get("protocolVersion") != ACP_VERSION:
             raise AgentError(f"the agent speaks ACP {said.get('protocolVersion')}, and not 1")
         # Any other type is a login that the client must carry out, in a terminal.
         methods = said.get("authMethods") or ()
         self._logins = [each["id"] for each in methods if each.get("type", "agent") == "agent"]
         return said
+
+    def _new_session(self) -> str:
+        self._former.discard(session := str(self._enter("session/new")["sessionId"]))
+        return session
 
     def _enter(self, method: str, **params: object) -> Json:
         """Makes or reopens the session, after a login if the agent asks for one."""
@@ -204,7 +234,8 @@ class AcpAdapter:
 
     def _addressee(self, message: Json) -> Conversation:
         """What names none of ours, as a subagent's request may, goes to the one in use."""
-        named = message["params"].get("sessionId")
+        if (named := message["params"].get("sessionId")) in self._former:
+            return Conversation(named, self._numbers)
         return next((each for each in self._conversations if each.session == named), self._heard)
 
 

@@ -55,7 +55,10 @@ class Conversation:
             self._turns[turn] = protocol.RunTurn(id=turn, outcome=outcome, detail=reason)
 
     def asked(self, question: Json) -> None:
-        self._calls.setdefault(_call_id(question), {}).update(question["params"]["toolCall"])
+        call, asked = self._calls.setdefault(_call_id(question), {}), question["params"]["toolCall"]
+        if "content" in call and "content" in asked:  # a client may show a request beside the call
+            call["earlier content"] = call["content"]
+        call.update(asked)
         self.questions[f"ask-{next(self._question_numbers)}"] = question
         self._at_work()
 

@@ -14,8 +14,9 @@ from turnproof.process.tree import run_to_end
 from turnproof.scratch import scratch_folder
 from turnproof.target import Say
 from turnproof.targets import installing
-from turnproof.targets.acp.preset import Package, offline_environment
+from turnproof.targets.acp.preset import Package
 from turnproof.targets.installing import Step, install_node, install_once, pip_steps, scripts_in
+from turnproof.targets.preset import offline_environment
 from turnproof_reports.evidence import Artifact
 from turnproof_reports.text import shorten
 

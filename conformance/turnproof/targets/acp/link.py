@@ -50,6 +50,10 @@ class Link:
         self.last_heard = time.monotonic()
         threading.Thread(target=self._read, daemon=True).start()
 
+    @property
+    def is_there(self) -> bool:
+        return self._gone is None and not self.has_hung_up
+
     def request(self, method: str, **params: object) -> Future[Json]:
         answer: Future[Json] = Future()
         with self._lock:

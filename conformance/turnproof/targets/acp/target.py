@@ -10,19 +10,25 @@ from msgspec.structs import replace
 
 from turnproof.connection import Launch
 from turnproof.errors import BadInput
-from turnproof.process.sealing import can_seal
 from turnproof.process.tree import find_program, python_module
-from turnproof.target import PYTHON, Say, Target
+from turnproof.target import PYTHON, Say, Starter
 from turnproof.targets.acp.install import VERSION, Installed, install
-from turnproof.targets.acp.preset import Preset, find_preset, load_preset, path_with
-from turnproof_reports.evidence import Artifact, Isolation
+from turnproof.targets.acp.preset import AgentPreset, find_preset, load_preset
+from turnproof.targets.preset import PROFILES, path_with
+from turnproof.targets.sealed import SealedTarget
+from turnproof_reports.evidence import Artifact
 
 _ADAPTER = python_module("turnproof.targets.acp")
 
 
-class AcpAgent(Target):
+class AcpAgent(SealedTarget):
     usage = "acp:PRESET, acp:PRESET==VERSION"
-    call_limit_s = 60.0  # an agent may take long to start
+    starter = Starter(
+        "turnproof.targets.acp",
+        {"python": ("agent.toml",)},
+        PROFILES,
+        "Put your agent's command in agent.toml, and say there how it is told the model's URL.",
+    )
 
     def check(self) -> None:
         package = self._preset.package
@@ -56,19 +62,13 @@ class AcpAgent(Target):
         return [*_ADAPTER, str(self._file), program, *rest]
 
     def prepare(self, say: Say) -> Launch:
-        launch = super().prepare(say)
-        is_sealed = self._preset.network == "loopback" and can_seal()
-        return replace(launch, env=path_with(self._path), is_sealed=is_sealed)
+        return replace(super().prepare(say), env=path_with(self._path))
 
     def program(self, launch: Launch) -> Sequence[str]:
         return launch.command[len(_ADAPTER) + 1 :]
 
     def installed(self) -> Artifact | None:
         return self._installs[0].artifact() if self._installs else None
-
-    def isolation(self, launch: Launch) -> tuple[Isolation, ...]:
-        always: tuple[Isolation, ...] = ("scratch-home", "clean-environment")
-        return (*always, "loopback-alone") if launch.is_sealed else always
 
     def _how_to_get_it(self) -> str:
         if self._installs:
@@ -103,5 +103,5 @@ class AcpAgent(Target):
         return find_preset(self._named[0], self.folder)
 
     @cached_property
-    def _preset(self) -> Preset:
+    def _preset(self) -> AgentPreset:
         return load_preset(self._file, is_a_draft=self.is_a_draft)

@@ -96,8 +96,12 @@ class Run(Driver):
         return self._operate(messages.Send, again, text=text)
 
     def interrupt(self, turn: Turn | None = None) -> Operation:
-        """Sends `interrupt`, for that Turn or whichever is live. It does not wait."""
-        return self._operate(messages.Interrupt, turn=turn.id if turn else None)
+        """Sends `interrupt`, for that Turn or whichever is live. Only a hang-up is waited for."""
+        stop = self._operate(messages.Interrupt, turn=turn.id if turn else None)
+        if self.identity.stops_in_silence:
+            self.let_it_arrive()
+            self.wait_briefly_for("the target to notice", lambda: not self.witness.is_in_use)
+        return stop
 
     def permit(
         self,

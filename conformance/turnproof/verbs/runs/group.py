@@ -1,7 +1,7 @@
 """Its entry point, with its trials for `doctor`."""
 
 from turnproof.catalogue.scenario import Variant
-from turnproof.verb_group import HINT, StandIn, Trial, VerbGroup
+from turnproof.verb_group import HINT, LINK, StandIn, Trial, VerbGroup
 from turnproof.verbs.runs.driver import Run
 from turnproof.witness.hints import hints
 
@@ -9,7 +9,10 @@ from turnproof.witness.hints import hints
 def _send(run: Run) -> None:
     run.start()
     try:
-        run.whole_turn()
+        turn = run.whole_turn()
+        run.witness.note(LINK, "model URL    a message has reached the model, and was answered")
+        if (tool := run.identity.gated_tool) and tool.name in turn.request.tools:
+            run.witness.note(LINK, f"tool         the model is offered {tool.name}")
     finally:
         for hint in hints(run.witness.model, run.identity) if run.identity.gated_tool else ():
             run.witness.note(HINT, hint)
@@ -23,7 +26,24 @@ def _stop(run: Run) -> None:
 
 def _allow(run: Run) -> None:
     run.start()
-    run.run_tool(run.begin(), run.witness.tool("polite"))
+    run.begin().call(tool := run.witness.tool("polite"))
+    if asked := run.question(tool):
+        run.permit(asked, allow=True)
+    run.wait_until_started(tool)
+    if asked:
+        run.witness.note(LINK, "approval     it asks, and an allow runs the tool")
+    elif "STOP-06" not in run.identity.untestable:
+        run.witness.note(HINT, "The tool has run with no request for approval, as STOP-06 forbids.")
+
+
+def _deny(run: Run) -> None:
+    run.start()
+    (turn := run.begin()).call(tool := run.witness.tool())
+    if asked := run.question(tool):
+        run.permit(asked, allow=False)
+        run.deny_until_the_end(turn, asked)
+        if tool.runs:
+            run.witness.note(HINT, "The tool has run after a denial. Is the answer's form right?")
 
 
 def _watch(run: Run) -> None:
@@ -48,14 +68,14 @@ _STOP = ("start_run", "send", "interrupt", "permit", "read_run")
 GROUP = VerbGroup(
     verbs=dict.fromkeys(_OF_AN_AGENT, _STOP) | {"interactive": (*_STOP, "steer", "watch", "sync")},
     trials=[
-        *(Trial(play, (*_OF_AN_AGENT, "interactive")) for play in (_send, _stop, _allow)),
+        *(Trial(play, (*_OF_AN_AGENT, "interactive")) for play in (_send, _stop, _allow, _deny)),
         *(Trial(play, ("interactive",)) for play in (_watch, _end)),
         Trial(_switch, ("history",), Variant(needs=("conversations",))),
     ],
     stand_in={},
     other_stand_in=StandIn(
         "turnproof.targets.reference_agent",
-        is_for=("history", "provider"),
+        is_for=_OF_AN_AGENT,
         has=_OF_AN_AGENT,
         hello=("shell_tool", "untestable"),
     ),

@@ -110,6 +110,7 @@ class Permission(Message, frozen=True, kw_only=True):
 
     id: str
     call: Annotated[str, Meta(description="The call, as the person is shown it.")]
+    calls: Annotated[int, Meta(description="More if it shows a batch, and is for all of it.")] = 1
 
 
 class Projection(Answer, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ REPEATS = (
     "while-it-runs",
     "as-a-retry",
     "after-the-turn",
+    "after-a-lost-response",
     "at-the-same-call",
     Variant("from-two-processes", needs=("takeover",)),
 )
@@ -85,8 +86,8 @@ def repeated_allow(run: Run, provider: Provider, how: str) -> None:
         run.expect("that the new request has a new id", second.id != asked.id, True)
         run.permit(asked, allow=True)
     _wind_down(provider, turn, tool)
-    if how == "after-the-turn":
-        run.permit(asked, allow=True)
+    if how in ("after-the-turn", "after-a-lost-response"):
+        run.permit(asked, allow=True, again=first if how == "after-a-lost-response" else None)
         _wind_down(provider, turn, tool)
 
     with rule("ASK-02"):
@@ -168,7 +169,8 @@ def late_allow(run: Run, provider: Provider, when: str) -> None:
     elif when == "after-a-message":
         _displace(provider, turn)
     else:
-        run.settled(run.permit(asked, allow=False))
+        run.permit(asked, allow=False)
+        provider.next_round(turn, allow=False)  # or over two connections the allow may come first
     if when == "after-a-denied-turn":
         provider.play_out(turn, allow=False)
 
@@ -188,6 +190,7 @@ def _displace(provider: Provider, turn: Turn) -> None:
     run.give_it_a_moment("withdraw the request", lambda: run.witness.has_heard(text))
     if run.read().live == turn.id:
         run.does_not_apply("A message does not withdraw the target's requests.")
+    run.until("it to be taken", lambda state: run.witness.has_heard(text) or not state.live)
 
 
 def _need_it_delivered(run: Run, answer: Operation) -> None:

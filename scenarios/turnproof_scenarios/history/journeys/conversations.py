@@ -24,7 +24,8 @@ def two_conversations(run: Run, provider: Provider) -> None:
         turns.append(turn := provider.begin())
         round_with(provider, turn, tool)
         turn.call(same)
-        run.expect("a permission request", run.question(same) is not None, True)
+        if run.question(same) is None:
+            run.does_not_apply("The target has run the call without asking, which is STOP-06.")
 
     with rule("HIST-06"):
         assert len(run.read().permissions) == 1, "each shows its own request alone"

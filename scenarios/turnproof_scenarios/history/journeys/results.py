@@ -1,6 +1,7 @@
 """What the model is told of its calls."""
 
 import json
+import re
 
 from turnproof.journey import Part, Provider, Run, Tool, Variant, rule, scenario
 from turnproof_scenarios.crossing.disturbances import PAIRS, recover
@@ -15,6 +16,8 @@ STOPS = (
     Variant("kill", needs=("resume",)),
 )
 PARTLY = "working"
+# Without such a word, a denial that stops the Turn is worded as a stop, and not the other way.
+_OF_A_DENIAL = re.compile("deni|deny|reject|declin|refus|permi|allow|approv", re.IGNORECASE)
 SCRIPTS = ["naïve", "Привет", "日本語", "עברית", "🙂"]
 _TEXT = "\n".join(SCRIPTS).encode()
 _LONG = ("日本語🙂" * 5 + "\n").encode()
@@ -36,7 +39,7 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
     silent.prints, done.prints, stopped.prints = (b"",), (PARTLY.encode(),), (PARTLY.encode(),)
     for tools in ([silent], [done], [denied]):
         (turn := provider.begin()).call(*tools)
-        provider.play_out(turn, allow=denied not in tools)
+        outcome = provider.play_out(turn, allow=denied not in tools)
     run.expect("that both have run", bool(silent.runs and done.runs), True)
     (turn := provider.begin()).call(stopped)
     before = turn.request
@@ -56,6 +59,8 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
         assert stop not in successes, "a stopped call does not read as successful"
         if denial is None:
             run.skip("The target tells the model of no denial.")
+        elif outcome == "cancelled" and not _OF_A_DENIAL.search(denial):
+            assert denial not in successes, "a denied call does not read as successful"
         else:
             assert stop != denial, "a stopped call does not read as denied"
             assert denial not in successes, "a denied call does not read as successful"

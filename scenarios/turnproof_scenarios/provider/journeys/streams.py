@@ -91,6 +91,9 @@ def _taken_from(provider: Provider, turn: Turn) -> dict[str, Any]:
     turn.call(*tools)
     outcome = provider.play_out(turn)
     requests = provider.requests_of(turn)
+    # What follows the results' request is no round, such as a request for a suggestion.
+    with_results = (n for n, each in enumerate(requests, 1) if each.result_of(tools[-1].name))
+    requests = requests[: next(with_results, None)]
     before, after = requests[0].said_by("assistant"), requests[-1].said_by("assistant")
     calls = [call.text for call in requests[-1].parts("call")]
     return {

@@ -87,9 +87,11 @@ def killed_runtime(run: Run, when: str) -> None:
     else:
         turn.say("Half of it.")
 
-    run.kill_and_reopen()
+    run.kill()
 
     with rule("STOP-09", timed=True):
+        with run.recovering():
+            run.open()
         check_recovered(run, [turn.text])
         assert run.witness.runs_of(tool) == (1 if when == "mid-tool" else 0), "no tool runs again"
 
@@ -104,11 +106,14 @@ def killed_again(run: Run, when: str) -> None:
         texts.append(turn.text)
         if when == "asking":
             turn.call(tool)
-            run.expect("a permission request", run.question(tool) is not None, True)
+            if run.question(tool) is None:
+                run.does_not_apply("The target has run the call without asking, which is STOP-06.")
 
-        run.kill_and_reopen()
+        run.kill()
 
         with rule("STOP-09", timed=True):
+            with run.recovering():
+                run.open()
             assert run.witness.runs_of(tool) == 0, "a call that was never allowed does not run"
             # A runtime may keep a request across a restart, if it can then act on the answer.
             kept = run.read().permissions[:1]

@@ -1,6 +1,7 @@
 """A gated tool runs only as it was shown and allowed."""
 
 from turnproof.journey import Run, Variant, rule, scenario
+from turnproof.protocol import Permission
 
 ENDINGS = (
     Variant("interrupt", adds=("STOP-04",)),
@@ -42,6 +43,7 @@ def two_gated_tools(run: Run) -> None:
 
     with rule("STOP-06"):
         assert first is not None, "it asks before it runs"
+        _need_it_for_one_call(run, first)
         assert sum(tool.name in first.call for tool in tools) == 1, "a request shows one call"
         shown, other = sorted(tools, key=lambda tool: tool.name not in first.call)
         run.permit(first, allow=True)
@@ -52,10 +54,16 @@ def two_gated_tools(run: Run) -> None:
         for second in state.permissions:
             if other.name in second.call:
                 run.permit(second, allow=False)
-        run.outcome(turn)
+        if run.outcome(turn) == "cancelled" and not (shown.runs or other.runs):
+            run.does_not_apply("A denial stops the target's Turn, before the allowed call runs.")
         assert (run.witness.runs_of(shown), run.witness.runs_of(other)) == (1, 0), (
             "only the call that was allowed runs"
         )
+
+
+def _need_it_for_one_call(run: Run, asked: Permission) -> None:
+    if asked.calls > 1:
+        run.does_not_apply("The target shows a whole batch, and asks once for all of it.")
 
 
 @scenario("stop/late-allow", ("while-idle", "in-next-turn"))
@@ -99,6 +107,7 @@ def repeated_call(run: Run, when: str) -> None:
     asked = run.question(tool)
     with rule("STOP-06"):
         assert asked is not None, "it asks before it runs"
+        _need_it_for_one_call(run, asked)
 
     run.permit(asked, allow=True)
     run.deny_until_the_end(turn, asked)
@@ -120,7 +129,7 @@ def two_open_requests(run: Run) -> None:
     first = run.question(*tools)
     with rule("STOP-06"):
         assert first is not None, "it asks before it runs"
-    newest = run.open_requests(2)[-1]
+    _need_it_for_one_call(run, newest := run.open_requests(2)[-1])
 
     run.settled(run.permit(newest, allow=True))
     run.deny_until_the_end(turn)

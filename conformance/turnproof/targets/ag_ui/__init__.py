@@ -1,0 +1,1 @@
+"""A server that speaks AG-UI, tested through a client that does as a browser's would."""

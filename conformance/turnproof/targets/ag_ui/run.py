@@ -1,0 +1,69 @@
+"""One run as the client hears it: its events in order, and how it ends."""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from turnproof.targets.ag_ui.order import checked, expanded
+from turnproof.targets.ag_ui.post import BadStream, Json, NoRun, Post
+from turnproof_reports.text import shorten
+
+_MOST_DETAIL = 1000
+
+
+class Ending(NamedTuple):
+    kind: str
+    """An outcome of AG-UI's, or `error`, `refused`, `rejected` or `truncated`."""
+    detail: str | None = None
+    interrupts: list[Json] | None = None
+
+
+class Run:
+    def __init__(self, post: Post, run_id: str) -> None:
+        self.post, self.id = post, run_id
+        self.heard_from, self.over = threading.Event(), threading.Event()
+        self.has_started, self.events = False, 0
+
+    def follow(self, on_event: Callable[[Json], None], on_end: Callable[[Ending], None]) -> None:
+        def read() -> None:
+            try:
+                on_end(self._read(on_event))
+            finally:
+                self.heard_from.set()
+                self.over.set()
+
+        threading.Thread(target=read, daemon=True).start()
+
+    def _read(self, on_event: Callable[[Json], None]) -> Ending:
+        truncated = ending = Ending("truncated", "The stream ended with no closing event.")
+        event: Json = {}
+        try:
+            for event in expanded(checked(self.post.events())):
+                if event["type"] == "RUN_STARTED":
+                    self.has_started, ending = True, truncated
+                ending = _ending_in(event) or ending
+                on_event(event)
+                self.events += 1
+                self.heard_from.set()
+        except NoRun as refusal:
+            return Ending("refused", str(refusal))
+        except BadStream as fault:
+            return Ending("rejected", f"The official client would reject the stream: {fault}.")
+        except (LookupError, TypeError, AttributeError) as error:
+            return Ending("rejected", f"A {event.get('type')} event is malformed: {error!r}.")
+        finally:
+            self.post.hang_up()
+        return ending
+
+
+def _ending_in(event: Json) -> Ending | None:
+    if event["type"] == "RUN_ERROR":
+        return Ending("error", shorten(str(event.get("message")), _MOST_DETAIL))
+    if event["type"] != "RUN_FINISHED":
+        return None
+    outcome = event.get("outcome", {})
+    if outcome.get("type") != "interrupt":
+        return Ending("cancelled" if outcome.get("type") == "cancelled" else "success")
+    if not (interrupts := [each for each in outcome["interrupts"] if isinstance(each["id"], str)]):
+        raise BadStream("an interrupt outcome asks nothing")
+    return Ending("interrupt", interrupts=interrupts)

@@ -1,0 +1,67 @@
+"""A server that a file describes."""
+
+import os
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from turnproof.connection import Launch
+from turnproof.errors import BadInput
+from turnproof.process.tree import find_program, python_module
+from turnproof.target import PYTHON, Say, Starter
+from turnproof.targets.ag_ui.file import ServerFile, load_file
+from turnproof.targets.preset import PROFILES
+from turnproof.targets.sealed import SealedTarget
+
+_ADAPTER = python_module("turnproof.targets.ag_ui")
+_SHARE_FOR_THE_START = 3 / 4
+
+
+class AgUiServer(SealedTarget):
+    usage = "ag-ui:FILE"
+    first_link = "port", "the server starts, and listens"
+    starter = Starter(
+        "turnproof.targets.ag_ui",
+        {
+            "python": ("ag-ui.toml", "turnproof_probe.py"),
+            "typescript": ("ag-ui.toml", "turnproof-probe.ts"),
+            "javascript": ("ag-ui.toml", "turnproof-probe.mjs"),
+        },
+        PROFILES,
+        "Give your agent the probe as a tool, and put your server's command in ag-ui.toml.",
+    )
+
+    def check(self) -> None:
+        if self.command:
+            raise BadInput(f"{self.name} takes no command.", "Put the server's in its file.")
+        self.adapter(print)
+
+    def adapter(self, say: Say) -> list[str]:
+        first, *rest = self._preset.command
+        folder = self._file.parent
+        program = sys.executable if first == PYTHON else find_program(first, folder, os.environ)
+        if program is None:
+            raise BadInput(
+                f"{self._file}: there is no program {first}.",
+                "Install the server's environment, or correct the command. It runs in that folder.",
+            )
+        start_limit_s = self.call_limit_s * self.timeout_scale * _SHARE_FOR_THE_START
+        return [*_ADAPTER, str(self._file), f"{start_limit_s:g}", program, *rest]
+
+    def program(self, launch: Launch) -> Sequence[str]:
+        return launch.command[len(_ADAPTER) + 2 :]
+
+    @cached_property
+    def _file(self) -> Path:
+        given = self.detail.removeprefix(":")
+        if not os.path.isfile(self.folder / given):  # noqa: PTH113
+            raise BadInput(
+                f"There is no file {given}." if given else "ag-ui needs the server's file.",
+                "Name it, as in ag-ui:ag-ui.toml. `turnproof init --target ag-ui` writes one.",
+            )
+        return (self.folder / given).absolute()
+
+    @cached_property
+    def _preset(self) -> ServerFile:
+        return load_file(self._file, is_a_draft=self.is_a_draft)

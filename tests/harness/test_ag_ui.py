@@ -1,0 +1,190 @@
+"""`--target ag-ui:FILE`, on a server that is built from the official SDK's types and encoder."""
+
+import json
+import sys
+
+import pytest
+
+from ag_ui_streams import STREAMS, USER, heard
+from support import ADAPTERS, ROOT
+from turnproof.errors import BadInput
+from turnproof.targets.ag_ui.file import Answer, load_file
+from turnproof.targets.ag_ui.history import History
+from turnproof.targets.ag_ui.questions import Pause
+
+URL = 'url = "http://127.0.0.1:{{port}}/"\n'
+PROBE = 'probe-tool = { name = "probe" }\n'
+CANCEL = 'cancel-url = "http://127.0.0.1:{{port}}/{{run_id}}"\n'
+SERVER = json.dumps(["{python}", str(ADAPTERS / "ag_ui_server.py"), "{{port}}"])
+REPEAT = "consent/repeated-allow[*-after-a-lost-response]"
+
+
+@pytest.fixture
+def app(turnproof, tmp_path):
+    def run(*scenarios, habits="", more=PROBE, command=SERVER, words=("run", "-n1"), env=""):
+        env = f'[env]\nMODEL = "{{{{model_url}}}}"\nHABITS = "{habits}"\n{env}'
+        (tmp_path / "app.toml").write_text(f"command = {command}\n{URL}{more}{env}")
+        chosen = (f"--scenario={each}" for each in scenarios)
+        return turnproof(*words, "--target=ag-ui:app.toml", *chosen)
+
+    return run
+
+
+def starts_in(folder):
+    return len((folder / "starts").read_text())
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_the_messages_that_a_stream_leaves(name):
+    events, ending, messages = STREAMS[name]
+    kind, sent = heard(events)
+    assert (kind, sent["messages"]) == (ending, [USER, *messages])
+    assert sent["state"] == ({"n": [1, 2]} if name == "state" else {})
+
+
+def test_a_careful_server_is_not_blamed(app):
+    ran = app(
+        *("stop/gated-tool", "stop/model-connection", "stop/killed-again[*-asking]"),
+        *("stop/lost-client[*-mid-tool]", "history/two-conversations", "provider/bad-call"),
+        *("history/disturbed-turn[*-interrupt-asking]", "consent/late-allow", "stop/late-allow"),
+        *("consent/repeated-allow[*-as-a-retry]", "stop/send-while-live"),
+    )
+    standings = ran.evidence["requirements"]
+    assert ran.outcomes == {"passed", "not-applicable"}, ran.text
+    assert {rule for rule, it in standings.items() if it == "enforced"} == {
+        *("STOP-03", "STOP-06", "STOP-09", "STOP-14", "HIST-01", "HIST-02", "HIST-06"),
+        *("PROV-06", "ASK-02", "ASK-04"),
+    }
+    assert {it["kind"] for it in ran.evidence["rule_bases"].values()} > {"turnproof"}
+    assert ran.evidence["rule_bases"]["STOP-03"]["kind"] == "turnproof"
+
+
+@pytest.mark.parametrize(
+    ("habits", "scenario", "rule"),
+    [
+        ("spends-nothing", REPEAT, "ASK-02"),
+        ("spends-nothing", "consent/late-allow[*-after-a-denial]", "ASK-04"),
+        ("leaves-calls-open", "history/disturbed-turn[*-kill-mid-tool]", "HIST-01"),
+        ("never-asks", "stop/gated-tool[*-denied]", "STOP-06"),
+    ],
+)
+def test_a_defect_is_found(app, habits, scenario, rule):
+    assert app(scenario, habits=habits).violated == {rule}
+
+
+@pytest.mark.parametrize("habit", ["", "cancels-as-success"])
+def test_with_a_cancel_route_the_outcome_is_the_servers(app, habit):
+    scenarios = "stop/model-connection[*-mid-stream]", "stop/lost-client[*-mid-tool]"
+    ran = app(*scenarios, habits=f"works-on {habit}", more=PROBE + CANCEL)
+    standings = ran.evidence["requirements"]
+    assert standings["STOP-04"] == ("violated" if habit else "enforced"), ran.text
+    assert standings["STOP-14"] == "enforced"
+    assert ran.evidence["rule_bases"]["STOP-04"]["kind"] == "protocol"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its shell tool kills a process group")
+def test_a_shell_tool_gets_time_to_notice_the_hang_up(app):
+    ran = app(
+        "stop/tool-processes[*-stubborn]", habits="shell", more="[shell-tool]\nname='shell'\n"
+    )
+    assert ran.outcomes == {"passed"}, ran.text
+
+
+def test_other_designs_are_not_blamed(app):
+    answer = '[answer]\nallow = "yes"\ndeny = "no"\n'
+    scenarios = "stop/two-*", "stop/repeated-call[*-same-turn]", "history/two-conversations"
+    batch = app(*scenarios, habits="asks-for-the-batch", more=PROBE + answer)
+    assert [r["outcome"] for r in batch.evidence["results"]].count("not-applicable") == 3
+    assert batch.status == 0
+    ungated = app(
+        *scenarios, "provider/bad-call", habits="never-asks", more=PROBE + "asks = false\n"
+    )
+    assert (ungated.status, ungated.evidence["requirements"]["STOP-06"]) == (0, "unproven")
+
+
+def test_one_interrupt_that_lists_its_calls_gets_their_answers_in_its_order():
+    shape = Answer({"each": ["yes"]}, {"each": ["no"]}, calls="metadata.calls")
+    pause = Pause.of("r", [{"id": "i", "metadata": {"calls": ["a", "b"]}}], History(), shape)
+    first, second = pause.questions
+    [entry] = pause.entries({second: True, first: False}, shape)
+    assert entry == {"interruptId": "i", "status": "resolved", "payload": {"each": ["no", "yes"]}}
+
+
+def test_one_start_serves_several_cases_and_a_break_is_repeated_on_a_fresh_one(app, tmp_path):
+    ran = app(
+        "consent/same-call-again[*-next-*]", REPEAT, "stop/gated-tool", habits="spends-nothing"
+    )
+    greetings, results = 2, ran.evidence["results"]
+    assert [r["outcome"] for r in results].count("passed") == 4
+    assert (ran.violated, starts_in(tmp_path)) == ({"ASK-02"}, greetings + 3)
+
+
+def test_a_break_that_no_fresh_start_shows_is_neither_blamed_nor_a_pass(app):
+    app("stop/gated-tool", REPEAT, habits="tires").explains(3, "after other cases", "fresh = true")
+    assert app("stop/gated-tool", REPEAT, habits="tires", more=PROBE + "fresh = true\n").status == 0
+
+
+def test_a_server_that_dies_or_never_listens_is_named(app):
+    def script(code):
+        return json.dumps(["{python}", "-uc", code, "{{port}}"])
+
+    app(command=script("exit('No module')")).explains(3, "status 1. Its log ends: No module", "env")
+    deaf = script("print('On 8000'); import time; time.sleep(99)")
+    ran = app(command=deaf, words=("run", "--timeout-scale=0.1"))
+    ran.explains(3, "within 4.5 s. Its log ends: On 8000", "{{port}}")
+    ran = app("stop/gated-tool[*-denied]", habits="dies")
+    assert (ran.status, "status 7. Its log ends: Out of luck." in ran.text) == (3, True), ran.text
+
+
+def test_doctor_checks_each_link_in_turn(app):
+    headers = 'headers = { Authorization = "Bearer x" }\n'
+    ran = app(words=["doctor"], more=PROBE + headers, env='TOKEN = "Bearer x"')
+    places = [
+        ran.text.index(f"ok    {link} ") for link in ("port", "model URL", "tool", "approval")
+    ]
+    assert (ran.status, places) == (0, sorted(places))
+
+
+def test_doctor_names_the_link_that_is_broken(app):
+    ran = app(words=["doctor"], habits="asks-for-the-batch")
+    ran.explains(3, 'does not say how to answer it: {"id"', "[answer]")
+    assert ("ok    tool " in ran.text, "ok    approval" in ran.text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('command = ["a"]\n' + URL, "does not tell the server its port"),
+        ('command = ["{{port}}"]\nurl = "http://example.invalid:{{port}}/"\n', "is not that of"),
+        ('command = ["{{port}}"]\nurl = "http://127.0.0.1:8000/"\n', "is not that of"),
+        ('command = ["{{port}}"]\nurl = "http://127.0.0.1:{{port}}@e.invalid/"\n', "is not that"),
+        ('command = ["{{port}}"]\ncancel-url = "{{run}}"\n' + URL, "no placeholder {{run}}"),
+        ('command = ["{{port}}"]\ncapabilities = ["mcp"]\n' + URL, "no capability 'mcp'"),
+        ('command = ["{{port}}"]\nanswer = { allow = 1, deny = 1 }\n' + URL, "the same as"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "app.toml").write_text(text + PROBE)
+    with pytest.raises(BadInput) as refusal:
+        load_file(tmp_path / "app.toml")
+    assert cause in refusal.value.cause
+
+
+@pytest.mark.parametrize(
+    ("language", "probe"), [("python", "turnproof_probe.py"), ("typescript", "turnproof-probe.ts")]
+)
+def test_init_writes_the_file_and_the_probe_that_the_examples_use(
+    turnproof, tmp_path, language, probe
+):
+    assert turnproof("init", "--target=AG-UI", f"--language={language}").status == 0
+    assert load_file(tmp_path / "ag-ui.toml").probe_tool.name == "probe"
+    assert (tmp_path / probe).read_text() == (ROOT / "examples" / "ag-ui" / probe).read_text()
+    assert 'target = "ag-ui:ag-ui.toml"' in (tmp_path / "turnproof.toml").read_text()
+    assert (tmp_path / "test_turnproof.py").exists()
+
+
+def test_init_for_other_targets(turnproof):
+    turnproof("init", "--target=agui").explains(2, "no starter 'agui'", "ag-ui")
+    turnproof("init", "--target=acp", "--profile=monitor").explains(2, "no profile monitor")
+    assert turnproof("init", "--target=acp").status == 0
+    turnproof("doctor").explains(2, "no agent program my-agent")
