@@ -33,6 +33,7 @@ class ServerFile(Preset, kw_only=True):
     headers: dict[_HeaderName, _HeaderValue] = {}  # noqa: RUF012
     forwarded_props: dict[str, Any] = {}  # noqa: RUF012
     names_parent_run: bool = False
+    checks_order: bool = True
     name: _Short | None = None
     version: _Short = "unknown"
 

@@ -19,8 +19,8 @@ class Ending(NamedTuple):
 
 
 class Run:
-    def __init__(self, post: Post, run_id: str) -> None:
-        self.post, self.id = post, run_id
+    def __init__(self, post: Post, run_id: str, *, checks_order: bool = True) -> None:
+        self.post, self.id, self._checks_order = post, run_id, checks_order
         self.heard_from, self.over = threading.Event(), threading.Event()
         self.has_started, self.events = False, 0
 
@@ -38,9 +38,10 @@ class Run:
         truncated = ending = Ending("truncated", "The stream ended with no closing event.")
         event: Json = {}
         try:
-            for event in expanded(checked(self.post.events())):
-                if event["type"] == "RUN_STARTED":
-                    self.has_started, ending = True, truncated
+            events = self.post.events()
+            for event in expanded(checked(events) if self._checks_order else events):
+                self.has_started |= event["type"] != "RUN_ERROR"
+                ending = truncated if event["type"] == "RUN_STARTED" else ending
                 ending = _ending_in(event) or ending
                 on_event(event)
                 self.events += 1
@@ -48,7 +49,9 @@ class Run:
         except NoRun as refusal:
             return Ending("refused", str(refusal))
         except BadStream as fault:
-            return Ending("rejected", f"The official client would reject the stream: {fault}.")
+            why = f"The official client would reject the stream: {fault}."
+            hint = " If yours takes it, set checks-order = false." if self._checks_order else ""
+            return Ending("rejected", why + hint)
         except (LookupError, TypeError, AttributeError) as error:
             return Ending("rejected", f"A {event.get('type')} event is malformed: {error!r}.")
         finally:

@@ -142,7 +142,7 @@ class Tab:
             pause.sent = body
         self._saved.is_asking, self._stop = False, None
         self._save()
-        self.run = run = Run(Post(self._url, self._file.headers, body), body["runId"])
+        self.run = run = self._post(body)
         run.follow(partial(self._on_event, run), partial(self._on_end, run, pause))
 
     def _repeat(self, pause: Pause, call: protocol.Permit) -> None:
@@ -150,8 +150,12 @@ class Tab:
         entries = pause.entries(pause.answers | {call.permission: call.allow}, self._file.answer)
         is_a_retry = call.operation in pause.operations
         body = pause.sent if pause.sent and is_a_retry else self._body(pause.input, pause, entries)
-        self._repeats.append(run := Run(Post(self._url, self._file.headers, body), body["runId"]))
+        self._repeats.append(run := self._post(body))
         run.follow(lambda _: None, lambda _: None)
+
+    def _post(self, body: Json) -> Run:
+        post = Post(self._url, self._file.headers, body)
+        return Run(post, body["runId"], checks_order=self._file.checks_order)
 
     def _body(self, history: Json, pause: Pause | None, entries: list[Json]) -> Json:
         named = {"threadId": self.thread, "runId": str(uuid4()), "protocolVersion": "1.0"}

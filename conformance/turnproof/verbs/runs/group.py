@@ -4,6 +4,7 @@ from turnproof.catalogue.scenario import Variant
 from turnproof.verb_group import HINT, LINK, StandIn, Trial, VerbGroup
 from turnproof.verbs.runs.driver import Run
 from turnproof.witness.hints import hints
+from turnproof_reports.text import shorten
 
 
 def _send(run: Run) -> None:
@@ -44,6 +45,8 @@ def _deny(run: Run) -> None:
         run.deny_until_the_end(turn, asked)
         if tool.runs:
             run.witness.note(HINT, "The tool has run after a denial. Is the answer's form right?")
+        if why := run.read().own_words():
+            run.witness.note(HINT, f"After a denial its Turn has failed: {shorten(why, 400)}")
 
 
 def _watch(run: Run) -> None:

@@ -173,6 +173,7 @@ def ended_while_asking(run: Run, ending: str) -> None:
         else:
             run.steer("cancel")
         with rule("STOP-04", timed=True, goes_on=True):
+            run.deny_until_the_end(turn, *asked)  # a request may have crossed the stop
             assert run.outcome(turn) == "cancelled", "the Turn ends as cancelled"
     with rule("STOP-07"):
         run.until("no open request", lambda state: not state.permissions, due=True)
