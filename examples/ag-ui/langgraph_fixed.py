@@ -69,14 +69,18 @@ async def events_of(run):
 @app.post("/")
 async def endpoint(run: RunAgentInput) -> StreamingResponse:
     thread = {"configurable": {"thread_id": run.thread_id}}
-    waiting = {each.id for each in (await graph.aget_state(thread)).interrupts}
+    state = await graph.aget_state(thread)
     answered = {entry.interrupt_id for entry in run.resume or () if entry.status == "resolved"}
-    if answered - waiting:
+    if answered - {each.id for each in state.interrupts}:
         raise HTTPException(409, "Nothing waits for that answer.")  # STOP-09, ASK-02
     if answered:
         spend_answers(run)  # ASK-02
-    elif run.resume:  # HIST-02: the person has gone on to a new message
+    else:  # HIST-02, HIST-04: a new message ends what was stopped, and keeps its results
         run.resume = None
-        if waiting:
+        if state.tasks:
             await graph.aupdate_state(thread, None, as_node=END)
+    for message in run.messages:  # PROV-06: the client sends a bad call back, for ever
+        for call in getattr(message, "tool_calls", None) or ():
+            if not call.function.arguments.startswith("{"):
+                call.function.arguments = "{}"
     return StreamingResponse(events_of(run), media_type="text/event-stream")

@@ -1,4 +1,4 @@
-"""The tutorial is followed step by step, and the generated pages are current."""
+"""The guides are followed step by step, and the generated pages are current."""
 
 import ast
 import re
@@ -32,9 +32,9 @@ def put_in_place(code, files):
         file.write_text("\n".join([*lines[: old.lineno - 1], text, *lines[old.end_lineno :]]))
 
 
-def test_the_tutorial(turnproof, tmp_path):
+def test_writing_an_adapter(turnproof, tmp_path):
     runs = []
-    for language, text in blocks("tutorial.md"):
+    for language, text in blocks("writing-an-adapter.md"):
         if language == "sh":
             runs += [turnproof(*shlex.split(line)[1:]) for line in text.splitlines()]
         elif language == "text":
