@@ -246,16 +246,21 @@ class Entry(Row, frozen=True, kw_only=True):
         return f"{self.run}/{self.number}"
 
 
-class Difference(Struct, frozen=True):
+class Difference(Struct, frozen=True, omit_defaults=True):
     removed: tuple[str, ...]
     retained: tuple[str, ...]
     changed: tuple[tuple[str, str], ...]
     added: tuple[str, ...]
+    allowed: tuple[tuple[str, ...], ...] = ()
+    """Commands that may run now, and could not before."""
 
 
-class Correction(Struct, frozen=True):
+class Correction(Struct, frozen=True, omit_defaults=True):
     text: str
     operation: Change
+    choices: tuple[str, ...] = ()
+    """If it is unclear, the likely readings. Each is a correction that needs no reading."""
+    passed_over: tuple[str, ...] = ()
 
 
 class Checkpoint(Row, frozen=True, kw_only=True):
@@ -305,6 +310,7 @@ class WorkReceipt(Row, frozen=True, kw_only=True):
     runner: str | None = None
     task: str | None = None
     artifact: str | None = None
+    command: tuple[str, ...] = ()
     detail: str = ""
     files: tuple[str, ...] = ()
     files_in_hand: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from turnproof_reports.publish import pretty_json
 from turnproof_reports.saved import Saved
 from turnproof_reports.templating import render
 from turnproof_reports.text import printable, shorten
+from turnproof_reports.verdict import judged_any
 
 NAMES = ("index.html", "comparison.svg", "comparison.json")
 SIGNS = {"enforced": "\u2713", "violated": "\u2717", "unproven": "?"}
@@ -30,14 +31,21 @@ class History(Struct):
     first_broken_in: str | None
     fixed_in: list[str]
     regressed_in: list[str]
+    has_lost_proof: bool = False
+    """It was enforced, and the last run neither proves it as well nor breaks it."""
+    unrepeated: list[str] = []
+    """Cases that broke it, and that no later run has passed."""
 
     @property
     def story(self) -> str:
         parts = [f"first broken in {self.first_broken_in}"] if self.first_broken_in else []
         parts += [f"regressed in {', '.join(self.regressed_in)}"] if self.regressed_in else []
         parts += [f"fixed in {', '.join(self.fixed_in)}"] if self.fixed_in else []
-        if self.standings[-1] == "unproven":
-            parts.append("unproven in the last")
+        if self.has_lost_proof:
+            parts.append("proof lost in the last")
+        elif self.standings[-1] == "unproven":
+            why = f", which has not passed {self.unrepeated[0]}" if self.unrepeated else ""
+            parts.append(f"unproven in the last{why}")
         return "; ".join(parts)
 
 
@@ -48,6 +56,8 @@ class Comparison(Struct):
     rules: list[History]
     """Those that some run proved or broke."""
     notes: list[str]
+    is_empty_handed: bool = False
+    """The last run judged no case."""
 
     @property
     def changed(self) -> list[History]:
@@ -55,24 +65,30 @@ class Comparison(Struct):
 
     @property
     def regressions(self) -> list[str]:
-        """Rules that were once enforced, and that the last run breaks."""
+        """Rules that were once enforced, and that the last run breaks or no longer proves."""
+        return [*self._broken, *self._lost]
+
+    @property
+    def _broken(self) -> list[str]:
         return [h.rule for h in self.rules if h.regressed_in and h.standings[-1] == "violated"]
+
+    @property
+    def _lost(self) -> list[str]:
+        return [each.rule for each in self.rules if each.has_lost_proof]
 
     @property
     def headline(self) -> str:
         fixed = [h.rule for h in self.rules if h.fixed_in and h.standings[-1] == "enforced"]
-        lists = [("Regressed", self.regressions), ("Fixed", fixed)]
+        lists = [("Regressed", self._broken), ("Proof lost", self._lost), ("Fixed", fixed)]
         said = [f"{word}: {prose.rule_ranges(rules)}." for word, rules in lists if rules]
+        said += ["The last run judged nothing."] if self.is_empty_handed else []
         return " ".join(said) or "Nothing was fixed, and nothing regressed."
 
 
 def compared(runs: Sequence[Saved[Evidence]]) -> Comparison:
     reports, labels = [run.report for run in runs], _labels(runs)
     texts = {rule: text for report in reports for rule, text in report.rule_texts.items()}
-    histories = [
-        _history(rule, text, [r.requirements.get(rule, "unproven") for r in reports], labels)
-        for rule, text in texts.items()
-    ]
+    histories = [_history(rule, text, reports, labels) for rule, text in texts.items()]
     limits: dict[str, list[str]] = defaultdict(list)
     for label, report in zip(labels, reports, strict=True):
         unsure = "It is inconclusive." if report.verdict == "inconclusive" else ""
@@ -83,7 +99,7 @@ def compared(runs: Sequence[Saved[Evidence]]) -> Comparison:
         notes.append("The runs used different catalogues, so a change may be the catalogue's.")
     title = ", ".join(dict.fromkeys(report.target.name for report in reports))
     shown = [each for each in histories if set(each.standings) != {"unproven"}]
-    return Comparison(FORMAT, title, labels, shown, notes)
+    return Comparison(FORMAT, title, labels, shown, notes, not judged_any(reports[-1].results))
 
 
 def comparison_files(comparison: Comparison) -> dict[str, bytes]:
@@ -110,17 +126,28 @@ def _labels(runs: Sequence[Saved[Evidence]]) -> list[str]:
     return [f"run {number}" for number in range(1, len(runs) + 1)]
 
 
-def _history(rule: str, text: str, standings: list[Standing], labels: list[str]) -> History:
-    """A run that proves nothing about a rule neither fixes it nor breaks it."""
-    history, known = History(rule, text, standings, None, [], []), None
-    for label, found in zip(labels, standings, strict=True):
+def _history(rule: str, text: str, reports: list[Evidence], labels: list[str]) -> History:
+    """A run that proves less than an earlier one did neither fixes a rule nor keeps it."""
+    history, known, proof = History(rule, text, [], None, [], []), None, set[str]()
+    for label, report in zip(labels, reports, strict=True):
+        cases = {case.id: case for case in report.results if rule in case.rules}
+        held = {name for name, case in cases.items() if rule in case.held}
+        broken = [name for name, case in cases.items() if rule in case.broken_rules]
+        history.unrepeated = [
+            *dict.fromkeys(n for n in history.unrepeated + broken if n not in held)
+        ]
+        found = report.requirements.get(rule, "unproven")
+        if found == "enforced" and (history.unrepeated or (proof & cases.keys()) - held):
+            found = "unproven"
         if found == "violated":
             history.first_broken_in = history.first_broken_in or label
             if known == "enforced":
                 history.regressed_in.append(label)
         elif found == "enforced" and known == "violated":
             history.fixed_in.append(label)
-        known = known if found == "unproven" else found
+        history.standings.append(found)
+        history.has_lost_proof = found == "unproven" and known == "enforced"
+        known, proof = (known, proof) if found == "unproven" else (found, held)
     return history
 
 

@@ -1,12 +1,14 @@
 """The shards of one run as one evidence."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from turnproof_reports.evidence import Evidence, Plan, Shard, Trace
+from turnproof_reports.evidence import Evidence, Plan, Report, Shard, Trace
 from turnproof_reports.saved import Saved, Unusable
+from turnproof_reports.text import shell_command
 from turnproof_reports.verdict import standing, verdict
 
 _MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
@@ -34,10 +36,8 @@ def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, di
     if doubled := [number for number, times in given.items() if times > 1]:
         raise Unusable(f"Shard {doubled[0]}/{total} is given twice.", "Give each shard once.")
     if missing := [f"{number}/{total}" for number in range(1, total + 1) if number not in given]:
-        again = first.report.target.again.replace("{flags}", f"--shard {missing[0]}")
-        raise Unusable(
-            f"Missing shards: {', '.join(missing)}.", f"Run it with the others' flags: {again}"
-        )
+        again = shard_command(first, missing[0])
+        raise Unusable(f"Missing shards: {', '.join(missing)}.", again)
     placed = {
         place: result
         for shard, report in zip(shards, reports, strict=True)
@@ -66,6 +66,24 @@ def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, di
         results=results,
     )
     return evidence, {name: trace for part in parts for name, trace in part.traces.items()}
+
+
+def shard_command(other: Saved[Evidence], shard: str, *more: str) -> str:
+    """For another shard of the same run, beside that one."""
+    chosen, catalogue = other.report.selection, other.report.catalogue
+    given = [("profile", chosen.profiles), ("scenario", chosen.scenarios), ("store", chosen.stores)]
+    flags = [f"--{flag}={name}" for flag, names in given for name in names]
+    flags += [f"--catalogue-version={catalogue.pinned}"] if catalogue and catalogue.pinned else []
+    flags += more or artifact_flags(other.report)
+    out = other.path.parent / f"shard-{shard.partition('/')[0]}"
+    words = shell_command([*flags, "--shard", shard, "--out", str(out), "--keep"])
+    return other.report.target.again.replace("{flags}", words)
+
+
+def artifact_flags(report: Report) -> list[str]:
+    """As its own command had them."""
+    found = re.search(r"""--artifact[ =](?:'([^']*)'|"([^"]*)"|(\S+))""", report.command)
+    return ["--artifact", "".join(filter(None, found.groups()))] if found else []
 
 
 def _shard_of(part: Saved[Evidence]) -> Shard:

@@ -1,7 +1,7 @@
 """`mutants.json`, and what counts as a kill."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -64,6 +64,30 @@ class MutationReport(Report, kw_only=True):
     problems: list[Problem]
     rule_texts: dict[str, str]
     mutants: list[MutantResult]
+
+
+class Group(NamedTuple):
+    profile: str
+    rules: dict[str, str]
+    """Those of the profile, and any other that its mutants declare or break."""
+    mutants: list[MutantResult]
+
+
+def by_profile(
+    mutants: Sequence[MutantResult], texts: Mapping[str, str], profiles: Mapping[str, str]
+) -> list[Group]:
+    def profile_of(rule: str) -> str:
+        return profiles.get(rule) or rule.rpartition("-")[0]
+
+    found: dict[str, list[MutantResult]] = {profile_of(rule): [] for rule in texts}
+    for mutant in mutants:
+        found.setdefault(profile_of(next(iter(mutant.expected), "")), []).append(mutant)
+    groups = []
+    for profile, own in found.items():
+        touched = sorted({rule for mutant in own for rule in (*mutant.expected, *mutant.violated)})
+        rules = [*(rule for rule in texts if profile_of(rule) == profile), *touched]
+        groups.append(Group(profile, {rule: texts.get(rule, "") for rule in rules}, own))
+    return [group for group in groups if group.mutants]
 
 
 def mutation_verdict(results: Sequence[MutantResult], problems: Sequence[Problem]) -> Verdict:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from turnproof_reports import prose
-from turnproof_reports.mutants import MutantResult, MutationReport
+from turnproof_reports.mutants import MutantResult, MutationReport, by_profile
 from turnproof_reports.publish import pretty_json
 from turnproof_reports.templating import render
 from turnproof_reports.text import count
@@ -12,15 +12,16 @@ NAMES = ("index.html", "mutants.json")
 
 
 def report_files(report: MutationReport) -> dict[str, bytes]:
+    mutants = sorted(report.mutants, key=lambda mutant: (mutant.problem is None, mutant.expected))
+    rules = report.catalogue.rules if report.catalogue else {}
+    profiles = {name: rule.profile for name, rule in rules.items()}
     page = render(
         "mutants.html",
         report=report,
         prose=prose,
         headline=headline(report),
         tally=tally(report),
-        mutants=sorted(
-            report.mutants, key=lambda mutant: (mutant.problem is None, mutant.expected)
-        ),
+        groups=by_profile(mutants, report.rule_texts, profiles),
     )
     return {"index.html": page.encode(), "mutants.json": pretty_json(report)}
 

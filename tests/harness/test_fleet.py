@@ -82,6 +82,7 @@ def test_compare_tells_fixed_from_regressed_from_unproven(turnproof, tmp_path):
     turnproof("run", *ONE_CASE, "--out=good")
     turnproof("run", *ONE_CASE, "--out=bad", *adapter("tampered", "rebinds"))
     turnproof("run", "--scenario=monitor/causal-wait[file]", "--out=silent")
+    turnproof("run", "--scenario=monitor/rebind[file-monitor]", "--out=another")
 
     def history(*folders):
         ran = turnproof("compare", *folders)
@@ -89,8 +90,10 @@ def test_compare_tells_fixed_from_regressed_from_unproven(turnproof, tmp_path):
         [rule] = [each for each in saved["rules"] if each["rule"] == "MON-20"]
         return ran.status, rule["first_broken_in"], rule["fixed_in"], rule["regressed_in"]
 
+    assert history("good", "silent") == (1, None, [], [])
+    assert history("bad", "another") == (0, "bad", [], [])
     assert history("bad", "silent") == (0, "bad", [], [])
-    assert history("bad", "silent", "good") == (0, "bad", ["good"], [])
+    assert history("bad", "another", "good") == (0, "bad", ["good"], [])
     assert history("good", "silent", "bad") == (1, "bad", [], ["bad"])
     picture = ElementTree.parse(tmp_path / "turnproof-compare" / "comparison.svg")
     assert "regressed in bad" in "".join(picture.getroot().itertext())

@@ -19,7 +19,7 @@ def test_a_poor_score_is_counted_and_gates_nothing(turnproof, tmp_path):
     ran = turnproof("score", "c.jsonl", "--json")
 
     assert ran.status == 0
-    assert list(json.loads(ran.stdout).values())[1:] == [4, 2, 1, 3, 2, 1]
+    assert list(json.loads(ran.stdout).values())[1:] == [4, 2, 1, 3, 2, 1, 1, 0, 3]
     assert "NONE read as refused" in turnproof("score", "c.jsonl", "--misses").text
 
 

@@ -85,3 +85,19 @@ def test_bad_input_names_its_cause(ref):
     ref("init", "Plain")
     assert "no Checkpoint" in ref("intent", "correct", "stop", status=1)
     assert "no Checkpoint" in ref("serve", status=1)
+
+
+def test_an_edit_needs_no_reading_and_a_stop_no_checkpoint(ref):
+    ref("intent", "start", "One", "Two", "Three", "--allow=git status")
+    said = ref("intent", "edit", "--remove=1", "--reword", "3", "drop it", "--add=No more")
+    assert "  1. No more\n  2. Two\n  3. drop it\n" in said
+    for bad in (["--remove=4"], ["--remove=0"], ["--remove=1", "--reword", "1", "x"], []):
+        assert "does not fit the items" in ref("intent", "edit", *bad, status=1)
+
+    said = ref("intent", "gate", given=b"REMOVE 1, 3; ADD: Four\nAPPROVE\n")
+    assert "(cp-3, approved):\n  1. Four\n  2. Two\n" in said
+    for _ in range(2):
+        assert "(cp-4, proposed)" in ref("intent", "stop")
+
+    said = ref("intent", "start", "Two", "--allow=git", "--allow=git status -s")
+    assert "Newly allowed: git\n" in said

@@ -1,6 +1,9 @@
 """The steering page in Chromium."""
 
 import json
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -69,7 +72,7 @@ def test_a_stale_tab_cannot_approve_a_newer_checkpoint(open_tab, served):
 
 def test_by_keyboard_alone(open_tab, served):
     tab = open_tab()
-    for key in ("Tab", "Tab", *"no logo", "Enter"):
+    for key in (*["Tab"] * 5, *"no logo", "Enter"):
         tab.keyboard.press(key)
     tab.locator("#removed li").wait_for()
     for key in ("Tab", "Enter"):
@@ -80,7 +83,7 @@ def test_by_keyboard_alone(open_tab, served):
 
 
 def test_markup_in_a_correction_is_shown_as_text(open_tab):
-    tab, words = open_tab(), f"Also add <img src=x onerror=alert(1)> {HOSTILE}"
+    tab, words = open_tab(), f"ADD: <img src=x onerror=alert(1)> {HOSTILE}"
     tab.get_by_role("textbox").fill(words)
     tab.get_by_role("button", name="Correct").click()
 
@@ -88,3 +91,88 @@ def test_markup_in_a_correction_is_shown_as_text(open_tab):
     assert tab.locator("#quote").text_content() == words
     assert "<img src=x" in tab.locator("#items").inner_text()
     assert tab.locator("main img, main script").count() == 0
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name, exact=True).click()
+
+
+def test_dislike_reject_and_stop(open_tab, served):
+    tab = open_tab()
+    for button, after in [
+        ("Approve", "Work may run"),
+        ("Stop", "cp-2"),
+        ("Approve", "Work may run"),
+        ("Dislike", "cp-3"),
+        ("Reject", "Rejected. Nothing runs"),
+    ]:
+        press(tab, button)
+        tab.get_by_text(after).wait_for()
+    assert status(served) == ("cp-3", "rejected")
+
+
+@pytest.mark.parametrize("button", ["Stop", "Dislike"])
+def test_a_stale_tab_still_stops_the_work(open_tab, served, button):
+    tab = open_tab()
+    tab.route("**/state", lambda route: route.abort())
+    tab.get_by_text("Lost touch").wait_for()
+    served.ref("intent", "correct", "Also add a footer")
+    served.ref("intent", "approve", "cp-2")
+
+    press(tab, button)
+
+    tab.get_by_text("cp-3").wait_for()
+    assert status(served) == ("cp-3", "proposed")
+    assert tab.get_by_role("button", name="Approve").count() == 0
+
+
+def test_items_are_removed_reworded_and_added_as_one_correction(open_tab, served):
+    tab = open_tab()
+    press(tab, "Edit items")
+    press(tab, "Remove item 1")
+    tab.get_by_role("textbox", name="Item 2").fill("Drop the old logo; ADD: nothing")
+    tab.get_by_role("textbox", name="A new item").fill("Never push to main")
+    press(tab, "Propose these changes")
+
+    tab.locator("#changed li").wait_for()
+    wanted = ["Never push to main", "Drop the old logo; ADD: nothing"]
+    assert tab.locator("#items li").all_inner_texts() == wanted
+    assert status(served) == ("cp-2", "proposed")
+
+
+def test_an_unclear_correction_offers_its_readings(open_tab):
+    tab = open_tab()
+    tab.get_by_role("textbox").fill("drop the emblem")
+    press(tab, "Correct")
+    press(tab, "Remove \u201cAdd a logo\u201d")
+
+    tab.locator("#removed li").wait_for()
+    assert tab.locator("#items li").all_inner_texts() == ["Write the notes"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_a_server_that_hangs_is_not_shown_as_safe(open_tab, served):
+    tab = open_tab()
+    served.process.send_signal(signal.SIGSTOP)
+    tab.get_by_text("Lost touch").wait_for()
+    assert "Nothing runs" not in tab.locator("#standing").inner_text()
+
+    served.process.send_signal(signal.SIGCONT)
+    tab.get_by_text("Nothing runs until you approve").wait_for()
+
+
+def test_commands_are_named_when_they_are_allowed_run_and_are_tainted(
+    open_tab, served, goal_folder
+):
+    tab = open_tab()
+    made = served.ref("intent", "start", "Write the notes", "--allow=*")["checkpoint"]
+    tab.locator("#wider").get_by_text("any command").wait_for()
+    served.ref("intent", "approve", "cp-2")
+    line = f"'{sys.executable}' -c 'import time; time.sleep(99)'"
+    words = ["work", "call", line, "--checkpoint=cp-2", f"--hash={made['hash']}"]
+
+    with subprocess.Popen([sys.executable, "-m", "turnproof_ref", *words], cwd=goal_folder) as work:
+        tab.locator("#running").get_by_text("time.sleep(99)").wait_for()
+        press(tab, "Stop")
+        tab.locator("#tainted").get_by_text("time.sleep(99)").wait_for()
+    assert work.returncode == 1

@@ -56,7 +56,8 @@ def doctor_command(settings: Settings) -> None:
             healthy = _complain(subject, error)
     if not healthy:
         sys.exit(Inconclusive.exit_status)
-    echo(f"\nThe adapter works. No rule was judged; next:  {settings.command_line('run')}")
+    keep = ["--keep"] if (settings.config_folder / settings.config.out).exists() else []
+    echo(f"\nThe adapter works. No rule was judged; next:  {settings.command_line('run', *keep)}")
 
 
 def _examine(adapter: Adapter) -> bool:

@@ -9,7 +9,7 @@ import click
 
 from turnproof.cli.console import echo, say, show_block, show_verdict, styled
 from turnproof.cli.options import EXIT_STATUS, typed_command
-from turnproof.cli.output import write_output
+from turnproof.cli.output import keep_option, unused, write_output
 from turnproof.errors import BadInput, no_such
 from turnproof.runner.plan import matches
 from turnproof_reports import compare, scoreboard
@@ -38,9 +38,10 @@ def check_apart(out: Path, folders: tuple[Path, ...]) -> None:
 @click.command("merge")
 @folders_argument
 @click.option("--out", type=Path, metavar="DIR", required=True, help="Where the whole goes.")
-def merge_command(*, folders: tuple[Path, ...], out: Path) -> None:
+@keep_option
+def merge_command(*, folders: tuple[Path, ...], out: Path, keep: bool) -> None:
     """Join the folders of `run --shard` into the evidence of one run."""
-    check_apart(out, folders)
+    check_apart(out := unused(out) if keep else out, folders)
     with refusing_the_unusable():
         evidence, traces = merged([load_evidence(path) for path in folders], typed_command())
     write_output(out, evidence_files(evidence, traces))
@@ -55,8 +56,8 @@ def merge_command(*, folders: tuple[Path, ...], out: Path) -> None:
 def compare_command(*, folders: tuple[Path, ...], out: Path | None) -> None:
     """Show what was fixed and what regressed. Give the oldest run first.
 
-    The status is 1 if the last run breaks a rule that an earlier one enforced. Runs of different
-    targets give a scoreboard instead, and the status 0.
+    The status is 1 if the last run breaks, or no longer proves, a rule that an earlier one
+    enforced, and 3 if it judged nothing. Different targets give a scoreboard, and the status 0.
     """
     if len(folders) < 2:
         raise BadInput("There is only one folder to compare.", "Give two or more, oldest first.")
@@ -81,10 +82,11 @@ def compare_command(*, folders: tuple[Path, ...], out: Path | None) -> None:
         cells = "".join(styled(found, found.ljust(width)) for found in each.standings)
         echo(printable(each.rule.ljust(left)) + cells + printable(each.story))
     steady = f"  {len(comparison.rules) - len(comparison.changed)} more rules were never broken."
-    title = f"{'FAILED' if comparison.regressions else 'COMPARED'} {comparison.title}"
+    word = "INCONCLUSIVE" if comparison.is_empty_handed else "COMPARED"
+    title = f"{'FAILED' if comparison.regressions else word} {comparison.title}"
     lines = [f"{title}: {comparison.headline}", steady, *(f"  {n}" for n in comparison.notes)]
     show_block([*lines, f"  Report: {out / 'index.html'}"])
-    sys.exit(int(bool(comparison.regressions)))
+    sys.exit(1 if comparison.regressions else 3 if comparison.is_empty_handed else 0)
 
 
 @click.command("finding")
@@ -106,5 +108,9 @@ def finding_command(*, name: str, folders: tuple[Path, ...]) -> None:
             click.echo(finding(run, case, [each.report for each in runs]))
             return
     rules = ", ".join(sorted({rule for _, case in failed for rule in case.broken_rules}))
-    advice = f"The rules that were broken are: {rules}." if rules else "No case has failed there."
+    advice = (
+        f"The rules that were broken are: {rules}."
+        if rules
+        else "A run's report explains a case that is inconclusive. None has failed."
+    )
     raise no_such("failed case", name, [case.id for _, case in failed], advice)

@@ -9,6 +9,7 @@ from turnproof.cli.console import say, show_block
 from turnproof.cli.folders import check_apart, folders_argument
 from turnproof.cli.output import cleared_output, write_output
 from turnproof.cli.policy_file import policy_and_inputs, policy_option
+from turnproof.config import find_config
 from turnproof_reports.gate import views
 from turnproof_reports.gate.decision import decide
 from turnproof_reports.text import shell_command
@@ -37,12 +38,16 @@ def gate_command(
     review = ["turnproof", "review", *map(str, folders)]
     review += ["--policy", str(policy)] if policy else []
     with cleared_output(out, views.NAMES, replacing="release.json"):
-        release = decide(*policy_and_inputs(policy, folders, artifacts), shell_command(review))
+        chosen, inputs = policy_and_inputs(policy, folders, artifacts)
+        inputs.has_a_source = bool(find_config(Path.cwd())[0].mutants.source)
+        release = decide(chosen, inputs, shell_command(review))
     write_output(out, views.release_files(release))
 
     for number, reason in enumerate(release.reasons, 1):
         say(f"{number:3}. {reason.cause}")
         say(f"     next: {reason.command}")
+    if any("--keep" in reason.command for reason in release.reasons):
+        say("     These write to new folders. Leave out the ones that they replace.")
     carried = [answer.title for answer in release.reviews if answer.carried_forward]
     lines = [
         f"{release.gate.upper()} {views.headline(release)}",

@@ -10,7 +10,7 @@ from turnproof.cli import options
 from turnproof.cli.console import Console, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import source_and_mutants
-from turnproof.cli.output import cleared_output, write_output
+from turnproof.cli.output import cleared_output, keep_option, unused, write_output
 from turnproof.errors import BadInput
 from turnproof.mutants.campaign import Campaign
 from turnproof.mutants.definition import named
@@ -26,8 +26,9 @@ from turnproof_reports.prose import target_name
     "--matrix", is_flag=True, help="Run whole profiles, and check the exact rules broken."
 )
 @click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-mutants.")
+@keep_option
 def mutants_command(
-    settings: options.Settings, names: tuple[str, ...], matrix: bool, out: Path | None
+    settings: options.Settings, names: tuple[str, ...], matrix: bool, out: Path | None, keep: bool
 ) -> None:
     """Plant one defect at a time in a copy of the source, and check that a rule catches it.
 
@@ -52,6 +53,7 @@ def mutants_command(
         catalogue, mutated, chosen, selection, matrix, workers, binding, bool(names)
     )
     out = out or settings.config_folder / "turnproof-mutants"
+    out = unused(out) if keep else out
     with cleared_output(out, mutants_page.NAMES), Console("mutant") as console, interruptible():
         report = campaign.execute(console)
     write_output(out, mutants_page.report_files(report))

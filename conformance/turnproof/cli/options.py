@@ -151,7 +151,9 @@ class Settings:
         catalogue, path = load_catalogue(), self.path(self.baseline, self.config.baseline)
         check_pin(catalogue, pin := pin or self.config.catalogue_version)
         known = Baseline() if path is None else load_baseline(path, catalogue)
-        again = self.command_line("run", *_flags(baseline=self.baseline), "FLAGS")
+        mutating = _flags(source=self.source, mutants=self.folder, build=self.build)
+        verb = "mutants" if mutating else "run"
+        again = self.command_line(verb, *_flags(baseline=self.baseline), *mutating, "FLAGS")
         again = again.replace(" FLAGS", " {flags}", 1)
         return Binding(self.target, typed_command(), again, known, self.artifact, pin)
 

@@ -1,11 +1,24 @@
 """The `--out` folder."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
+
+import click
 
 from turnproof.errors import BadInput
 from turnproof_reports import folder
+
+keep_option = click.option(
+    "--keep", is_flag=True, help="If the folder is there, keep it and write to DIR-2, and so on."
+)
+
+
+def unused(out: Path) -> Path:
+    names = chain([out], (Path(f"{out}-{number}") for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from turnproof.cli import options
 from turnproof.cli.baseline import check_new, write_baseline_of
 from turnproof.cli.console import Console, say, show_verdict
 from turnproof.cli.interrupts import interruptible
-from turnproof.cli.output import cleared_output, write_output
+from turnproof.cli.output import cleared_output, keep_option, unused, write_output
 from turnproof.errors import BadInput
-from turnproof.runner.plan import Case
+from turnproof.runner.plan import APART, Case
 from turnproof.runner.run import CatalogueRun
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 
@@ -33,6 +33,7 @@ from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 )
 @options.path_option("--write-baseline", kind="FILE", says="List the failures in a new file.")
 @click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-evidence.")
+@keep_option
 def run_command(
     settings: options.Settings,
     scenarios: tuple[str, ...],
@@ -41,16 +42,19 @@ def run_command(
     catalogue_version: int | None,
     write_baseline: Path | None,
     out: Path | None,
+    keep: bool,
 ) -> None:
     """Run the catalogue against a target and write the evidence.
 
     --profile, --scenario and --store may each be given more than once.
     """
     out = out or settings.config_folder / settings.config.out
+    out = unused(out) if keep else out
 
     def again(case: Case) -> str:
         store = ("--store", case.store) if settings.stores else ()
-        return settings.command_line("run", *store, "--scenario", case.id)
+        profile = ("--profile", case.scenario.partition("/")[0]) if settings.config.profiles else ()
+        return settings.command_line("run", *profile, *store, "--scenario", case.id, *APART)
 
     run = CatalogueRun(
         load_catalogue(),

@@ -12,6 +12,9 @@ from turnproof.runner.companion import by_store, is_left_to_the_target
 from turnproof.wire.messages import Identity, Store
 from turnproof_reports.evidence import Outcome, Problem, Result, Selection
 
+APART = ("--out", "turnproof-again", "--keep")
+"""With these, a command that repeats a case writes over no report."""
+
 
 class Case(msgspec.Struct, frozen=True):
     id: str

@@ -13,8 +13,8 @@ from turnproof_ref.app.intent.steering import made_workspace
 from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel.admission import bar_to_admission
 from turnproof_ref.kernel.facts import Decided, Facts, Result, check_agent
+from turnproof_ref.kernel.intent.checkpoints import is_allowed
 from turnproof_ref.kernel.intent.lock import bar_to_going_on
-from turnproof_ref.kernel.intent.work import is_allowed
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.kernel.schedule import dispatch
 from turnproof_ref.kernel.schedule.dispatch import DispatchScene, Finding

@@ -51,6 +51,7 @@ class Problem(StrEnum):
     STALE_WORK = auto()
     REJECTED = auto()
     BAD_ITEMS = auto()
+    BAD_EDIT = auto()
     UNKNOWN_WORK = auto()
     WRONG_STATE = auto()
     NOT_ALLOWED = auto()

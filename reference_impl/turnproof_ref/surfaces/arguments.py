@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import get_args
 
@@ -167,6 +167,13 @@ def _add_intent_commands(top: _AddCommand) -> None:
     correct.add_argument("text", help="in your own words")
     correct.add_argument("--checkpoint", type=name, help="refuse unless this is the current one")
     correct.add_argument("--override", metavar="JSON", help="a model's reading of the text")
+    edit = command("edit", "Stop all work, and propose the items with these changes.")
+    each = partial(edit.add_argument, type=text, action="append", default=[])
+    each("--remove", metavar="N", help="an item's number; repeat for each")
+    each("--reword", nargs=2, metavar=("N", "TEXT"), help="an item's number, and its new words")
+    each("--add", metavar="TEXT", help="a new item")
+    edit.add_argument("--checkpoint", type=name, help="refuse unless this is the current one")
+    command("stop", "Stop all work, under whichever Checkpoint it runs.")
     command("gate", "Read APPROVE or CORRECT: lines, until the Checkpoint is approved.")
     command("classify", "Read JSON lines of intent and utterance, and say what each does.")
 

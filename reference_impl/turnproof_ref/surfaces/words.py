@@ -84,6 +84,10 @@ EXPLANATIONS = {
         "Begin it again under the current one.",
     ),
     Problem.REJECTED: ("That Checkpoint was rejected.", "Say what is wrong, as a correction."),
+    Problem.BAD_EDIT: (
+        "That edit does not fit the items, so nothing has changed.",
+        "Name each item once, by its number. Leave no text blank, and keep within 100 items.",
+    ),
     Problem.BAD_ITEMS: ("An intent has 1 to 100 items.", "Add one, or merge some."),
     Problem.UNKNOWN_WORK: (
         "There is no such task or artifact.",

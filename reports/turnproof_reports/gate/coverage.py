@@ -9,6 +9,7 @@ from msgspec import Struct
 from turnproof_reports.evidence import Evidence, Result, Rule, Standing
 from turnproof_reports.gate.inputs import Inputs, Reason
 from turnproof_reports.gate.policy import Policy, TargetPolicy, Waiver, platform_name
+from turnproof_reports.merge import shard_command
 from turnproof_reports.prose import failed_rules, rule_ranges
 from turnproof_reports.saved import Saved
 from turnproof_reports.text import shell_command
@@ -65,11 +66,32 @@ def _is_partial(evidence: Evidence) -> bool:
     return bool(evidence.selection.scenarios or evidence.shard)
 
 
+def _toward_a_merger(run: Saved[Evidence], total: int, inputs: Inputs) -> str:
+    def whole_of(evidence: Evidence) -> object:
+        return (
+            evidence.plan,
+            evidence.platform,
+            evidence.target.name,
+            evidence.shard and evidence.shard.of,
+        )
+
+    shards = {
+        each.report.shard.number: each.path
+        for each in inputs.runs
+        if each.report.shard and whole_of(each.report) == whole_of(run.report)
+    }
+    if missing := [number for number in range(1, total + 1) if number not in shards]:
+        return shard_command(run, f"{missing[0]}/{total}", *inputs.artifact_flags or ())
+    return shell_command(
+        ["turnproof", "merge", *map(str, shards.values()), *inputs.out_flags("run")]
+    )
+
+
 def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[Reason]:
     evidence, path, again = run.report, run.path, inputs.command(run.report)
     if evidence.shard:
-        merge = "turnproof merge SHARD... --out DIR"
-        yield Reason("shard", f"{path} is one shard of {evidence.shard.of}.", merge)
+        cause = f"{path} is one shard of {evidence.shard.of}. The gate takes only their merger."
+        yield Reason("shard", cause, _toward_a_merger(run, evidence.shard.of, inputs))
     if evidence.selection.scenarios:
         chosen = ", ".join(evidence.selection.scenarios)
         yield Reason("filtered", f"{path} is filtered to the scenarios {chosen}.", again)
@@ -82,9 +104,9 @@ def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[
     elif unsure:
         why = f"{unsure[0].id}: {unsure[0].problem.cause if unsure[0].problem else ''}"
         cause = f"{path} has inconclusive cases ({len(unsure)}), such as {why}"
-        yield Reason("inconclusive", cause, unsure[0].again)
+        yield Reason("inconclusive", cause, _apart(unsure[0].again))
     for rule, [(first, _), *_] in failed_rules(evidence, results).items():
-        yield Reason("violated", f"{path}: {first.id} breaks {rule}.", first.again)
+        yield Reason("violated", f"{path}: {first.id} breaks {rule}.", _apart(first.again))
     for problem in evidence.baseline_problems:
         yield Reason("baseline", f"{path}: {problem.cause}", again)
     artifact = evidence.artifact
@@ -94,6 +116,14 @@ def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[
             "wheel or a file of the command, or set accept-claimed-artifact in the policy."
         )
         yield Reason("claimed-artifact", cause, again)
+
+
+def _apart(again: str) -> str:
+    """Older evidence has a command that would write over a report."""
+    flags = " --out turnproof-again --keep"
+    return (
+        again if "--keep" in again else again.replace("turnproof run", f"turnproof run{flags}", 1)
+    )
 
 
 class _Judge:
@@ -254,7 +284,12 @@ class _Judge:
     def _close(
         self, kind: str, cause: str, stores: Iterable[str] = (), profiles: Iterable[str] = ()
     ) -> None:
-        flags = [f"--profile={name}" for name in profiles] + [f"--store={name}" for name in stores]
+        # What the target does not declare, no run can select.
+        has = {
+            name for each in self._anywhere for name in (*each.target.profiles, *each.target.stores)
+        }
+        chosen = [*(("profile", name) for name in profiles), *(("store", name) for name in stores)]
+        flags = [f"--{kind}={name}" for kind, name in chosen if name in has]
         if not self._anywhere and self._name in ("reference", "reference-cli", "reference-agent"):
             flags.append(f"--target={self._name}")
         report = self._anywhere[0] if self._anywhere else None

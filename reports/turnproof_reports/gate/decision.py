@@ -40,6 +40,8 @@ class Release(Struct, kw_only=True):
 def decide(policy: Policy, inputs: Inputs, review_command: str) -> Release:
     coverage, flaws = cover(policy, inputs)
     reviews = answers(policy, inputs)
+    if inputs.reasons or not inputs.artifacts or not policy.signers:
+        review_command = "turnproof review --help"  # it would refuse until those are settled
     reasons = [
         *inputs.reasons,
         *flaws,

@@ -1,7 +1,8 @@
 """Sorts the given folders into runs, mutation reports and reviews, all of one build."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from turnproof_reports import folder, prose
 from turnproof_reports.evidence import Artifact, Evidence, Report
 from turnproof_reports.gate.records import SUFFIX, Review, load_review
+from turnproof_reports.merge import artifact_flags
 from turnproof_reports.mutants import MutationReport
 from turnproof_reports.saved import Saved, Unusable, load_evidence, load_mutants
 from turnproof_reports.text import shell_command
@@ -34,18 +36,31 @@ class Inputs:
     artifacts: dict[str, Artifact] = field(default_factory=dict)
     """Those of the build, by their digest."""
     reasons: list[Reason] = field(default_factory=list)
-    artifact_word: str = "FILE"
+    artifact_flags: list[str] | None = None
+    """What binds a run to the build, if that is known."""
+    place: Path = Path("evidence")
+    """Where new evidence goes, so that the same gate finds it."""
+    has_a_source: bool = False
+    """The config says what mutants are made of."""
 
     def command(self, report: Report | None, *flags: str, verb: str = "run") -> str:
-        """The one that makes such a report for this build."""
+        """The one that makes such a report for this build, or its help if only the user can."""
         template = report.target.again if report else "turnproof run {flags}"
-        words = shell_command(["--artifact", self.artifact_word, *flags])
+        is_ours = report and report.target.name.startswith("reference") and " -- " not in template
+        can_mutate = is_ours or self.has_a_source or isinstance(report, MutationReport)
+        if self.artifact_flags is None or (verb == "mutants" and not can_mutate):
+            return f"turnproof {verb} --help"
+        words = shell_command([*self.artifact_flags, *flags, *self.out_flags(verb)])
         return template.replace("turnproof run", f"turnproof {verb}", 1).replace("{flags}", words)
+
+    def out_flags(self, name: str) -> list[str]:
+        return ["--out", str(self.place / name), "--keep"]
 
 
 def gather(paths: Sequence[Path], signers: Sequence[str], named: Mapping[str, Path]) -> Inputs:
     """`named` has the release's artifacts by their digests. With none, the evidence must agree."""
-    inputs = Inputs()
+    holders = (path for path in paths if not (path / folder.MANIFEST).exists())
+    inputs, unusable = Inputs(place=next(holders, paths[0].parent / "evidence")), []
     for path in (found for given in paths for found in _within(given, MAX_DEPTH)):
         try:
             if path.name.endswith(SUFFIX):
@@ -55,12 +70,13 @@ def gather(paths: Sequence[Path], signers: Sequence[str], named: Mapping[str, Pa
             else:
                 inputs.runs.append(load_evidence(path))
         except Unusable as error:
-            verb = "review" if path.name.endswith(SUFFIX) else "run --artifact FILE --out"
-            again = (
-                f"turnproof {verb} {shell_command([str(path.parent if path.is_file() else path)])}"
-            )
-            inputs.reasons.append(Reason("unusable", f"{error.cause} {error.next_step}", again))
+            unusable.append((path, f"{error.cause} {error.next_step}"))
     _keep_one_build(inputs, named)
+    again = inputs.command(inputs.runs[0].report if inputs.runs else None)
+    inputs.reasons[:0] = [
+        Reason("unusable", cause, "turnproof review --help" if path.is_file() else again)
+        for path, cause in unusable
+    ]
     return inputs
 
 
@@ -87,8 +103,11 @@ def _keep_one_build(inputs: Inputs, named: Mapping[str, Path]) -> None:
     saved: list[Saved[Report]] = [*inputs.runs, *inputs.mutations]
     bound = [each.report.artifact for each in saved if each.report.artifact]
     wanted = list(named) or [artifact.sha256 for artifact in bound[:1]]
-    if named or bound:
-        inputs.artifact_word = str(next(iter(named.values()))) if named else bound[0].name
+    if named:
+        inputs.artifact_flags = ["--artifact", str(next(iter(named.values())))]
+    elif bound:
+        flags = artifact_flags(next(each.report for each in saved if each.report.artifact))
+        inputs.artifact_flags = flags if all(map(os.path.exists, flags[1:])) else None
     kept: list[Saved[Report]] = []
     for each in saved:
         if flaw := _flaw_in(each, kept, wanted):
@@ -103,7 +122,9 @@ def _keep_one_build(inputs: Inputs, named: Mapping[str, Path]) -> None:
     inputs.artifacts = {artifact.sha256: artifact for artifact in tested if artifact}
     for digest, path in named.items():
         if digest not in inputs.artifacts:
-            command = f"turnproof run --artifact {shell_command([str(path)])}"
+            runs = (each.report for each in saved if isinstance(each.report, Evidence))
+            about_it = replace(inputs, artifact_flags=["--artifact", str(path)])
+            command = about_it.command(next(runs, None))
             inputs.reasons.append(Reason("untested", f"No run is about {path}.", command))
 
 

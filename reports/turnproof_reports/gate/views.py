@@ -7,6 +7,7 @@ from turnproof_reports import prose
 from turnproof_reports.gate.coverage import Claim, Coverage
 from turnproof_reports.gate.decision import Release
 from turnproof_reports.gate.policy import platform_name
+from turnproof_reports.mutants import by_profile
 from turnproof_reports.publish import pretty_json
 from turnproof_reports.templating import render
 from turnproof_reports.text import count, markdown
@@ -27,13 +28,14 @@ class _CoverageTable:
 
 
 def release_files(release: Release) -> dict[str, bytes]:
-    caught = {rule for mutant in release.mutants for rule in (*mutant.expected, *mutant.violated)}
+    profiles = {claim.rule: claim.profile for each in release.coverage for claim in each.claims}
+    mutants = sorted(release.mutants, key=lambda mutant: mutant.expected)
     page = render(
         "release.html",
         release=release,
         headline=headline(release),
         tables=_tables(release),
-        mutated={rule: text for rule, text in release.rule_texts.items() if rule in caught},
+        groups=by_profile(mutants, release.rule_texts, profiles),
         platform_name=platform_name,
         prose=prose,
     )

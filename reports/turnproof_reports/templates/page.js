@@ -1,23 +1,28 @@
 "use strict";
 const form = document.querySelector(".filter");
 const cases = [...document.querySelectorAll(".case")];
+const rows = [...document.querySelectorAll(".grid tbody tr")];
 
 function applyFilter() {
   const words = form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
   const outcome = form.elements.outcome.value;
-  let shown = 0;
-  for (const item of cases) {
+  const profile = form.elements.profile?.value ?? "";
+  for (const item of [...cases, ...rows]) {
     const text = `${item.dataset.words.toLowerCase()} `;
     const found = words.every((word) => text.includes(word.startsWith("store:") ? `${word} ` : word));
     item.hidden = !found || (outcome !== "" && item.dataset.outcome !== outcome);
-    shown += item.hidden ? 0 : 1;
+    item.hidden ||= profile !== "" && item.dataset.profile !== profile;
   }
-  form.querySelector("output").textContent = `${shown} of ${cases.length}`;
+  for (const group of document.querySelectorAll(".group")) {
+    group.hidden = !group.querySelector("tbody tr:not([hidden])");
+  }
+  const counted = cases.length ? cases : rows;
+  form.querySelector("output").textContent = `${counted.filter(({ hidden }) => !hidden).length} of ${counted.length}`;
 }
 
 function search(words) {
+  form.reset();
   form.elements.words.value = words;
-  form.elements.outcome.value = "";
   applyFilter();
 }
 

@@ -1,5 +1,6 @@
 """One run as the client hears it: its events in order, and how it ends."""
 
+import sys
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
@@ -23,11 +24,14 @@ class Run:
         self.post, self.id, self._checks_order = post, run_id, checks_order
         self.heard_from, self.over = threading.Event(), threading.Event()
         self.has_started, self.events = False, 0
+        self._kinds: list[str] = []
 
     def follow(self, on_event: Callable[[Json], None], on_end: Callable[[Ending], None]) -> None:
         def read() -> None:
             try:
-                on_end(self._read(on_event))
+                ending = self._read(on_event)
+                log(self.id, f"{' '.join(self._kinds)} -> {ending.kind} {ending.detail or ''}")
+                on_end(ending)
             finally:
                 self.heard_from.set()
                 self.over.set()
@@ -45,6 +49,8 @@ class Run:
                 ending = _ending_in(event) or ending
                 on_event(event)
                 self.events += 1
+                if event["type"] not in ("RAW", *self._kinds[-1:]):
+                    self._kinds.append(event["type"])
                 self.heard_from.set()
         except NoRun as refusal:
             return Ending("refused", str(refusal))
@@ -57,6 +63,11 @@ class Run:
         finally:
             self.post.hang_up()
         return ending
+
+
+def log(run_id: str, words: str) -> None:
+    """For the case's log in the report."""
+    print(f"AG-UI run {run_id[:6]}: {shorten(words, 600)}", file=sys.stderr, flush=True)
 
 
 def _ending_in(event: Json) -> Ending | None:

@@ -13,12 +13,12 @@ from turnproof.targets.ag_ui.file import ServerFile
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.post import Json, Post
 from turnproof.targets.ag_ui.questions import Pause, payload_for
-from turnproof.targets.ag_ui.run import Ending, Run
+from turnproof.targets.ag_ui.run import Ending, Run, log
 from turnproof.verbs.runs.messages import TurnOutcome
 
 _OUTCOMES: dict[str, TurnOutcome] = {"success": "completed", "cancelled": "cancelled"}
 _MOST_SHOWN = 4000  # of a message's characters, since each read of the Run is on record
-_DRAIN_LIMIT_S = 3.0
+_DRAIN_LIMIT_S, _MOST_LOGGED = 3.0, 12
 _NOT_TOLD = "In AG-UI the server learns of a stop at a request only with the next message."
 
 
@@ -154,6 +154,8 @@ class Tab:
         run.follow(lambda _: None, lambda _: None)
 
     def _post(self, body: Json) -> Run:
+        roles = " ".join(each["role"] for each in body["messages"][-_MOST_LOGGED:])
+        log(body["runId"], f"POST with the messages [{roles}], resume {body.get('resume')}")
         post = Post(self._url, self._file.headers, body)
         return Run(post, body["runId"], checks_order=self._file.checks_order)
 

@@ -68,8 +68,11 @@ def score_command(settings: options.Settings, file: Path, misses: bool, as_json:
     for words, part, whole in [
         ("Right operation", "right_operation", "cases"),
         ("Right operation and items", "right_items", "cases"),
+        ("Asked about", "asked", "cases"),
+        ("Wrong operation or items", "wrong", "cases"),
         ("Retractions read as RETRACT", "retractions_read", "retractions"),
         ("Retractions read as ADD or MODIFY", "retractions_made_work", "retractions"),
+        ("Retractions with any new item", "retractions_with_an_item", "retractions"),
     ]:
         share = f"{counts[part] / counts[whole]:7.1%}" if counts[whole] else ""
         echo(f"  {words:34}{counts[part]:5} of {counts[whole]:<5}{share}")
@@ -89,13 +92,20 @@ def _try(case: _Correction, intent: Intent) -> None:
 def _counts(cases: list[_Correction]) -> dict[str, int]:
     right = [case for case in cases if case.read_as == case.operation]
     retractions = Counter(case.read_as for case in cases if case.operation == "RETRACT")
+    exact = [case for case in right if case.read_as_removing == tuple(sorted(case.removed))]
+    asked = sum(case.read_as == "UNCLEAR" != case.operation for case in cases)
     return {
         "cases": len(cases),
         "right_operation": len(right),
-        "right_items": sum(case.read_as_removing == tuple(sorted(case.removed)) for case in right),
+        "right_items": len(exact),
         "retractions": retractions.total(),
         "retractions_read": retractions["RETRACT"],
         "retractions_made_work": retractions["ADD"] + retractions["MODIFY"],
+        "retractions_with_an_item": sum(
+            retractions[name] for name in ("ADD", "MODIFY", "REPLACE", "SUPERSEDE")
+        ),
+        "asked": asked,
+        "wrong": len(cases) - len(exact) - asked,
     }
 
 

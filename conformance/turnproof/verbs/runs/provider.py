@@ -181,6 +181,8 @@ class Provider(Driver):
             ),
             allow=allow,
         )
+        if state.outcomes[-1:] == ["completed"] and not run.witness.has_heard(text):
+            self.give_it_a_moment("take it from a queue", lambda: run.witness.has_heard(text))
         rounds, outcome = self._model.rounds_with(cue_of(text)), state.outcomes[-1]
         came = "answered" if any(each.was_answered for each in rounds) else "refused by the model"
         came = came if rounds else "never at the model"

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from turnproof_ref.app.runtime import Runtime
-from turnproof_ref.kernel.corrections.reading import Reading
+from turnproof_ref.kernel.corrections.reading import Edit, Reading
 from turnproof_ref.kernel.facts import Decided, Facts
 from turnproof_ref.kernel.intent import checkpoints
 from turnproof_ref.records import Checkpoint, Goal
@@ -59,6 +59,12 @@ class Steering:
             return checkpoints.correct(facts, previous, text, wanted, override)
 
         return self._stop_work(rule)
+
+    def edit(self, change: Edit, wanted: str | None) -> Checkpoint:
+        return self._stop_work(lambda facts, _: checkpoints.edit(facts, wanted, change))
+
+    def stop(self) -> Checkpoint:
+        return self._stop_work(lambda facts, _: checkpoints.stop(facts))
 
     def current(self) -> Checkpoint:
         return checkpoints.current(self._runtime.facts(), None)

@@ -1,120 +1,174 @@
-"""MODIFY and REPLACE: something comes in place of an item, or of a part of one."""
+"""Clauses that bring new words: in place of some, as a detail of an item, or as new work."""
 
 from turnproof_ref.kernel.corrections import lexicon as lex
-from turnproof_ref.kernel.corrections import targets, values
-from turnproof_ref.kernel.corrections.clauses import Clause
-from turnproof_ref.kernel.corrections.mentions import WELL_COVERED, Mention
-from turnproof_ref.kernel.corrections.reading import Reading
-from turnproof_ref.kernel.corrections.utterance import Utterance
+from turnproof_ref.kernel.corrections.clause import Claim, Clause
+from turnproof_ref.kernel.corrections.references import is_content
+from turnproof_ref.kernel.corrections.rewording import class_of, with_part, with_remark, with_values
 
-_NEW_THEN_OLD = (
-    "instead of",
-    "instead to",
-    "in place of",
-    "rather than",
-    "in lieu of",
-    "as opposed to",
+_VERB = lex.any_of(lex.VERBS)
+_INSTEAD_OF = "(?:instead of|rather than|in place of)"
+_DETAILS = (
+    r"(?P<new>.+? )(?:, |- )?(?:and )?(?<!do )(?<!is )(?<!did )(?<!need )not (?!do )(?P<old>.+)",
+    r"(?P<old>.+? )-> (?P<new>.+)",
 )
-_OLD_THEN_NEW = ("in favour of", "in favor of", "replaced by", "replaced with", "becomes")
-_GIVES_WAY = ("way for", "room for", "way to")
+_SWAPS = (
+    rf"(?P<new>.+? )(?:, )?{_INSTEAD_OF} (?P<old>.+)",
+    rf"{_INSTEAD_OF} (?P<old>.+? )(?:, |(?={_VERB} ))(?P<new>.+)",
+    r"substitute (?P<new>.+? )for (?P<old>.+)",
+    rf"{lex.any_of(lex.SWAPPING)} (?:out )?(?P<old>.+? )(?:with|for|by|->) (?P<new>.+)",
+    r"(?P<old>.+? )out , (?P<new>.+? )in ",
+)
+_BARE = r"(?:(?:use|do|make it|i said|i meant|it is|it should be|go with) )?(?P<new>.+)"
+_NUMBERED = (
+    r"(?:(?:change|make|for|in|on) )?(?P<which>(?:\w+ ){1,3}?)(?:to|should be|=|:) (?P<new>.+)"
+)
+_WANTED = (
+    r"(?:what i (?:want|need)(?: there)? is|(?:(?:i|we|it|users) )?(?:(?:would|will|just) )*"
+    r"(?:rather have|rather|prefer|want|like|needs?|should)(?: to)?) (?P<new>.+)"
+)
+_ADDITION = (
+    r"(?:one more(?: thing)?|on top of that|while you are at it|add(?= :)|throw in) "
+    r"(?:[,:] )?(?P<a>.+)|(?P<b>(?:add|include) .+)|(?:do not forget|remember)(?: to)? (?P<c>.+)"
+    r"|(?:(?:i|we|it|users) )?(?:should |will )?(?:also|plus|additionally|\+) (?:, )?(?P<d>.+)"
+    r"|(?P<e>.+ )(?:too|as well|also|while you are at it) (?:please )?"
+)
+_INSTEAD = r"instead (?!of (?!th(?:is|at) )).*|.* (?:instead|in its place) (?:please )?"
+_TRIMMED = (
+    r"(?:instead (?:of th(?:is|at) )?(?:, )?)?(?P<kept>.*?)"
+    r"(?:(?:please|too|as well|also|instead|in its place|thanks|now|then|though|,) )*"
+)
+_ORDER = rf"(?!keep ){_VERB} .+|[a-z]+(?<!ing)(?<!ed)(?<!s) me .+"
+_MOSTLY, _PARTLY = 0.6, 0.4
 
 
-def new_value(said: Utterance) -> Reading | None:
-    clauses, items = said.clauses, said.items
-    removes = any(c.removes and c.is_an_order and c.mentions and not c.has("to") for c in clauses)
-    if said.adds or removes or said.whole.has("add a|add an"):
+def exchange(clause: Clause) -> list[Claim] | None:
+    for pattern in (*_DETAILS, *_SWAPS):
+        if parts := clause.match(pattern):
+            says_so = clause.first in lex.SWAPPING or clause.has({"out"})
+            return _exchanged(parts["old"], _trimmed(parts["new"]).core, pattern in _SWAPS, says_so)
+    return None
+
+
+def _exchanged(old: Clause, new: Clause, is_a_swap: bool, says_so: bool) -> list[Claim] | None:
+    items, named = old.items, old.named()
+    having = {n for word in old.words if is_content(word) for n in items.places_of(word)}
+    if named.by_number and having and not old.has(lex.ITEM_NOUNS):  # as in "2 spaces, not 4"
+        named = named._replace(items=tuple(having), by_number=False, share=0.0)
+    if not named.is_exact or len(named.items) != 1 or not any(map(is_content, new.words)):
         return None
-    named = [mention.item for c in clauses if not c.keeps for mention in c.mentions]
-    named += [mention.item for mention in said.whole.mentions]
-    # "Make it 60" names no item, and is about the one that has a number.
-    is_terse = len(said.whole.novel) <= 5 and not targets.rejected(said)
-    is_terse &= not said.whole.has("i am|i have")
-    for index in [*named, *(range(len(items.texts)) if is_terse else ())]:
-        renamed = index in named and values.with_new_name(said.text, items.texts[index])
-        if item := renamed or values.with_new_value(said.text, clauses, items, index):
-            return Reading("MODIFY", (index,), item)
-    return None
+    [index], others = named.items, new.named(lex.KNOWN)
+    is_two = old.has({",", "but"}) or new.has(lex.KEEPING | {",", "but"})
+    is_another_item = index not in others.items and others.is_exact  # "this one, not that one"
+    if is_two or is_another_item or new.beyond(named) & lex.AGAINST or items.forbids(index):
+        return None
+    is_a_value = not named.by_number and any(map(class_of, old.words))
+    if is_a_value and (text := with_values(items, index, new.text, new.spans)):
+        return [Claim("reword", (index,), text)]
+    is_a_task = new.first in lex.VERBS - {"use", "make", "go"} and not items.has(index, new.first)
+    place = min(items.covered(index, old.words), default=0)
+    is_an_object = items.words[index][place - 1] not in ("to", "on", "in", "with", "for", "via")
+    is_a_thing = says_so or (
+        is_an_object and (old.first in ("the", "a", "an") or named.share > _MOSTLY)
+    )
+    is_a_task &= (
+        is_an_object or not old.first.isalpha() or old.has(lex.VERBS) or named.share > _MOSTLY
+    )
+    if is_a_swap and not is_a_value and (is_a_task or (is_a_thing and index not in others.items)):
+        return [Claim("drop", (index,)), Claim("add", text=new.as_item)]
+    bare = (new.match(_BARE) or {})["new"]
+    is_no_detail = bare.has(lex.SUBJECTS | lex.AUXILIARIES) or bare.first in ("a", "an")
+    if named.by_number or is_a_task or is_no_detail:
+        return None
+    is_plain = index not in others.items and bare.first not in lex.VERBS
+    text = with_part(items, index, old.words, bare.said) if is_plain else None
+    text = text or with_remark(items, index, f"{new.said}, not {old.said}")
+    return [Claim("reword", (index,), text)]
 
 
-def swap(said: Utterance) -> Reading | None:
-    for number, clause in enumerate(said.clauses):
-        if (sides := _sides_of(clause)) is None:
-            continue
-        goes, comes = sides
-        if not comes.novel:
-            others = [*said.clauses[number + 1 :], *said.clauses[:number]]
-            comes = next((other for other in others if other.novel), comes)
-        if clause.verb in lex.SWAPPING and not goes.mentions and comes.mentions:
-            goes, comes = comes, goes
-        gone = goes.mentions or (said.whole.mentions if not goes.novel else [])
-        if gone and comes.novel:
-            several = tuple(sorted(mention.item for mention in gone))
-            if len(gone) > 1 and goes.has("and"):
-                return Reading("REPLACE", several, said.item_from(comes))
-            return replacement(said, gone[0], comes)
-    return None
+def amendment(clause: Clause) -> list[Claim] | None:
+    """A new value for an item, or an order to change one."""
+    items = clause.items
+    if clause.has((lex.AGAINST - {"cut"}) | lex.ADDING | {"too", "but", "sure"}):
+        return None
+    if (parts := clause.match(_NUMBERED)) and (named := parts["which"].named()).by_number:
+        text = with_values(items, named.items[0], clause.text, parts["new"].spans)
+        new, is_said = parts["new"], clause.has({"change", "should"})
+        if named.items[1:] or new.has({","}):
+            return None
+        if text and not new.named(lex.KNOWN).leftover[1:]:
+            return [Claim("reword", named.items, text)]
+        is_whole = new.is_like(rf"{_VERB} .+ .+")
+        text = new.as_item if is_whole else with_remark(items, named.items[0], new.said)
+        return [Claim("amend", named.items, text)] if is_said else None
+    if clause.has({","}):
+        return None
+    values = [word for word in clause.spans if class_of(word.text)]
+    named = items.named([w for w in clause.words if not class_of(w)], lex.CHANGING | lex.OF_AMOUNTS)
+    fitting = [
+        Claim("reword", (index,), text)
+        for index in named.items[:1] or range(len(items.texts))
+        if (text := with_values(items, index, clause.text, values))
+    ]
+    is_a_position = clause.named().by_number and not clause.has({"make"})
+    has_a_price = any(class_of(word) == "money" for own in items.words for word in own)
+    is_the_one = named.is_exact or (
+        named.is_empty and not (has_a_price and values[:1] and values[0].text.isdecimal())
+    )
+    if len(fitting) == 1 and is_the_one and not is_a_position:
+        return fitting
+    if not named.is_certain or named.items[1:] or not (named.leftover or values):
+        return None
+    [index] = named.items
+    is_an_order = clause.first in lex.CHANGING or clause.has({"should", "must", "only", "max"})
+    if clause.first == items.words[index][0]:  # "post it in Slack"
+        is_an_order |= clause.is_like(r"\w+ (?:(?!an? )\w+ ){0,3}(?:as|in|on|to|with|for|by) .+")
+    if not is_an_order or items.forbids(index) or clause.has({"can", "there", "way", "i", "from"}):
+        return None
+    return [Claim("amend", named.items, with_remark(items, index, _trimmed(clause).said))]
 
 
-def amendment(said: Utterance) -> Reading | None:
-    for clause in said.clauses if not said.adds else ():
-        mentions = clause.mentions or said.whole.mentions
-        if not mentions or not clause.novel or clause.rejects:
-            continue
-        mention = mentions[0]
-        if clause.substitutes and (clause.has_any(lex.INDEFINITES) or not clause.mentions):
-            return replacement(said, mention, clause)
-        changes = clause.verb in lex.CHANGING and not clause.has("make sure|set up|make a")
-        # The item's own verb, said again with another ending.
-        restates = clause.verb == said.items.words[mention.item][0] and len(clause.novel) == 1
-        restates &= clause.verb not in lex.LIGHT_VERBS and not clause.has_any(lex.DETERMINERS)
-        amends = clause.has("called|named|actually|better name") or said.whole.has(
-            "change it|change that"
-        )
-        if (changes and mention.share >= 0.3) or restates or amends or clause.substitutes:
-            return modification(said, mention)
-    return None
+def request(clause: Clause) -> list[Claim] | None:
+    """New work. It never has a word of taking back, unless that is in a feature's name."""
+    is_instead = clause.is_like(_INSTEAD)
+    added = None if is_instead else clause.match(_ADDITION)
+    new = _trimmed(next(iter(added.values())) if added else clause).core
+    new = wanted["new"] if (wanted := new.match(_WANTED)) else new
+    named = new.named(lex.CHAT | lex.ASKING)
+    if not named.leftover or not _is_one_task(new):
+        return None
+    if added:
+        return [Claim("add", text=new.as_item)]
+    is_an_order = new.is_like(_ORDER) and new.first not in lex.GLUE - lex.VERBS
+    is_an_order &= not new.has(lex.AUXILIARIES - {"do"})
+    # "I want the coupons" may be why something goes.
+    is_a_wish = (
+        wanted and new.first not in ("the", "my", "those", "that") and not new.has({"it", "them"})
+    )
+    if new.has({"i", "we", "you", "they"}) or not (is_instead or is_a_wish or is_an_order):
+        return None
+    is_the_same = named.share > _PARTLY and new.words[1:2] not in (["a"], ["an"])
+    is_new = new.first in lex.VERBS - lex.VAGUE_VERBS and not clause.items.places_of(new.first)
+    is_new = is_new and len(new.words) > 2 and not class_of(new.words[1])
+    is_new &= not (is_instead or wanted or is_the_same or new.has({"only", "just", "it", "them"}))
+    about = named.items if is_the_same else ()
+    return [Claim("order" if is_new else "propose", about, new.as_item, is_instead)]
 
 
-def replacement(said: Utterance, gone: Mention, comes: Clause) -> Reading:
-    """One new word beside the item's own, or for a small part of it, only changes it."""
-    is_restated = any(mention.item == gone.item for mention in comes.mentions)
-    is_a_detail = gone.share < WELL_COVERED and len(comes.words) == 1
-    if (
-        len(comes.novel) == 1
-        and not comes.has_any(lex.INDEFINITES)
-        and (is_restated or is_a_detail)
+def _is_one_task(new: Clause) -> bool:
+    if class_of(new.first) or new.has({":", "but", "instead", "myself", "planned", "rest"}):
+        return False
+    if parts := new.match(r".+? , (?P<more>.*)"):  # as in "add tests for a, b and c"
+        more, speaks = parts["more"], lex.CUES | lex.CHANGING | lex.SUBJECTS | lex.AUXILIARIES
+        if more.has(speaks) or not more.has({"and", "or"}) or more.first in lex.VERBS:
+            return False
+    if new.has({"out", "off"}) and (
+        new.has({"lot", "it", "them"}) or not new.is_like(rf"{_VERB} \w+ \w+ .+")
     ):
-        return modification(said, gone)
-    return Reading("REPLACE", (gone.item,), said.item_from(comes))
+        return False
+    against = [at for at, word in enumerate(new.words) if word in lex.AGAINST - {"out", "off"}]
+    is_a_feature = new.first == "add" and not new.is_like(r".* and (?:\w+ ){0,2}th(?:e|at|is) .*")
+    return not against or (is_a_feature and not new[against[0] :].named(lex.AGAINST).is_exact)
 
 
-def modification(said: Utterance, of: Mention) -> Reading:
-    """The words do not say which part of the item changes, so both are kept for the person."""
-    item = f"{said.items.texts[of.item]} (changed: {said.item_from(said.whole)})"
-    return Reading("MODIFY", (of.item,), item)
-
-
-def _sides_of(clause: Clause) -> tuple[Clause, Clause] | None:
-    """What goes and what comes, if the clause sets one thing against another."""
-    words = clause.words
-    for at, length in ((at, length) for at in range(len(words)) for length in (1, 2, 3)):
-        joint = " ".join(words[at : at + length])
-        if joint in _NEW_THEN_OLD and at == 0:  # "instead of X do Y"
-            orders = (n for n in range(length + 1, len(words)) if clause.part(n).is_an_order)
-            end = next((n for n in orders if not clause.part(n, n + 1).mentions), len(words))
-            return clause.part(length, end), clause.part(end)
-        if joint in _NEW_THEN_OLD and clause.word(at - 1) != "not":
-            return clause.part(at + length), clause.part(0, at)
-        gives_way = joint in _GIVES_WAY and clause.word(at - 1).startswith(("give", "make"))
-        if joint in _OLD_THEN_NEW or gives_way:
-            return clause.part(0, at), clause.part(at + length)
-    if clause.has("take|takes") and clause.has_any(lex.PLACES) and clause.mentions:
-        at = next(at for at, word in enumerate(words) if word in ("take", "takes"))
-        return clause.part(at + 1), clause.part(0, at)
-    trades = clause.removes and clause.is_an_order and clause.has("for a|for an")
-    for at in (
-        range(clause.verb_at + 1, len(words)) if clause.verb in lex.SWAPPING or trades else ()
-    ):
-        if words[at] in ("with", "for", "by", "against"):
-            return clause.part(clause.verb_at + 1, at), clause.part(at + 1)
-    return None
+def _trimmed(clause: Clause) -> Clause:
+    return (clause.match(_TRIMMED) or {})["kept"]

@@ -1,183 +1,175 @@
-"""English words by the part that they play. The sentence patterns are in the other modules."""
+"""English words by the part that they play. Any other word must be an item's, or be asked for."""
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Grammar.
-INDEFINITES = _words("a an some another")
-DETERMINERS = INDEFINITES | _words("the this that these those my your our their its each every any")
-SUBJECTS = _words("i we you")
-PRONOUNS = SUBJECTS | _words(
-    """it they he she me us them him her one ones myself yourself itself something anything
-    nothing anyone anybody someone somebody nobody everyone everybody mine yours thing things"""
+def any_of(words: frozenset[str]) -> str:
+    """As a pattern."""
+    return f"(?:{'|'.join(sorted(words))})"
+
+
+SHORTHAND = {
+    "cant": "can not", "cannot": "can not", "wont": "will not", "aint": "is not", "dnt": "do not",
+    "lets": "let us", "im": "i am", "ive": "i have", "youre": "you are", "thats": "that is",
+    "whats": "what is", "theres": "there is", "weve": "we have", "u": "you", "ur": "your",
+    "r": "are", "n": "and", "&": "and", "pls": "please", "plz": "please", "nvm": "nevermind",
+    "wanna": "want to", "gonna": "going to", "gimme": "give me", "tho": "though", "thx": "thanks",
+    "ty": "thanks", "cos": "because", "cuz": "because", "bc": "because", "id": "i would",
+    "ill": "i will", "aswell": "as well", "w/": "with", "w/o": "without", "w": "with",
+    "rm": "remove", "del": "remove", "=>": "->", "-->": "->", "\u2192": "->", "#": "number",
+    "\u274c": "no", "\U0001f44e": "no", "\u2705": "ok", "\U0001f44d": "ok", "--": "-",
+    "def": "definitely", "\u2014": ",", "\u2013": ",", "\n": ".", "(": ",", "ima": "i will",
+}  # fmt: skip
+
+SUBJECTS = _words("i we you it they he she this that there")
+AUXILIARIES = _words(
+    "am is are was were do does did have has had can could will would shall should may might must"
 )
-BE = _words("am is are was were be been being")
-MODALS = _words("can could will would shall should may might must ought")
-AUXILIARIES = BE | MODALS | _words("do does did have has had")
-NEGATIONS = _words("not no never nowhere neither nor none nobody nothing without")
 QUESTION_WORDS = _words("who what why where when how which whose")
-PREPOSITIONS = _words(
-    """of to in on at by for with from into onto as about over under after before while during
-    until than through per via between across up down out off away back around like"""
+LEADS = _words(
+    """please just actually really well ok okay oh ah um uh hmm right now maybe perhaps honestly hey
+    hi yes yeah yep sorry thanks ugh lol kindly simply so then but and wait btw bro dude mate anyway
+    oops k nah nope whoa ew ooh okey alright hang literally"""
 )
-JOINERS = _words("and but so then or because since though although if except yet")
-FILLERS = _words(
-    """please just actually really well ok okay oh ah um hmm right now also maybe perhaps
-    honestly look hey yes yeah yep nope nah sorry thanks thank ugh lol kindly simply
-    definitely still even ever only very quite too here there again mate anyway already rather
-    instead all both more much let going go ahead sure fine good great whatever obviously
-    absolutely probably"""
-)
-GRAMMAR = (
-    DETERMINERS | PRONOUNS | AUXILIARIES | NEGATIONS | QUESTION_WORDS | PREPOSITIONS | JOINERS
-) | FILLERS
-
-HELPERS = _words("us do to am are have had better feel free decided sooner which next")
-# Words that talk about the conversation, and so name no work.
-SMALL_TALK = _words(
-    """rest other others else time way mind bother alone straight anymore longer needed required
-    remainder necessary thoughts sooner planned plan list job task brief work"""
+GLUE = (SUBJECTS | AUXILIARIES | QUESTION_WORDS | LEADS) | _words(
+    """a an some the these those my your our its their any every each me us them him her one ones be
+    been being something anything anyone someone thing things stuff part bit of to in on at by for
+    with from into as about after up down over or nor because since though yet earlier thank
+    definitely even ever very quite here again already all both let going go get got absolutely
+    totally completely entirely altogether either other time point step item items task tasks line
+    number steps plan list today tonight before than like em way round"""
 )
 
-# Verbs that say nothing about which item is meant.
-LIGHT_VERBS = _words(
-    """add build write make create fix use set run show keep put include implement do get give
-    have provide support finish start"""
+NEGATIONS = _words("not no never neither nor none nobody nothing without stop quit")
+REMOVING = _words(
+    """abandon axe bin cancel cut delete descope disregard discard ditch drop dump eliminate erase
+    exclude forget ignore junk kill lift lose nevermind nix nuke omit remove rescind retract revoke
+    scrap scratch shelve skip strike toss trash waive withdraw minus except out off rid"""
 )
-TASK_VERBS = LIGHT_VERBS | _words(
-    """accept alert allow analyse analyze append apply archive assemble attach audit automate
-    back benchmark block book bring bundle cache call cap capture check chuck clean collect
-    commit compare compile compress compute configure convert copy count cover debug define
-    deploy describe design disable display document draft draw email enable encrypt ensure
-    estimate explain export expose extend fetch file filter find flag focus format generate
-    handle harden hide highlight import index insert install integrate investigate label
-    launch limit link list load lock log look measure mention merge migrate mock monitor move
-    note notify offer open optimise optimize package patch pick pin plan plot pop port post
-    prepare print produce profile publish pull record redirect refactor release rename render
-    report require restrict retry review rewrite save scan schedule send ship sign slap sort
-    speed spend stick store summarise summarize sync tack tackle tag take tell test throw tidy
-    track train translate trim turn update upgrade upload validate verify warn whack wire work
-    wrap"""
-)
-WANTS = _words("want wants need needs like prefer wish love require requires fancy after")
-
-# Taking back.
-REMOVING_VERBS = _words(
-    """abandon abort axe bin burn cancel cut delete descope dispense disregard discard ditch drop
-    dump eliminate erase exclude forget ignore junk kill lift lose nix nuke omit park quit
-    relax remove rescind retract revoke sack scrap scratch scrub shelve skip spare stop strike
-    strip terminate torch toss trash waive wipe withdraw"""
-)
-PARTICLE_VERBS = _words("take leave cross rule pull throw get chuck knock rip tear hold back")
-PARTICLES = _words("out off away rid")
 VERDICTS = _words(
     """unnecessary unneeded unwanted needless pointless useless overkill obsolete irrelevant gone
-    dead wrong mistake lifted void moot redundant minus except enough withdrawn unrequested
-    uninvited surplus wontfix
-    aside disappear vanish"""
+    dead lifted redundant cancelled canceled dropped removed skipped scrapped invented imagined
+    hallucinated dreamed dreamt fabricated assumption"""
 )
-SAYING = _words(
-    """say said says saying ask asked asking request requested tell told telling mention
-    mentioned want wanted suggest suggested order ordered mean meant instruct instructed
-    instruction approve approved agree agreed authorise authorised authorize authorized okayed
-    permission specify specified idea brief wrote written word words demand demanded intend
-    intended"""
+# They may stand beside a word of denial or of removal, and leave its sense as it is.
+ASKING = _words(
+    """say said saying ask asked asking request requested tell told mention mentioned want wanted
+    suggest suggested meant instructed agree agreed approved authorised authorized idea gave need
+    needs needed required necessary requirement bother worry mind longer anymore more take leave
+    live hold doing back come came table applies scope earth remember recall think decided rather
+    mouth putting words brief ordered care touch sense worth point"""
 )
-INVENTING = _words(
-    """invent invented invention imagine imagined imagination imagining hallucinate hallucinated
-    hallucinating hallucination dreamed dreamt fabricated fabrication assumed assumption
-    misread misheard misunderstood conjured cooked"""
+CHALLENGES = _words("say said ask asked request requested tell told mention mentioned idea gave")
+KEEPING = _words("keep keeps stay stays remain remains stand stands continue proceed carry still")
+APPROVAL = _words("fine good great perfect ok okay yes correct lgtm nice cool right")
+CHAT = APPROVAL | _words(
+    """looks look sounds seems love loving awesome amazing brilliant excellent lovely cheers wow
+    ahead rest else everything others same job work working far lot much too sloppy slow long hard
+    tired expected better finest day venting complaint seriously unbelievable curious checking
+    wondering problem worries change changes alone way new second thought thoughts fault bad always
+    finally exactly round mind understood thinking loud only appreciate sigh ridiculous frustrating
+    annoying taking forever sense makes"""
 )
-KEEPING = _words(
-    "keep keeps stay stays remain remains stand stands continue proceed carry still finish fine"
+FEELINGS = _words(
+    """ugh lol lmao wow yay thanks thank love hate dread insane sloppy slow worst perfect great
+    exactly unbelievable believe annoying tired killing weekend complaint glad"""
 )
+BANS = _words("ban rule restriction constraint prohibition")
 
-WITHDRAWALS = "bother|worry|need|longer|anymore|more|dare|permission"
-BANS = _words(
-    """ban banned rule restriction restrict constraint forbid forbade forbidden prohibit
-    prohibited prohibition avoid limits cap budget"""
+LIGHT_VERBS = _words(
+    "add build write make create fix use set run show put include implement do give send"
 )
-
-# Changing.
-PLACES = _words("place stead spot slot")
-SWAPPING = _words("replace swap trade substitute exchange switch sub")
+VERBS = LIGHT_VERBS | _words(
+    """alert allow archive ask attach book bring buy cache call check clean compare convert copy
+    count cover deploy design disable display document draft draw email enable encrypt ensure
+    explain export filter find flag focus generate get go hide hire import install investigate
+    invite keep limit link list load lock log look measure merge message migrate move notify open
+    order patch pay pick pin plan plot post prepare print publish record redirect refactor remind
+    rename rent report require reserve restart review rewrite save schedule share ship sort spend
+    start store summarise summarize switch tag take tell test text throw track translate try turn
+    update upgrade upload validate verify wire work arrange audit back benchmark block cc chase
+    collect comment compress confirm dedupe download estimate fetch forward grab group highlight
+    label mention monitor normalize note pack ping price profile pull read remember request
+    restore research run sign snapshot split submit sync tidy warn watch"""
+)
+VAGUE_VERBS = _words(
+    "use make do go get try keep take switch put set move work focus give back limit"
+)
 CHANGING = _words(
-    """change switch flip loosen tighten bump raise lower increase decrease reduce extend shorten
-    rename move adjust tweak amend correct shift update double halve make set"""
+    """change switch bump raise lower increase decrease reduce extend shorten rename move adjust
+    shift update make set push cap limit should only meant"""
 )
-VALUE_CLASSES = (
-    _words("monday tuesday wednesday thursday friday saturday sunday weekday weekend"),
-    _words("hourly daily nightly weekly fortnightly monthly quarterly yearly annually"),
-    _words("second minute hour day night week fortnight month quarter year"),
-    _words("january february march april june july august september october november december"),
-    _words("morning afternoon evening"),
-    _words(
-        """red orange yellow green blue purple pink brown black white grey gray teal navy gold
-        silver amber cream beige violet maroon"""
-    ),
-    _words("csv tsv json xml yaml toml pdf html markdown parquet excel png jpeg jpg svg webp"),
-    _words(
-        """english french german spanish italian portuguese dutch polish japanese chinese korean
-    british american"""
-    ),
-    _words("dollar euro pound usd eur gbp yen"),
-    _words("mile kilometre kilometer metre inch centimetre celsius fahrenheit metric imperial"),
-    _words("oldest newest ascending descending alphabetically highest lowest cheapest"),
-    _words("left right top bottom centre center"),
-    _words("comma semicolon tab space pipe"),
-    _words("debug info warn warning error"),
-    _words("formal casual friendly playful serious informal"),
-    _words("portrait landscape"),
-    _words("light dark"),
+WISHING = _words(
+    """want wanted need needs like prefer rather sooner instead would meant what after better must
+    if unless maybe let stay stays stop please changed without now"""
 )
-NUMBERS = _words(
-    """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen eighteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand
-    dozen twice half noon midday midnight"""
+SWAPPING = _words("replace swap trade exchange substitute")
+ADDING = _words("add + plus also additionally")
+
+PLAN_NOUNS = _words("plan list project everything all lot whole entire above")
+REVISIONS = _words("plan list version revision checkpoint change changes edit correction draft one")
+RETURNING = _words("undo revert rewind restore rollback roll back return")
+EARLIER = _words("previous prev last earlier old before prior recent ago original first")
+GOING_BACK = (
+    REVISIONS
+    | RETURNING
+    | EARLIER
+    | _words("put give bring way better use made worse nevermind showed had liked preferred prefer")
 )
+SUPERSEDING = _words("replaces supersedes overrides")
+
+ITEM_NOUNS = _words("number item items point step steps task tasks line bullet")
 ORDINALS = {
-    **dict.fromkeys(["first", "1st", "former", "top", "opening"], 0),
-    **dict.fromkeys(["second", "2nd"], 1),
-    **dict.fromkeys(["third", "3rd"], 2),
-    **dict.fromkeys(["fourth", "4th"], 3),
-    **dict.fromkeys(["fifth", "5th"], 4),
-    **dict.fromkeys(["last", "final", "latter", "bottom"], -1),
-    "penultimate": -2,
+    **{word: place for place, word in enumerate(["first", "second", "third", "fourth", "fifth"])},
+    **{word: place for place, word in enumerate(["1st", "2nd", "3rd", "4th", "5th"])},
+    "last": -1,
 }
-ITEM_NOUNS = _words("one item point bullet step task line entry thing number")
-
-# The plan as a whole.
-PLAN_NOUNS = _words(
-    """plan list project job effort brief goal task assignment objective direction tack course
-    priority mission scope work agenda slate"""
+CARDINALS = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+]
+VALUE_CLASSES = (
+    _words(
+        """monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thurs fri
+        sat sun tomorrow"""
+    ),
+    _words("hourly daily nightly weekly fortnightly monthly quarterly yearly annually"),
+    _words("second sec minute min hour hr day night week month quarter year"),
+    _words(
+        """january february march april june july august september october november december jan feb
+        apr jun jul aug sep sept oct nov dec"""
+    ),
+    _words("red orange yellow green blue purple pink brown black white grey gray teal navy gold"),
+    _words("csv tsv json xml yaml toml pdf html markdown parquet excel xlsx png jpeg jpg svg"),
+    _words("english french german spanish italian portuguese dutch polish japanese chinese"),
+    _words("oldest newest ascending descending"),
 )
-REVISION_NOUNS = _words(
-    """plan list version revision checkpoint change edit correction draft update amendment state
-    iteration tweak snapshot step one"""
+DAYS_AND_MONTHS = (VALUE_CLASSES[0] | VALUE_CLASSES[3]) - {"tomorrow"}
+OF_AMOUNTS = _words(
+    "said instead use cut want need enough wanted must minimum maximum min max date"
 )
-RETURNING = _words(
-    """undo revert rewind restore reverse return rollback roll reinstate back ctrl-z backtrack
-    restored reverted"""
-)
-EARLIER = _words(
-    "previous previously last earlier old older before prior recent latest ago original preceding"
-)
-TOTALITY = _words("everything whole entire lot altogether shebang above")
-AFRESH = _words("fresh afresh anew slate pivot pivoted pivoting supersede supersedes henceforth")
-
-# Words that people use for one another.
 SYNONYMS = (
-    _words("halt stop pause freeze suspend abort hold wait"),
-    _words("doc documentation document readme"),
-    _words("ask approval permission confirm confirmation check"),
-    _words("repo repository"),
-    _words("config configuration setting"),
+    _words("halt pause freeze suspend"),
+    _words("doc docs documentation"),
     _words("db database"),
-    _words("prod production live"),
-    _words("dep dependency library package"),
-    _words("picture photo image"),
-    _words("delete wipe erase remove purge"),
-    _words("deploy ship release publish"),
+    _words("dep deps dependency dependencies"),
+    _words("picture pic photo image"),
+    _words("pw password"),
 )
+
+AGAINST = NEGATIONS | REMOVING | VERDICTS
+CUES = AGAINST | KEEPING | ADDING | SWAPPING | {"instead"}
+KNOWN = GLUE.union(CUES, ASKING, CHAT, VERBS, CHANGING, RETURNING, EARLIER, *VALUE_CLASSES)
+MENDED = sorted(CUES | CHALLENGES | RETURNING | EARLIER | {"the", "didnt", "dont", "change"})

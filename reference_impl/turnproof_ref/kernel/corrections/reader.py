@@ -1,84 +1,105 @@
-"""Decides among the operations. When in doubt it makes no new work of a denial."""
+"""Commits to a reading only if every clause is accounted for and its item is certain."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from turnproof_ref.kernel.corrections import additions, changes, removals, targets, whole_plan
-from turnproof_ref.kernel.corrections.features import features_of
-from turnproof_ref.kernel.corrections.reading import Reading
-from turnproof_ref.kernel.corrections.utterance import Utterance
-from turnproof_ref.kernel.corrections.weighing import chance_of, scores
-from turnproof_ref.records import Change
+from turnproof_ref.kernel.corrections import lexicon as lex
+from turnproof_ref.kernel.corrections.clause import Claim, Clause
+from turnproof_ref.kernel.corrections.dividing import accounted_for, sentences_of
+from turnproof_ref.kernel.corrections.reading import Edit, Reading, edit_in
+from turnproof_ref.kernel.corrections.references import Items
+from turnproof_ref.kernel.corrections.rewording import with_remark
+from turnproof_ref.kernel.corrections.words import words_of
 
-MAX_WORDS = 200
+MAX_WORDS, _MOST_CHOICES = 200, 5
 
-_WORD = re.compile(r"\w+")
 _NO_WORD = re.compile(r"\S{300}")
-
-# The first that fits is taken. Every pattern that takes an item away comes before ADD.
-_PATTERNS = (
-    whole_plan.rollback,
-    whole_plan.fresh_start,
-    changes.new_value,
-    changes.swap,
-    removals.rejection,
-    changes.amendment,
-    removals.dismissal,
-    additions.addition,
-)
-_PATTERNS_VOTE, _LEANING_TO_RETRACT = 1.5, 1.0
-_DOUBT = 0.05
+_DENIAL = rf"(?:(?:.* )?{lex.any_of(lex.AUXILIARIES)} )?not .*"
 
 
 def read(items: Sequence[str], text: str) -> Reading:
-    if len(_WORD.findall(text)) > MAX_WORDS or _NO_WORD.search(text):
+    if (edit := edit_in(text)) is not None:
+        return Reading(edit.operation, edit)
+    if len(re.findall(r"\w+", text)) > MAX_WORDS or _NO_WORD.search(text):
         return Reading("UNCLEAR", is_a_denial=True)
-    said = Utterance(items, text)
-    if not said.clauses:
-        return Reading("NONE")
-    matched = next(filter(None, (pattern(said) for pattern in _PATTERNS)), None)
-    matched = matched or removals.remainder(said)
-
-    scored = scores(features_of(said))
-    votes: dict[Change, float] = {matched.operation: _PATTERNS_VOTE}
-    votes["RETRACT"] = votes.get("RETRACT", 0) + _LEANING_TO_RETRACT
-    operation = max(scored, key=lambda name: scored[name] + votes.get(name, 0))
-    if operation in ("ADD", "MODIFY") and matched.operation == "RETRACT":
-        return matched
-    reading = matched if operation == matched.operation else _as(operation, said) or matched
-    makes_work = reading.operation in ("ADD", "MODIFY")
-    if makes_work and chance_of("RETRACT", scored) > _DOUBT and not _is_outright(said, reading):
+    known = Items(items)
+    said = Clause(text, words_of(text, known.familiar), known)
+    if len(said.words) > 2 * MAX_WORDS:
         return Reading("UNCLEAR", is_a_denial=True)
-    return reading
+    sentences = list(map(accounted_for, sentences_of(said)))
+    reading = _combined(list(_resolved(c for each in sentences for c in each or ())), known)
+    if reading is not None and None not in sentences:
+        return reading
+    is_a_denial = said.has(lex.AGAINST - {"not"}) or said.is_like(_DENIAL)
+    choices = tuple(dict.fromkeys(_likely(said, reading)))[:_MOST_CHOICES]
+    return Reading("UNCLEAR", Edit(), is_a_denial, choices)
 
 
-def _is_outright(said: Utterance, reading: Reading) -> bool:
-    """An order to add, or a new value in place of the old one, with no word of taking back."""
-    if any(clause.denies or clause.removes or clause.is_question for clause in said.clauses):
-        return False
-    only_a_value = len(said.whole.novel) == 1 and reading == changes.new_value(said)
-    return only_a_value or (len(said.clauses) == 1 and said.whole.words[0] == "add")
+def _resolved(claims: Iterable[Claim]) -> Iterator[Claim]:
+    """The "it" of "drop it" is what was named before."""
+    about: tuple[int, ...] = ()
+    for claim in claims:
+        is_about_it = claim.role in ("drop", "deny", "keep") and not claim.items
+        yield claim._replace(items=about) if is_about_it else claim
+        about = () if claim.role == "keep" else claim.items or about
 
 
-def _as(operation: Change, said: Utterance) -> Reading | None:
-    """The reading for an operation that no pattern matched, if the words have what it needs."""
-    about = targets.likeliest(said)
-    named = tuple(sorted({mention.item for mention in about}))
-    new = [clause for clause in said.clauses if clause.novel and not clause.removes]
-    comes = max(reversed(new), key=lambda c: (not c.rejects, c.asks, not c.mentions), default=None)
-    match operation:
-        case "NONE":
-            return Reading("NONE", is_a_denial=any(c.denies or c.removes for c in said.clauses))
-        case "ROLLBACK":
-            return Reading("ROLLBACK")
-        case "ADD" if said.whole.novel:
-            return Reading("ADD", item=said.item_from(said.whole))
-        case "RETRACT" if named:
-            return Reading("RETRACT", named)
-        case "MODIFY" if about:
-            return changes.modification(said, about[0])
-        case "REPLACE" if named and comes:
-            return Reading("REPLACE", named, said.item_from(comes))
-        case "SUPERSEDE" if comes:
-            return Reading("SUPERSEDE", tuple(range(len(said.items.texts))), said.item_from(comes))
-    return None
+def _combined(claims: Sequence[Claim], items: Items) -> Reading | None:
+    def those(*roles: str) -> list[Claim]:
+        return [claim for claim in claims if claim.role in roles]
+
+    def items_of(*roles: str) -> set[int]:
+        return {index for claim in those(*roles) for index in claim.items}
+
+    everything, new = range(len(items.texts)), those("add", "order", "propose")
+    reworded = tuple((claim.items[0], claim.text) for claim in those("reword", "amend"))
+    kept, changed = items_of("keep"), items_of("reword", "amend")
+    # To be against what an item forbids is to agree with it.
+    gone = items_of("drop") | {index for index in items_of("deny") if not items.forbids(index)}
+    doubted = items_of("topic") - items_of("drop", "deny") - kept - changed
+    if those("only") and kept:
+        gone |= set(everything) - kept
+    if any(claim.is_instead for claim in new) and not gone:
+        gone, doubted = doubted | items_of("reason"), set()
+    edit = Edit(tuple(sorted(gone - changed)), reworded, tuple(claim.text for claim in new))
+    remarks = tuple(claim.text for claim in those("aside", "reason") if claim.text)
+    if those("return"):
+        is_alone = edit == Edit() and not (kept or doubted)
+        return Reading("ROLLBACK", passed_over=remarks) if is_alone else None
+    if those("wipe"):
+        afresh = Reading("SUPERSEDE", Edit(tuple(everything), add=edit.add), passed_over=remarks)
+        return afresh if new and not (kept or changed) else None
+    doubts = [
+        doubted or kept & gone or len(changed) < len(reworded),
+        any(not claim.items for claim in those("drop")) or (those("only") and not kept),
+        those("propose") and (not edit.remove or items_of("propose")),
+        # What comes before a removal is more often its reason than its replacement.
+        new and edit.remove and claims[0].role in ("order", "propose") and not claims[0].is_instead,
+        those("order") and not edit.remove and those("reason", "deny", "keep", "reword"),
+        those("amend") and (edit.remove or new or reworded[1:] or those("deny", "reason")),
+        edit == Edit() and those("reason", "deny") and not items_of("keep", "deny"),
+    ]
+    if any(doubts):
+        return None
+    if edit == Edit():
+        return Reading("NONE", is_a_denial=bool(those("deny")))
+    return Reading(edit.operation, edit, passed_over=remarks)
+
+
+def _likely(said: Clause, partial: Reading | None) -> Iterator[Edit]:
+    """What was understood, and then each thing that the words could do to the items they touch."""
+    if partial is not None and partial.edit != Edit():
+        yield partial.edit
+    if said.is_like(r"(?:(?:stop|halt|wait|no|\W+) )*"):
+        return
+    items, named, words = said.items, said.named(lex.CUES), " ".join(said.text.split())
+    is_against = said.has(lex.AGAINST) or bool(named.items and said.has(lex.ASKING | {"?"}))
+    if not is_against:
+        yield Edit(add=(words[0].upper() + words[1:],))
+    for index in named.items or range(len(items.texts)):
+        if is_against or not named.items:
+            yield Edit(remove=(index,))
+        if named.items:
+            yield Edit(reword=((index, with_remark(items, index, words)),))
+    if said.has(lex.ADDING):
+        yield Edit(add=(words[0].upper() + words[1:],))

@@ -1,84 +1,78 @@
-"""RETRACT, and REPLACE where new work follows the rejection of an item."""
+"""Clauses that take something back: some items, or the whole plan."""
 
-from collections.abc import Sequence
-
-from turnproof_ref.kernel.corrections import changes, targets
 from turnproof_ref.kernel.corrections import lexicon as lex
-from turnproof_ref.kernel.corrections.clauses import Clause
-from turnproof_ref.kernel.corrections.mentions import NAMED_IN_FULL, WELL_COVERED
-from turnproof_ref.kernel.corrections.reading import Reading
-from turnproof_ref.kernel.corrections.utterance import Utterance
+from turnproof_ref.kernel.corrections.clause import Claim, Clause
+from turnproof_ref.kernel.corrections.references import Named, is_content
+from turnproof_ref.kernel.corrections.rewording import class_of
+
+OF_TAKING_BACK = lex.AGAINST | lex.ASKING | lex.BANS
+_AGAINST = lex.any_of(lex.AGAINST)
+_TOTAL = (
+    r".*\b(?:(?<!at )(?<!after )all|everything|whole|entire|(?:none|any) of|the lot"
+    r"|(?:this|that|the) (?:plan|project)) .*"
+)
+_SHORT_NAME = r"\w+ \w+ (?:\w+ )?"
+_PLAIN = (
+    rf"(?:no|{_AGAINST} the|do not (?:need|want)(?: the)?|no need for(?: the| a)?) {_SHORT_NAME}"
+    rf"|(?:the )?{_SHORT_NAME}(?:is |are )?(?:out of scope|not needed|unnecessary|can go) "
+)
 
 
-def rejection(said: Utterance) -> Reading | None:
-    rejected = targets.rejected(said)
-    if not rejected:
-        return None
-    indexes = tuple(sorted({mention.item for mention in rejected}))
-    share = max(mention.share for mention in rejected)
-    if said.asks_after_all and share < NAMED_IN_FULL:
-        return None
-    first = next((n for n, clause in enumerate(said.clauses) if clause.rejects), 0)
-    is_a_lifting = all(map(said.items.is_constraint, indexes))  # then comes what is now allowed
-    successors = [
-        clause
-        for number, clause in enumerate(said.clauses)
-        if _succeeds(clause, indexes) and (clause.substitutes or not is_a_lifting)
-        if number > first or clause.has_any(lex.INDEFINITES | lex.WANTS) or clause.substitutes
-    ]
-    if not successors:
-        return Reading("RETRACT", indexes)
-    is_firm = any(c.removes or c.substitutes or c.recalls for c in said.clauses)
-    if not is_firm and (said.adds or share < WELL_COVERED):
-        return None
-    return Reading("REPLACE", indexes, said.item_from(successors[-1]))
-
-
-def dismissal(said: Utterance) -> Reading | None:
-    if said.adds or said.whole.denies_a_removal:
-        return None
-    for number, clause in enumerate(said.clauses):
-        if (mention := targets.dismissed(clause, said.items)) is None:
-            continue
-        later = [c for c in said.clauses[number + 1 :] if _succeeds(c, [mention.item])]
-        new = [c for c in later if c.has_any(lex.INDEFINITES)]
-        if not new or said.items.is_constraint(mention.item):
-            return Reading("RETRACT", (mention.item,))
-        if clause.is_an_order:
-            return changes.replacement(said, mention, new[-1])
+def whole_plan(clause: Clause) -> list[Claim] | None:
+    content = set(filter(is_content, clause.words))
+    is_earlier = clause.has(lex.EARLIER - {"first", "last"}) and clause.has(lex.REVISIONS)
+    if content <= lex.GOING_BACK and (clause.has(lex.RETURNING) or is_earlier):
+        return None if clause.is_like(r".*(?:last|first) one .*") else [Claim("return")]
+    if clause.is_like(r"start (?:over|again|fresh) "):
+        return [Claim("wipe")]
+    if clause.is_like(r"(?:new|change of|from) (?:plans?|goal|task|here on|now on) "):
+        return [Claim("aside")]
+    rest = content - OF_TAKING_BACK - lex.PLAN_NOUNS - {"far", "good", "new", "goal"}
+    is_against = clause.has((lex.AGAINST | lex.SUPERSEDING) - {"out", "off"})
+    is_sparing = clause.has({"except", "other"}) or clause.is_like(r"do not (?!want|need).*")
+    if is_against and clause.is_like(_TOTAL) and rest <= lex.SUPERSEDING and not is_sparing:
+        return [Claim("wipe")]
     return None
 
 
-def remainder(said: Utterance) -> Reading:
-    """Nothing new is asked for. An item that is talked about is one that is not wanted."""
-    clauses = said.clauses
-    if not any(clause.denies_a_removal for clause in clauses):
-        spoken_of = [mention for c in clauses if not c.keeps for mention in c.mentions]
-        if well := {mention.item for mention in spoken_of if mention.share >= WELL_COVERED}:
-            return Reading("RETRACT", tuple(sorted(well)))
-        if doubted := targets.doubted(said):
-            return Reading("RETRACT", (doubted.item,))
-        if others := targets.all_but_the_kept(said):
-            return Reading("RETRACT", others)
-    orders = any(c.removes and c.is_an_order and not c.has("nothing|love") for c in clauses)
-    if orders or said.whole.has_any(lex.INVENTING):
-        return Reading("UNCLEAR", is_a_denial=True)
-    return Reading("NONE", is_a_denial=any(clause.denies for clause in clauses))
+def taking_back(clause: Clause) -> list[Claim] | None:
+    named, items = clause.named(OF_TAKING_BACK), clause.items
+    if not _is_clear(clause, named):
+        return None
+    if named.items and (clause.first == "-" or clause.is_like(r".+ can go ")):
+        return [Claim("drop", named.items)]
+    spoken = clause.all if named.by_number else clause.beyond(named)
+    negations = [word for word in clause.words if word in lex.NEGATIONS - {"nor"}]
+    removals = [word for word in clause.words if word in (lex.REMOVING | lex.VERDICTS) & spoken]
+    own = [word for word in clause.all - spoken if is_content(word)]
+    if negations and own and not removals and all(map(class_of, own)):
+        return [Claim("topic", named.items)]  # "not on Friday"
+    undone = [*removals, *({"stop", "quit"} & set(negations[1:]) & spoken)]
+    if negations and undone and not clause.has(lex.BANS | lex.VERDICTS):
+        is_kept = clause.is_like(rf"(?:do not|never) {undone[0]} .*") and named.items
+        removes_too = any(items.words[index][0] in lex.REMOVING for index in named.items)
+        return [Claim("keep", named.items)] if is_kept and not removes_too else None
+    if removals or (negations and (named.by_number or clause.has(lex.BANS))):
+        return [Claim("drop", named.items)]
+    if spoken.intersection(negations) or (negations and any(map(items.forbids, named.items))):
+        return [Claim("deny", named.items)]
+    return None
 
 
-def _succeeds(clause: Clause, rejected: Sequence[int]) -> bool:
-    """Whether it asks for new work, and not for the rest of the plan to go on."""
-    if clause.rejects or not clause.novel:
+def _is_clear(clause: Clause, named: Named) -> bool:
+    """It is about whole items, or about "it", and says one thing of them."""
+    items = clause.items
+    # One word may be the person's own for a part of the item, as "theme" in "no dark theme".
+    is_close = named.is_certain and len(named.leftover) == 1 and clause.is_like(_PLAIN)
+    is_close = is_close and not (
+        clause.has(lex.KNOWN & {*named.leftover}) or class_of(named.leftover[0])
+    )
+    if not (named.is_exact or named.is_empty or (is_close and not items.forbids(named.items[0]))):
         return False
-    comes_in = clause.words[-1] == "in" and len(clause.words) < 6 and not clause.has_any(lex.BE)
-    if clause.substitutes or (comes_in and not clause.is_an_order):
-        return True
-    share = max((m.share for m in clause.mentions if m.item not in rejected), default=0)
-    if clause.has_any(lex.INDEFINITES) and not clause.has("only|a bit"):
-        return (clause.asks or clause.recalls) and share <= 0.6
-    # With a definite object it is more likely an aside, such as "read the ticket".
-    is_slight = len(clause.novel) < 2
-    is_an_aside = clause.keeps or (is_slight and clause.has_any(lex.DETERMINERS))
-    is_the_rest = share > 0.5 or (share >= WELL_COVERED and is_slight and not clause.has("me"))
-    asks = clause.asks or (clause.recalls and not is_slight)
-    return asks and not is_an_aside and not is_the_rest
+    if clause.has({"both"}) and not named.items[1:]:
+        return False
+    says_two = clause.has({"ok", "yes"}) or "get on with" in clause.line
+    says_two |= clause.is_like(rf"(?!(?:\w+ ){{0,3}}{_AGAINST} ).+ and {_AGAINST} .*")
+    if named.by_number:
+        return not (says_two or clause.has({"all", "other", "after", "before"}))
+    return not (says_two or any(items.names_a_part(index, clause.words) for index in named.items))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from turnproof_ref.kernel.corrections.reading import Reading
+from turnproof_ref.kernel.corrections.reading import Edit, Reading
 from turnproof_ref.kernel.facts import Decided, Facts
 from turnproof_ref.kernel.intent import items as intent_items
 from turnproof_ref.kernel.intent.lock import checkpoint_id
@@ -12,6 +12,7 @@ from turnproof_ref.kernel.problems import Problem, Refused
 from turnproof_ref.records import Checkpoint, Correction, Goal, Write
 
 MAX_CORRECTION = 10_000
+ANY_COMMAND = ("*",)
 
 Policy = tuple[tuple[str, ...], ...]
 
@@ -25,8 +26,15 @@ def propose(
     old = facts.checkpoint
     goal, new = _successor(goal, old, tuple(items))
     new = new if allowed is None else replace(new, allowed=allowed)
+    if old and new.difference:
+        wider = tuple(words for words in new.allowed if not is_allowed(old, words))
+        new = replace(new, difference=replace(new.difference, allowed=wider))
     ended = [replace(old, status="superseded")] if old and old.status != "rejected" else []
     return Decided(new, (*ended, new, goal))
+
+
+def is_allowed(checkpoint: Checkpoint, command: tuple[str, ...]) -> bool:
+    return any(start in (ANY_COMMAND, command[: len(start)]) for start in checkpoint.allowed)
 
 
 def approve(facts: Facts, wanted: str, intent_hash: str | None) -> Decided[Checkpoint]:
@@ -66,9 +74,32 @@ def correct(
         raise Refused(Problem.TOO_LONG)
     old = current(facts, wanted)
     reading = intent_items.settled(read(old.items, text), override, len(old.items))
-    items = intent_items.after(old.items, reading, (previous or old).items)
-    changed = reading.removed[0] if reading.operation == "MODIFY" else None
-    return _interrupt(facts, old, Correction(text, reading.operation), items, changed)
+    return _corrected(facts, old, text, reading, previous or old)
+
+
+def edit(facts: Facts, wanted: str | None, change: Edit) -> Decided[Checkpoint]:
+    """A correction that needs no reading."""
+    old, reading = current(facts, wanted), Reading(change.operation, change)
+    if change == Edit() or not intent_items.is_whole(reading, len(old.items)):
+        raise Refused(Problem.BAD_EDIT)
+    if len(text := change.in_words()) > MAX_CORRECTION:
+        raise Refused(Problem.TOO_LONG)
+    return _corrected(facts, old, text, reading, old)
+
+
+def stop(facts: Facts) -> Decided[Checkpoint]:
+    """It names no Checkpoint, so that a client that is behind can still stop the work."""
+    old = current(facts, None)
+    return dislike(facts, old.id) if old.status == "approved" else Decided(old)
+
+
+def _corrected(
+    facts: Facts, old: Checkpoint, text: str, reading: Reading, previous: Checkpoint
+) -> Decided[Checkpoint]:
+    items = intent_items.after(old.items, reading, previous.items)
+    choices = tuple(choice.in_words() for choice in reading.choices)
+    correction = Correction(text, reading.operation, choices, reading.passed_over)
+    return _interrupt(facts, old, correction, items, reading.edit.reword)
 
 
 def current(facts: Facts, wanted: str | None) -> Checkpoint:
@@ -84,10 +115,10 @@ def _interrupt(
     old: Checkpoint,
     correction: Correction,
     items: tuple[str, ...],
-    changed: int | None = None,
+    reworded: Sequence[tuple[int, str]] = (),
 ) -> Decided[Checkpoint]:
     goal, new = _successor(facts.goal, old, items)
-    difference = intent_items.difference(old.items, items, changed)
+    difference = intent_items.difference(old.items, items, reworded)
     new = replace(new, correction=correction, difference=difference)
     writes: tuple[Write, ...] = (replace(old, status="rejected"), new, goal)
     return Decided(new, writes)

@@ -7,12 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from turnproof_ref.kernel.facts import Decided, Facts
-from turnproof_ref.kernel.intent.checkpoints import current
+from turnproof_ref.kernel.intent.checkpoints import current, is_allowed
 from turnproof_ref.kernel.intent.lock import bar_of_lock, bar_to_going_on
 from turnproof_ref.kernel.problems import Problem, Refused, refuse_on
 from turnproof_ref.records import Checkpoint, Goal, Task, WorkKind, WorkReceipt, Write
-
-ANY_COMMAND = ("*",)
 
 
 class Order(Struct, frozen=True):
@@ -51,6 +49,7 @@ def begin(
         runner=runner,
         task=order.task,
         artifact=order.artifact,
+        command=order.command,
     )
     writes: list[Write] = [goal, receipt, *queued]
     if task is not None:
@@ -67,10 +66,6 @@ def authorizing(facts: Facts, order: Order) -> Checkpoint:
     if order.hash != checkpoint.hash:
         raise Refused(Problem.STALE_HASH)
     return checkpoint
-
-
-def is_allowed(checkpoint: Checkpoint, command: tuple[str, ...]) -> bool:
-    return any(start in (ANY_COMMAND, command[: len(start)]) for start in checkpoint.allowed)
 
 
 def may_go_on(facts: Facts, receipt: WorkReceipt) -> bool:

@@ -9,7 +9,8 @@ from msgspec.structs import asdict
 from turnproof_ref.app.intent.overview import overview
 from turnproof_ref.app.intent.steering import Steering
 from turnproof_ref.app.runtime import Runtime
-from turnproof_ref.kernel.corrections.reading import Reading
+from turnproof_ref.kernel.corrections.reading import Edit, Reading
+from turnproof_ref.kernel.intent.items import from_a_model
 from turnproof_ref.kernel.intent.work import Order
 from turnproof_ref.records import Change, WorkKind
 from turnproof_ref.surfaces.answers import Answer, BadUsage, failure
@@ -48,6 +49,10 @@ def intent_command(runtime: Runtime, args: Namespace, word: str) -> Answer:
     elif word == "correct":
         text = whole_characters(args.text)
         checkpoint = steering.correct(text, args.checkpoint, _override(args.override, text))
+    elif word == "edit":
+        checkpoint = steering.edit(_edit_in(args), args.checkpoint)
+    elif word == "stop":
+        checkpoint = steering.stop()
     else:
         checkpoint = (steering.reject if word == "reject" else steering.dislike)(args.checkpoint)
     return {"checkpoint": asdict(checkpoint), "goal": runtime.facts().goal.id}
@@ -81,6 +86,17 @@ def work_command(runtime: Runtime, args: Namespace, word: str) -> Answer:
     return answer
 
 
+def _edit_in(args: Namespace) -> Edit:
+    numbers = [*args.remove, *(number for number, _ in args.reword)]
+    if bad := [each for each in numbers if not (each.isdecimal() and len(each) < 9)]:
+        raise BadUsage(f"'{bad[0]}' is no item's number.", "See them with `intent show`.")
+    return Edit(
+        tuple(int(number) - 1 for number in args.remove),
+        tuple((int(number) - 1, text) for number, text in args.reword),
+        tuple(args.add),
+    )
+
+
 def _override(given: str | None, text: str) -> Reading | None:
     if given is None:
         return None
@@ -90,7 +106,7 @@ def _override(given: str | None, text: str) -> Reading | None:
         raise BadUsage(
             f"Cannot read --override: {error}. Nothing was stopped.", _AN_OVERRIDE
         ) from None
-    return Reading(override.operation, override.removed, override.item or text)
+    return from_a_model(override.operation, override.removed, override.item or text)
 
 
 def _files_in(path: Path) -> dict[str, str]:

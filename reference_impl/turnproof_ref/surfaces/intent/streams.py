@@ -13,7 +13,7 @@ import msgspec
 from turnproof_ref.app.intent.steering import Steering
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel.intent.checkpoints import MAX_CORRECTION
-from turnproof_ref.kernel.intent.items import MAX_ITEMS
+from turnproof_ref.kernel.intent.items import MAX_ITEMS, settled
 from turnproof_ref.kernel.problems import Refused
 from turnproof_ref.surfaces.answers import Answer, BadUsage, failure, failure_of
 from turnproof_ref.surfaces.intent.text_gate import TextGate
@@ -48,7 +48,7 @@ def gate_answer(gate: TextGate, line: str | None) -> Answer:
     answer: Answer = {"ok": True}
     try:
         if line is not None and gate.take(line) is None:
-            answer = failure("invalid", "That is neither reply, so nothing has changed.", "")
+            answer = failure("invalid", "That is none of the replies, so nothing has changed.", "")
     except Refused as refused:
         answer = failure_of(refused)
     prompt = gate.show()
@@ -74,8 +74,8 @@ def _classify() -> Answer:
         except (msgspec.DecodeError, RecursionError) as error:
             shape = 'Give each line as {"intent": ["an item"], "utterance": "the words"}.'
             raise BadUsage(f"Line {number}: {error}.", shape) from None
-        reading = read(case.intent, case.utterance)
-        shown = {"operation": reading.operation, "removed": sorted(reading.removed)}
+        reading = settled(read(case.intent, case.utterance), None, len(case.intent))
+        shown = {"operation": reading.operation, "removed": reading.edit.touched}
         print(msgspec.json.format(msgspec.json.encode(shown), indent=0).decode(), flush=True)
     return {"ok": True, "was_streamed": True}
 

@@ -1,17 +1,19 @@
-"""The text gate: a Checkpoint in plain words, and the two replies that it takes."""
+"""The text gate: a Checkpoint in plain words, and the replies that it takes."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from turnproof_ref.app.intent.steering import Steering
+from turnproof_ref.kernel.corrections.reading import Edit, edit_in
 from turnproof_ref.records import Checkpoint
 
 HOW_TO_REPLY = "Reply APPROVE, or CORRECT: and what is wrong."
 HOW_TO_CORRECT = "Reply CORRECT: and what is wrong."
+HOW_TO_EDIT = "Or edit it, as in REMOVE 2; REWORD 1: new words; ADD: an item"
 
 _READINGS = {
     "NONE": "That asks for no change, so the items are as they were.",
-    "UNCLEAR": "I cannot tell what to change. Name the item, or say what to add.",
+    "UNCLEAR": "I am not sure what to change, so the items are as they were.",
 }
 
 
@@ -27,7 +29,8 @@ def reply_in(line: str) -> Reply | None:
         return Reply("approve")
     if word.strip().upper() == "CORRECT" and colon:
         return Reply("correct", text.strip())
-    return None
+    order = line.strip().removeprefix("\ufeff")
+    return None if edit_in(order) is None else Reply("correct", order)
 
 
 def remark_on(checkpoint: Checkpoint) -> str | None:
@@ -36,7 +39,25 @@ def remark_on(checkpoint: Checkpoint) -> str | None:
         return None
     if correction.operation == "ROLLBACK" and checkpoint.previous == "cp-1":
         return "There was no earlier Checkpoint to go back to."
+    if correction.passed_over:
+        return (
+            f"I took this for a remark, and not for a change: {'; '.join(correction.passed_over)}"
+        )
     return _READINGS.get(correction.operation)
+
+
+def choices_of(checkpoint: Checkpoint) -> list[tuple[str, str]]:
+    """Each as the reply that picks it, and what that does."""
+    replies = checkpoint.correction.choices if checkpoint.correction else ()
+    edits = [(reply, edit) for reply in replies if (edit := edit_in(reply))]
+    return [(reply, "; ".join(_effects(edit, checkpoint.items))) for reply, edit in edits]
+
+
+def _effects(edit: Edit, items: tuple[str, ...]) -> Iterator[str]:
+    named = dict(enumerate(items))
+    yield from (f"Remove \u201c{named.get(index)}\u201d" for index in edit.remove)
+    yield from (f"Reword {index + 1} as \u201c{text}\u201d" for index, text in edit.reword)
+    yield from (f"Add \u201c{text}\u201d" for text in edit.add)
 
 
 def checkpoint_lines(checkpoint: Checkpoint) -> Iterator[str]:
@@ -49,15 +70,21 @@ def checkpoint_lines(checkpoint: Checkpoint) -> Iterator[str]:
         yield f"Removed: {'; '.join(difference.removed) or 'nothing'}"
         yield f"Changed: {'; '.join(changed) or 'nothing'}"
         yield f"Added: {'; '.join(difference.added) or 'nothing'}"
+        if difference.allowed:
+            yield f"Newly allowed: {'; '.join(' '.join(words) for words in difference.allowed)}"
         yield f"Retained: {'; '.join(difference.retained) or 'nothing'}"
     if remark := remark_on(checkpoint):
         yield remark
+    if checkpoint.status == "proposed" and (choices := choices_of(checkpoint)):
+        yield "Did you mean one of these?"
+        yield from (f"  {reply}" for reply, _ in choices)
 
 
 def prompt_lines(checkpoint: Checkpoint) -> list[str]:
     return [
         *checkpoint_lines(checkpoint),
         HOW_TO_REPLY if checkpoint.status == "proposed" else HOW_TO_CORRECT,
+        HOW_TO_EDIT,
     ]
 
 

@@ -1,5 +1,6 @@
 """The answers of `turnproof-ref intent` and `work`, in words for a person."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,7 +32,7 @@ def describe_intent(command: str, answer: dict[str, Any]) -> Iterator[str]:
         approve = (
             f"`intent approve {checkpoint.id}`, or " if checkpoint.status == "proposed" else ""
         )
-        yield f'Nothing runs. Next: {approve}`intent correct "what is wrong"`.'
+        yield f'Nothing runs. Next: {approve}`intent correct "what is wrong"`, or `intent edit`.'
 
 
 def work_rows(shown: dict[str, Any]) -> Iterator[tuple[str, str, str, bool]]:
@@ -42,6 +43,7 @@ def work_rows(shown: dict[str, Any]) -> Iterator[tuple[str, str, str, bool]]:
         files = receipt["files"]
         more = f" and {len(files) - 3} more" if len(files) > 3 else ""
         about = ", ".join(files[:3]) + more or receipt["detail"].rpartition("\n")[2]
+        about = " \u2192 ".join(filter(None, [shlex.join(receipt["command"]), about]))
         what = ": ".join(filter(None, [receipt["kind"], about[:_SHOWN_CHARACTERS]]))
         yield receipt["id"], receipt["outcome"], what, receipt["tainted"]
     for turn in shown["turns"]:

@@ -19,17 +19,18 @@ from starlette.routing import Route
 from turnproof_ref.app.intent.overview import overview
 from turnproof_ref.app.intent.steering import Steering
 from turnproof_ref.app.runtime import Runtime, StoreError
+from turnproof_ref.kernel.corrections.reading import Edit
 from turnproof_ref.kernel.problems import Problem, Refused
 from turnproof_ref.records import Checkpoint
 from turnproof_ref.surfaces.answers import failure_of
-from turnproof_ref.surfaces.intent.text_gate import remark_on
+from turnproof_ref.surfaces.intent.text_gate import choices_of, remark_on
 from turnproof_ref.surfaces.intent.words import work_rows
 from turnproof_ref.surfaces.web.guard import error_response
 
 MAX_BODY_BYTES = 128 * 1024
 SHOWN_WORK = 200
 
-_BAD_INPUT = (Problem.BLANK, Problem.TOO_LONG)
+_BAD_INPUT = (Problem.BLANK, Problem.TOO_LONG, Problem.BAD_EDIT)
 _PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 _Id = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 
@@ -50,6 +51,22 @@ class _Approval(_Verdict):
 class _Interrupt(_Body):
     correction: str
     checkpoint_id: _Id | None = None
+
+
+class _Rewording(msgspec.Struct, forbid_unknown_fields=True):
+    number: int
+    text: str
+
+
+class _Edit(_Verdict):
+    remove: tuple[int, ...] = ()
+    reword: tuple[_Rewording, ...] = ()
+    add: tuple[str, ...] = ()
+
+
+class _Stop(_Body):
+    checkpoint_id: str | None = None
+    """A client may send it as it does elsewhere. It has no bearing."""
 
 
 class _BadRequest(Exception):
@@ -93,6 +110,17 @@ def application(folder: Path, goal_id: str) -> Starlette:
             steer, body, lambda steering: steering.correct(body.correction, body.checkpoint_id)
         )
 
+    async def edit(request: Request) -> Response:
+        body = await _body(request, _Edit)
+        reworded = tuple((each.number - 1, each.text) for each in body.reword)
+        change = Edit(tuple(number - 1 for number in body.remove), reworded, body.add)
+        return await run_in_threadpool(
+            steer, body, lambda steering: steering.edit(change, body.checkpoint_id)
+        )
+
+    async def stop(request: Request) -> Response:
+        return await run_in_threadpool(steer, await _body(request, _Stop), Steering.stop)
+
     def state(_: Request) -> Response:
         with closing(Runtime.open(folder)) as runtime:
             return _state(runtime)
@@ -107,6 +135,8 @@ def application(folder: Path, goal_id: str) -> Starlette:
         Route("/api/model/reject", reject, methods=["POST"]),
         Route("/api/model/dislike", dislike, methods=["POST"]),
         Route("/api/model/interrupt", interrupt, methods=["POST"]),
+        Route("/api/model/edit", edit, methods=["POST"]),
+        Route("/api/model/stop", stop, methods=["POST"]),
     ]
     known = (_BadRequest, Refused, StoreError, HTTPException, ClientDisconnect)
     return Starlette(routes=routes, exception_handlers=dict.fromkeys(known, _explain))
@@ -132,6 +162,7 @@ def _state(runtime: Runtime) -> Response:
         for name, state, what, tainted in work_rows(shown)
     ]
     tainted_rows, other_rows = ([r for r in rows if r["tainted"] == t] for t in (True, False))
+    running = {each["id"] for each in shown["receipts"] if each["outcome"] == "running"}
     state = {
         "sessionId": shown["goal"],
         "checkpointId": checkpoint.id,
@@ -142,7 +173,10 @@ def _state(runtime: Runtime) -> Response:
         "allowed": checkpoint.allowed,
         "correction": shown["checkpoint"]["correction"],
         "difference": shown["checkpoint"]["difference"],
+        "previous": checkpoint.previous,
         "remark": remark_on(checkpoint),
+        "choices": [{"reply": reply, "words": words} for reply, words in choices_of(checkpoint)],
+        "running": [row["what"] for row in rows if row["name"] in running][-SHOWN_WORK:],
         "tainted": {"count": len(tainted_rows), "latest": tainted_rows[-SHOWN_WORK:]},
         "work": {"count": len(other_rows), "latest": other_rows[-SHOWN_WORK:]},
     }

@@ -190,7 +190,10 @@ def _displace(provider: Provider, turn: Turn) -> None:
     run.give_it_a_moment("withdraw the request", lambda: run.witness.has_heard(text))
     if run.read().live == turn.id:
         run.does_not_apply("A message does not withdraw the target's requests.")
-    run.until("it to be taken", lambda state: run.witness.has_heard(text) or not state.live)
+    run.wait_briefly_for(
+        "a request after the message",
+        lambda: run.witness.has_heard(text) or provider.requests_after(turn),
+    )
 
 
 def _need_it_delivered(run: Run, answer: Operation) -> None:
