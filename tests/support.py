@@ -96,3 +96,16 @@ def is_alive(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def noted_in(preset):
+    """The rules that its notes say it breaks: always, and only now and then."""
+    racy = {rule for rule, note in preset.notes.items() if note.startswith("Racy")}
+    return set(preset.notes) - racy, racy
+
+
+def found_in(ran):
+    """The rules that a run broke. Nine tenths of its cases must have come to a verdict."""
+    outcomes = [r["outcome"] for r in ran.evidence["results"] if r["outcome"] != "not-applicable"]
+    assert outcomes.count("inconclusive") < len(outcomes) / 10, ran.text
+    return {rule for rule, it in ran.evidence["requirements"].items() if it == "violated"}

@@ -54,7 +54,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        environment: [browser, examples, loopx, mutation, soak]
+        environment: [browser, examples, frameworks, loopx, mutation, soak]
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:

@@ -64,7 +64,8 @@ def test_the_commands_for_shards_lead_to_their_merger(release):
 
 
 def test_the_commands_for_a_survivor_and_for_another_build(release):
-    release.mutate(ready="list(ready)")
+    release.mutate(ready="[*ready]")
+    release.qualify()
     (release.path / "app.pyz").rename(release.path / "moved.pyz")
     run_each(release.turnproof, commands_of(release.gate(flags=()))[:1], release.path)
 

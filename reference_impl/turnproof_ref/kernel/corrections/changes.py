@@ -3,7 +3,13 @@
 from turnproof_ref.kernel.corrections import lexicon as lex
 from turnproof_ref.kernel.corrections.clause import Claim, Clause
 from turnproof_ref.kernel.corrections.references import is_content
-from turnproof_ref.kernel.corrections.rewording import class_of, with_part, with_remark, with_values
+from turnproof_ref.kernel.corrections.rewording import (
+    UNIT,
+    class_of,
+    with_part,
+    with_remark,
+    with_values,
+)
 
 _VERB = lex.any_of(lex.VERBS)
 _INSTEAD_OF = "(?:instead of|rather than|in place of)"
@@ -22,6 +28,10 @@ _BARE = r"(?:(?:use|do|make it|i said|i meant|it is|it should be|go with) )?(?P<
 _NUMBERED = (
     r"(?:(?:change|make|for|in|on) )?(?P<which>(?:\w+ ){1,3}?)(?:to|should be|=|:) (?P<new>.+)"
 )
+_WITH_A_DETAIL = (
+    r"(?P<a>.+? )(?:as|in|on|over|with|via|by) (?!it |that |the ).+"
+    r"|(?!\w+ an? )(?:\w+ ){1,2}for (?P<b>the .+)"
+)
 _WANTED = (
     r"(?:what i (?:want|need)(?: there)? is|(?:(?:i|we|it|users) )?(?:(?:would|will|just) )*"
     r"(?:rather have|rather|prefer|want|like|needs?|should)(?: to)?) (?P<new>.+)"
@@ -29,15 +39,17 @@ _WANTED = (
 _ADDITION = (
     r"(?:one more(?: thing)?|on top of that|while you are at it|add(?= :)|throw in) "
     r"(?:[,:] )?(?P<a>.+)|(?P<b>(?:add|include) .+)|(?:do not forget|remember)(?: to)? (?P<c>.+)"
-    r"|(?:(?:i|we|it|users) )?(?:should |will )?(?:also|plus|additionally|\+) (?:, )?(?P<d>.+)"
+    r"|(?:(?:i|we|it|users) )?(?:should |will )?"
+    r"(?:also|plus|additionally|missing :|\+) (?:, )?(?P<d>.+)"
     r"|(?P<e>.+ )(?:too|as well|also|while you are at it) (?:please )?"
 )
+_AFTERWARDS = rf"(?P<a>{_VERB} .+ )(?:after|afterwards|at the end|when done) "
 _INSTEAD = r"instead (?!of (?!th(?:is|at) )).*|.* (?:instead|in its place) (?:please )?"
 _TRIMMED = (
     r"(?:instead (?:of th(?:is|at) )?(?:, )?)?(?P<kept>.*?)"
     r"(?:(?:please|too|as well|also|instead|in its place|thanks|now|then|though|,) )*"
 )
-_ORDER = rf"(?!keep ){_VERB} .+|[a-z]+(?<!ing)(?<!ed)(?<!s) me .+"
+_ORDER = rf"(?!keep ){_VERB} .+|[a-z]+(?<!ing)(?<!ed)(?<!s) (?:me|(?<!got )(?<!had )an?) .+"
 _MOSTLY, _PARTLY = 0.6, 0.4
 
 
@@ -70,6 +82,7 @@ def _exchanged(old: Clause, new: Clause, is_a_swap: bool, says_so: bool) -> list
     is_a_thing = says_so or (
         is_an_object and (old.first in ("the", "a", "an") or named.share > _MOSTLY)
     )
+    is_a_thing |= place == 0 and not named.by_number  # it names the item's verb
     is_a_task &= (
         is_an_object or not old.first.isalpha() or old.has(lex.VERBS) or named.share > _MOSTLY
     )
@@ -110,11 +123,12 @@ def amendment(clause: Clause) -> list[Claim] | None:
         if (text := with_values(items, index, clause.text, values))
     ]
     is_a_position = clause.named().by_number and not clause.has({"make"})
-    has_a_price = any(class_of(word) == "money" for own in items.words for word in own)
-    is_the_one = named.is_exact or (
-        named.is_empty and not (has_a_price and values[:1] and values[0].text.isdecimal())
-    )
-    if len(fitting) == 1 and is_the_one and not is_a_position:
+    # A few other words may say which value is meant, as in "deadline moved to Friday".
+    is_terse = len(named.leftover) <= 2 and (named.is_certain or not named.items)
+    is_terse &= not clause.has((lex.VERBS - lex.CHANGING - lex.VAGUE_VERBS) | {"already", "last"})
+    is_terse &= any(class_of(value.text) != UNIT for value in values)
+    is_the_one = named.is_exact or named.is_empty
+    if len(fitting) == 1 and (is_the_one or is_terse) and not is_a_position:
         return fitting
     if not named.is_certain or named.items[1:] or not (named.leftover or values):
         return None
@@ -122,7 +136,16 @@ def amendment(clause: Clause) -> list[Claim] | None:
     is_an_order = clause.first in lex.CHANGING or clause.has({"should", "must", "only", "max"})
     if clause.first == items.words[index][0]:  # "post it in Slack"
         is_an_order |= clause.is_like(r"\w+ (?:(?!an? )\w+ ){0,3}(?:as|in|on|to|with|for|by) .+")
-    if not is_an_order or items.forbids(index) or clause.has({"can", "there", "way", "i", "from"}):
+    is_a_report = clause.has({"already", "myself"}) or "'s" in clause.said.replace("\u2019", "'")
+    if (parts := clause.match(_WITH_A_DETAIL)) and not is_a_report:
+        is_an_order |= next(iter(parts.values())).named().is_exact and not clause.has(
+            lex.AUXILIARIES - {"do"}
+        )
+    if (
+        not is_an_order
+        or items.forbids(index)
+        or clause.has({"can", "may", "there", "way", "i", "from"})
+    ):
         return None
     return [Claim("amend", named.items, with_remark(items, index, _trimmed(clause).said))]
 
@@ -130,7 +153,7 @@ def amendment(clause: Clause) -> list[Claim] | None:
 def request(clause: Clause) -> list[Claim] | None:
     """New work. It never has a word of taking back, unless that is in a feature's name."""
     is_instead = clause.is_like(_INSTEAD)
-    added = None if is_instead else clause.match(_ADDITION)
+    added = None if is_instead else clause.match(_ADDITION) or clause.match(_AFTERWARDS)
     new = _trimmed(next(iter(added.values())) if added else clause).core
     new = wanted["new"] if (wanted := new.match(_WANTED)) else new
     named = new.named(lex.CHAT | lex.ASKING)
@@ -149,13 +172,16 @@ def request(clause: Clause) -> list[Claim] | None:
     is_the_same = named.share > _PARTLY and new.words[1:2] not in (["a"], ["an"])
     is_new = new.first in lex.VERBS - lex.VAGUE_VERBS and not clause.items.places_of(new.first)
     is_new = is_new and len(new.words) > 2 and not class_of(new.words[1])
-    is_new &= not (is_instead or wanted or is_the_same or new.has({"only", "just", "it", "them"}))
+    is_new |= clause.is_like(r"(?:we|i) need (?!to |more |less |it ).+") and not named.items
+    is_new &= not (is_instead or is_the_same or new.has({"only", "just", "it", "them"}))
     about = named.items if is_the_same else ()
     return [Claim("order" if is_new else "propose", about, new.as_item, is_instead)]
 
 
 def _is_one_task(new: Clause) -> bool:
-    if class_of(new.first) or new.has({":", "but", "instead", "myself", "planned", "rest"}):
+    if class_of(new.first) in ("number", "money", "time") or new.has(
+        {":", "but", "instead", "myself", "planned", "rest"}
+    ):
         return False
     if parts := new.match(r".+? , (?P<more>.*)"):  # as in "add tests for a, b and c"
         more, speaks = parts["more"], lex.CUES | lex.CHANGING | lex.SUBJECTS | lex.AUXILIARIES

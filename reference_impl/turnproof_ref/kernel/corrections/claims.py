@@ -18,8 +18,9 @@ _QUESTION = (
 )
 _IN_DOUBT = r"(?:what|how) about .*|.*\b(?:need|needed|necessary|should|really|worth|want|would) .*"
 _STATEMENT = (
-    rf"(?:because|since|too|nobody|its|not worth) .*|.*\b(?:{_AUXILIARY}|already|myself|got) .+"
-    r"|(?:i|we|you|your|it|they|he|she|this|that|my|our) .+ .+|(?:\w+ )?[a-z]{2,}(?:ed|ing) .+"
+    rf"(?:because|since|too|nobody|its|not (?:worth|ready|enough)) .*"
+    rf"|.*\b(?:{_AUXILIARY}|already|myself|got) .+"
+    r"|(?:i|we|you|your|it|they|he|she|this|that|my|our) .+|(?:\w+ )?[a-z]{2,}(?:ed|ing) .+"
 )
 _LONGEST_QUESTION = 10
 
@@ -61,7 +62,17 @@ def _selection(clause: Clause) -> list[Claim] | None:
     if rest and (named := rest["one"].named()).is_exact and not clause.has({"go"}):
         return [Claim("drop", named.items)]
     named = clause.named(frozenset({"only", "keep"}))
-    if named.by_number and (clause.has({"only"}) or clause.first == "just"):
+    is_whole = (
+        named.is_exact
+        and not any(map(class_of, clause.words))
+        and not clause.has(lex.AUXILIARIES - {"do"})
+    )
+    is_whole = (
+        is_whole
+        and not clause.has({"for", "on", "in", "to"})
+        and not any(clause.items.names_a_part(n, clause.words) for n in named.items)
+    )
+    if (named.by_number or is_whole) and (clause.has({"only"}) or clause.first == "just"):
         return [Claim("keep", named.items), Claim("only")]
     is_the_rest = clause.core.is_like(r"(?:drop|skip|remove|cut|forget) the rest |nothing else ")
     return [Claim("only")] if is_the_rest else None
@@ -70,7 +81,7 @@ def _selection(clause: Clause) -> list[Claim] | None:
 def _question(clause: Clause) -> list[Claim] | None:
     """It removes nothing, unless it is "who asked for that?"."""
     named = clause.named(OF_TAKING_BACK)
-    if clause.has(lex.CHALLENGES):
+    if (clause.has(lex.CHALLENGES) and clause.first != "when") or clause.is_like(r"when did .*"):
         return [Claim("deny", named.items)] if named.is_exact or named.is_empty else None
     is_more = clause.beyond(named) & (lex.AGAINST | lex.ADDING | {"instead", "rather", "me"})
     if is_more or len(clause.words) > _LONGEST_QUESTION:

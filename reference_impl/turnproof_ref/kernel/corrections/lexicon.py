@@ -58,7 +58,7 @@ ASKING = _words(
     """say said saying ask asked asking request requested tell told mention mentioned want wanted
     suggest suggested meant instructed agree agreed approved authorised authorized idea gave need
     needs needed required necessary requirement bother worry mind longer anymore more take leave
-    live hold doing back come came table applies scope earth remember recall think decided rather
+    live hold doing back come came applies scope earth remember recall think decided rather
     mouth putting words brief ordered care touch sense worth point"""
 )
 CHALLENGES = _words("say said ask asked request requested tell told mention mentioned idea gave")
@@ -91,11 +91,12 @@ VERBS = LIGHT_VERBS | _words(
     start store summarise summarize switch tag take tell test text throw track translate try turn
     update upgrade upload validate verify wire work arrange audit back benchmark block cc chase
     collect comment compress confirm dedupe download estimate fetch forward grab group highlight
-    label mention monitor normalize note pack ping price profile pull read remember request
-    restore research run sign snapshot split submit sync tidy warn watch"""
+    label mention monitor normalize note pack ping price profile pull read remember request restore
+    research run sign snapshot split submit sync tidy warn watch renew escalate hang mow paint wash
+    cook rotate scan seed tune vacuum walk"""
 )
 VAGUE_VERBS = _words(
-    "use make do go get try keep take switch put set move work focus give back limit"
+    "use make do go get try keep take switch put pull set move work focus give back limit"
 )
 CHANGING = _words(
     """change switch bump raise lower increase decrease reduce extend shorten rename move adjust
@@ -158,7 +159,7 @@ VALUE_CLASSES = (
 )
 DAYS_AND_MONTHS = (VALUE_CLASSES[0] | VALUE_CLASSES[3]) - {"tomorrow"}
 OF_AMOUNTS = _words(
-    "said instead use cut want need enough wanted must minimum maximum min max date"
+    "said instead use cut want need enough percent plenty under wanted must minimum maximum min max date"
 )
 SYNONYMS = (
     _words("halt pause freeze suspend"),

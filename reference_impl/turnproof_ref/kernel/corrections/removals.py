@@ -13,7 +13,8 @@ _TOTAL = (
 )
 _SHORT_NAME = r"\w+ \w+ (?:\w+ )?"
 _PLAIN = (
-    rf"(?:no|{_AGAINST} the|do not (?:need|want)(?: the)?|no need for(?: the| a)?) {_SHORT_NAME}"
+    rf"(?:no|{_AGAINST} the|do not \w+ the|do not (?:need|want)|no need for(?: the| a)?) "
+    rf"{_SHORT_NAME}"
     rf"|(?:the )?{_SHORT_NAME}(?:is |are )?(?:out of scope|not needed|unnecessary|can go) "
 )
 
@@ -27,7 +28,9 @@ def whole_plan(clause: Clause) -> list[Claim] | None:
         return [Claim("wipe")]
     if clause.is_like(r"(?:new|change of|from) (?:plans?|goal|task|here on|now on) "):
         return [Claim("aside")]
-    rest = content - OF_TAKING_BACK - lex.PLAN_NOUNS - {"far", "good", "new", "goal"}
+    rest = (
+        content - OF_TAKING_BACK - lex.PLAN_NOUNS - {"far", "good", "new", "goal", *lex.CARDINALS}
+    )
     is_against = clause.has((lex.AGAINST | lex.SUPERSEDING) - {"out", "off"})
     is_sparing = clause.has({"except", "other"}) or clause.is_like(r"do not (?!want|need).*")
     if is_against and clause.is_like(_TOTAL) and rest <= lex.SUPERSEDING and not is_sparing:
@@ -67,11 +70,16 @@ def _is_clear(clause: Clause, named: Named) -> bool:
     is_close = is_close and not (
         clause.has(lex.KNOWN & {*named.leftover}) or class_of(named.leftover[0])
     )
+    is_close &= clause.words.count("no") < 2
     if not (named.is_exact or named.is_empty or (is_close and not items.forbids(named.items[0]))):
         return False
     if clause.has({"both"}) and not named.items[1:]:
         return False
-    says_two = clause.has({"ok", "yes"}) or "get on with" in clause.line
+    says_two = (
+        clause.is_like(r"stop (?:after|before|at|once) .*")
+        or clause.has({"ok", "yes"})
+        or "get on with" in clause.line
+    )
     says_two |= clause.is_like(rf"(?!(?:\w+ ){{0,3}}{_AGAINST} ).+ and {_AGAINST} .*")
     if named.by_number:
         return not (says_two or clause.has({"all", "other", "after", "before"}))

@@ -1,5 +1,6 @@
 """The new text of an item, of which a correction changes a detail."""
 
+import re
 from collections.abc import Sequence
 
 from turnproof_ref.kernel.corrections import lexicon
@@ -29,10 +30,14 @@ def with_values(items: Items, index: int, text: str, offered: Sequence[Word]) ->
     for new in offered:
         if (kind := class_of(new.text)) is not None and not items.has(index, new.text):
             olds = [old for old in items.spans[index] if class_of(old.text) == kind]
+            if not olds and new.text.isdecimal():  # "make it 200" needs no sign
+                olds = [old for old in items.spans[index] if class_of(old.text) == "money"]
             is_another_items = kind != "number" and items.places_of(new.text)
             if len(olds) != 1 or olds[0] in swaps or is_another_items:
                 return None
-            swaps[olds[0]] = text[new.start : new.end]
+            signs = re.fullmatch(r"(\W?)[\d.,]+(%?)", olds[0].text)
+            before, after = signs.groups() if signs and new.text.isalnum() else ("", "")
+            swaps[olds[0]] = before + text[new.start : new.end] + after
     for old in sorted(swaps, key=lambda word: -word.start):
         item = item[: old.start] + swaps[old] + item[old.end :]
     return item if swaps else None
