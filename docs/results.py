@@ -35,7 +35,8 @@ def summary(column: Column) -> list[object]:
 def findings(column: Column) -> Iterator[list[object]]:
     notes, name = notes_of(column), f"**{column.label}**"
     for rule, cell in column.cells.items():
-        if cell.state == "violated":
+        standings = {run.report.requirements[rule] for _, run in column.runs}
+        if cell.state == "violated" or len(standings) > 1:
             basis, scenario = column.runs[0][1].report.basis_of(rule), str(cell.case).split("[")[0]
             times = sum(run.report.requirements[rule] == "violated" for _, run in column.runs)
             runs = f"{times} of {len(column.runs)}"

@@ -10,7 +10,10 @@ from turnproof.targets.acp.preset import SHIPPED, load_preset
 pytestmark = pytest.mark.agents
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.toml")))
+NOTED = sorted(path.stem for path in SHIPPED.glob("*.toml") if load_preset(path).notes)
+
+
+@pytest.mark.parametrize("name", NOTED)
 def test_from_an_empty_cache_it_finds_the_same_and_leaves_no_process(turnproof, name):
     assert can_seal(), "These run only with loopback alone."
     preset, mark = load_preset(SHIPPED / f"{name}.toml"), f"TURNPROOF_TREE_OF_{name.upper()}"

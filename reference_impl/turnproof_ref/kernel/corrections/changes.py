@@ -43,7 +43,7 @@ _ADDITION = (
     r"(?:also|plus|additionally|missing :|\+) (?:, )?(?P<d>.+)"
     r"|(?P<e>.+ )(?:too|as well|also|while you are at it) (?:please )?"
 )
-_AFTERWARDS = rf"(?P<a>{_VERB} .+ )(?:after|afterwards|at the end|when done) "
+_AFTERWARDS = rf"(?P<a>{_VERB} .+ )(?:after|afterwards|beforehand|at the end|when (?:\w+ )?done) "
 _INSTEAD = r"instead (?!of (?!th(?:is|at) )).*|.* (?:instead|in its place) (?:please )?"
 _TRIMMED = (
     r"(?:instead (?:of th(?:is|at) )?(?:, )?)?(?P<kept>.*?)"
@@ -135,8 +135,10 @@ def amendment(clause: Clause) -> list[Claim] | None:
     [index] = named.items
     is_an_order = clause.first in lex.CHANGING or clause.has({"should", "must", "only", "max"})
     if clause.first == items.words[index][0]:  # "post it in Slack"
-        is_an_order |= clause.is_like(r"\w+ (?:(?!an? )\w+ ){0,3}(?:as|in|on|to|with|for|by) .+")
-    is_a_report = clause.has({"already", "myself"}) or "'s" in clause.said.replace("\u2019", "'")
+        is_an_order |= clause.is_like(
+            r"\w+ (?:(?!an? )\w+ ){0,3}(?:as|in|on|to|with|for|by|just|only) .+"
+        )
+    is_a_report = clause.has({"already", "myself"}) or clause.has_an_apostrophe_s
     if (parts := clause.match(_WITH_A_DETAIL)) and not is_a_report:
         is_an_order |= next(iter(parts.values())).named().is_exact and not clause.has(
             lex.AUXILIARIES - {"do"}
@@ -180,7 +182,7 @@ def request(clause: Clause) -> list[Claim] | None:
 
 def _is_one_task(new: Clause) -> bool:
     if class_of(new.first) in ("number", "money", "time") or new.has(
-        {":", "but", "instead", "myself", "planned", "rest"}
+        {":", "but", "instead", "myself", "planned"}
     ):
         return False
     if parts := new.match(r".+? , (?P<more>.*)"):  # as in "add tests for a, b and c"

@@ -125,7 +125,8 @@ def _remark(clause: Clause) -> list[Claim] | None:
     wants = clause.beyond(named) & _WANTS_SOMETHING or clause.is_like(
         r".* (?:for me|just \w+ it) .*"
     )
-    if is_an_order or has_a_value or wants or not clause.is_like(_STATEMENT):
+    is_a_statement = clause.is_like(_STATEMENT) or clause.has_an_apostrophe_s
+    if is_an_order or has_a_value or wants or not is_a_statement:
         return None
     is_chat = clause.has(lex.FEELINGS) or clause.is_like(
         r"(?:you|that|this) (?:are|were|is|was) .*"

@@ -74,6 +74,11 @@ class Clause:
     def as_item(self) -> str:
         return self.said[0].upper() + self.said[1:]
 
+    @property
+    def has_an_apostrophe_s(self) -> bool:
+        """After a noun it is most often an "is", which the words leave out."""
+        return re.search(r"\w['\u2019]s \w", self.said) is not None
+
     def has(self, words: Iterable[str]) -> bool:
         return not self.all.isdisjoint(words)
 

@@ -50,7 +50,7 @@ REMOVING = _words(
 )
 VERDICTS = _words(
     """unnecessary unneeded unwanted needless pointless useless overkill obsolete irrelevant gone
-    dead lifted redundant cancelled canceled dropped removed skipped scrapped invented imagined
+    dead axed lifted redundant cancelled canceled dropped removed skipped scrapped invented imagined
     hallucinated dreamed dreamt fabricated assumption"""
 )
 # They may stand beside a word of denial or of removal, and leave its sense as it is.
@@ -58,8 +58,8 @@ ASKING = _words(
     """say said saying ask asked asking request requested tell told mention mentioned want wanted
     suggest suggested meant instructed agree agreed approved authorised authorized idea gave need
     needs needed required necessary requirement bother worry mind longer anymore more take leave
-    live hold doing back come came applies scope earth remember recall think decided rather
-    mouth putting words brief ordered care touch sense worth point"""
+    live hold doing back come came applies scope earth remember recall think decided rather mouth
+    putting words brief ordered care touch sense worth point"""
 )
 CHALLENGES = _words("say said ask asked request requested tell told mention mentioned idea gave")
 KEEPING = _words("keep keeps stay stays remain remains stand stands continue proceed carry still")
@@ -93,7 +93,7 @@ VERBS = LIGHT_VERBS | _words(
     collect comment compress confirm dedupe download estimate fetch forward grab group highlight
     label mention monitor normalize note pack ping price profile pull read remember request restore
     research run sign snapshot split submit sync tidy warn watch renew escalate hang mow paint wash
-    cook rotate scan seed tune vacuum walk"""
+    cook assign rake rotate sand scan water seed tune vacuum walk"""
 )
 VAGUE_VERBS = _words(
     "use make do go get try keep take switch put pull set move work focus give back limit"
@@ -117,7 +117,9 @@ GOING_BACK = (
     REVISIONS
     | RETURNING
     | EARLIER
-    | _words("put give bring way better use made worse nevermind showed had liked preferred prefer")
+    | _words(
+        "put give bring no way better use made worse nevermind showed had liked preferred prefer"
+    )
 )
 SUPERSEDING = _words("replaces supersedes overrides")
 
@@ -159,7 +161,8 @@ VALUE_CLASSES = (
 )
 DAYS_AND_MONTHS = (VALUE_CLASSES[0] | VALUE_CLASSES[3]) - {"tomorrow"}
 OF_AMOUNTS = _words(
-    "said instead use cut want need enough percent plenty under wanted must minimum maximum min max date"
+    """said instead use cut want need enough percent plenty under wanted must minimum maximum min
+    max date"""
 )
 SYNONYMS = (
     _words("halt pause freeze suspend"),

@@ -75,6 +75,7 @@ def _combined(claims: Sequence[Claim], items: Items) -> Reading | None:
         those("propose") and (not edit.remove or items_of("propose")),
         # What comes before a removal is more often its reason than its replacement.
         new and edit.remove and claims[0].role in ("order", "propose") and not claims[0].is_instead,
+        reworded and those("reason") and not (edit.remove or items_of("reason") & changed),
         those("order") and not edit.remove and those("reason", "deny", "keep", "reword"),
         those("amend") and (edit.remove or new or reworded[1:] or those("drop", "deny", "reason")),
         edit == Edit() and those("reason", "deny") and not items_of("keep", "deny"),

@@ -5,7 +5,7 @@ from turnproof_ref.kernel.corrections.clause import Claim, Clause
 from turnproof_ref.kernel.corrections.references import Named, is_content
 from turnproof_ref.kernel.corrections.rewording import class_of
 
-OF_TAKING_BACK = lex.AGAINST | lex.ASKING | lex.BANS
+OF_TAKING_BACK = lex.AGAINST | lex.ASKING | lex.BANS | {"goes"}
 _AGAINST = lex.any_of(lex.AGAINST)
 _TOTAL = (
     r".*\b(?:(?<!at )(?<!after )all|everything|whole|entire|(?:none|any) of|the lot"
@@ -42,7 +42,7 @@ def taking_back(clause: Clause) -> list[Claim] | None:
     named, items = clause.named(OF_TAKING_BACK), clause.items
     if not _is_clear(clause, named):
         return None
-    if named.items and (clause.first == "-" or clause.is_like(r".+ can go ")):
+    if named.items and (clause.first == "-" or clause.is_like(r".+ (?:can go|goes) ")):
         return [Claim("drop", named.items)]
     spoken = clause.all if named.by_number else clause.beyond(named)
     negations = [word for word in clause.words if word in lex.NEGATIONS - {"nor"}]

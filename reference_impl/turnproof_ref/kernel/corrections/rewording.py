@@ -12,7 +12,7 @@ UNIT = "2"
 
 def class_of(word: str) -> str | None:
     """Values of one class can take each other's place, as days do."""
-    if any(map(str.isdigit, word)) or word in lexicon.CARDINALS[1:]:
+    if (any(map(str.isdigit, word)) and word[1:].isascii()) or word in lexicon.CARDINALS[1:]:
         return (
             "money"
             if word[0] in "$\u00a3\u20ac"

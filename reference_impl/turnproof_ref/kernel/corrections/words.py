@@ -12,11 +12,13 @@ _TOKEN = re.compile(
     r"[-=]+>|\u2192|w/o?(?!\w)|[$\u00a3\u20ac]?\w+(?:(?:'|(?<=\d)[.,:](?=\d\d)|\.(?=\d|[a-z]{2,4}\b))\w+)*%?"
     r"|[.,;:!?\n\u2014\u2013+#&=(]|(?<!\S)-+|(?<=\b\d)-(?=\d\b)|[\u274c\u2705\U0001f44d\U0001f44e]"
 )
-_NEVER_MIND = re.compile(r"\b(?:never mind|pass on)\b")
+_NEEDS_TO_BE = re.compile(r"\b(?:needs?|has|have) to(?= be\b)")
+_NEVER_MIND = re.compile(r"\b(?:never mind|pass on|hands off|hold off(?: on)?)\b")
 _TAKE_BACK = re.compile(r"(?<=\bi )take back\b")
 _IDLE = re.compile(
     r"\x1b\[[0-9;]*[a-z]|"
-    r"\b(?:my bad|on the table|by the way|(?:this|last) (?:month|year|week|time|sprint|round)$)"
+    r"\b(?:my bad|on the table|on second thoughts?"
+    r"|by the way|(?:this|last) (?:month|year|week|time|sprint|round)$)"
 )
 _RANGE = re.compile(r"(?<=\d)-\d")
 _NEGATED = re.compile(
@@ -40,6 +42,7 @@ def words_of(text: str, familiar: Collection[str] = ()) -> list[Word]:
     plain = "".join(letter.lower()[0] for letter in text.translate(_APOSTROPHES))
     plain = _TAKE_BACK.sub("retract  ", plain)
     plain = _NEVER_MIND.sub(lambda found: "skip".ljust(len(found[0])), plain)
+    plain = _NEEDS_TO_BE.sub(lambda found: "should".ljust(len(found[0])), plain)
     plain = _IDLE.sub(lambda found: " " * len(found[0]), plain)
     return [
         Word(part, *match.span())
