@@ -44,7 +44,7 @@ class Server:
 
     def wait_for_its_port(self, limit_s: float) -> None:
         deadline = time.monotonic() + limit_s
-        while not self.responds():
+        while not self._listens():
             if ending := self.how_it_ended(_POLL_S):
                 raise Inconclusive(
                     ending, "Mend that. It has a scratch home, and no variables but its file's env."
@@ -55,6 +55,11 @@ class Server:
                     f"{limit_s:g} s. {self._end_of_its_log()}",
                     "Have it listen on {{port}}. If it is only slow, raise --timeout-scale.",
                 )
+
+    def _listens(self) -> bool:
+        with suppress(OSError), socket.create_connection(self._address, _PING_LIMIT_S):
+            return True
+        return False
 
     def responds(self) -> bool:
         """It closes a connection that ends with no request. A request could upset its route."""
