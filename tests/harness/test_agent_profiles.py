@@ -154,3 +154,30 @@ def test_nothing_is_proved_by_a_call_of_a_tool_that_could_never_run(turnproof, t
     ran = turnproof("run", "--target=acp:agent.toml", *(f"--scenario={each}" for each in cases))
 
     assert (ran.status, ran.outcomes) == (3, {"inconclusive"}), ran.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "starts_for_the_cases"),
+    [
+        ("", 2),
+        ('capabilities = ["conversations"]', 1),
+        ('capabilities = ["conversations"]\nfresh = true', 2),
+    ],
+)
+def test_only_an_agent_with_conversations_is_started_once(
+    turnproof, tmp_path, lines, starts_for_the_cases
+):
+    homes = tmp_path / "homes"
+    noting = (
+        f"import os, runpy; print(os.getcwd(), file=open({str(homes)!r}, 'a'), flush=True);"
+        "runpy.run_module('turnproof_ref', run_name='__main__')"
+    )
+    preset = AS_RELEASED.format(python=json.dumps(sys.executable))
+    preset = preset.replace('"-m", "turnproof_ref"', f'"-c", {json.dumps(noting)}')
+    (tmp_path / "agent.toml").write_text(lines + preset, encoding="utf-8")
+
+    ran = turnproof("run", "-n0", "--target=acp:agent.toml", "--scenario=stop/gated-tool")
+
+    greetings = 2
+    assert (ran.status, len(ran.evidence["results"])) == (0, 2), ran.text
+    assert len(homes.read_text().splitlines()) == greetings + starts_for_the_cases
