@@ -134,6 +134,10 @@ def _follows_from(result: Result, trace: Trace | None) -> bool:
         return is_whole and is_proven and (result.outcome == "failed" or is_excused)
     if result.outcome == "passed" and not (trace and trace.id == result.id and held):
         return False
+    if result.outcome == "inconclusive" and broken and result.problem:
+        # A break that did not repeat keeps its steps, and its cause must name it.
+        is_named = any(str(rule) in result.problem.cause for rule in broken)
+        return is_named and not result.held and not result.broken_rules
     is_in_full = result.outcome == "passed" and not result.skipped
     is_proven = set(result.rules if is_in_full else result.held) <= held
     return is_proven and not broken and not result.broken_rules

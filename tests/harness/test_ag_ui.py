@@ -11,6 +11,7 @@ from turnproof.errors import BadInput
 from turnproof.targets.ag_ui.file import Answer, load_file
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.questions import Pause
+from turnproof_reports.saved import load_evidence
 
 URL = 'url = "http://127.0.0.1:{{port}}/"\n'
 PROBE = 'probe-tool = { name = "probe" }\n'
@@ -119,8 +120,9 @@ def test_one_start_serves_several_cases_and_a_break_is_repeated_on_a_fresh_one(a
     assert (ran.violated, starts_in(tmp_path)) == ({"ASK-02"}, greetings + 3)
 
 
-def test_a_break_that_no_fresh_start_shows_is_neither_blamed_nor_a_pass(app):
+def test_a_break_that_no_fresh_start_shows_is_neither_blamed_nor_a_pass(app, tmp_path):
     app("stop/gated-tool", REPEAT, habits="tires").explains(3, "after other cases", "fresh = true")
+    assert load_evidence(tmp_path / "turnproof-evidence").report.verdict == "inconclusive"
     assert app("stop/gated-tool", REPEAT, habits="tires", more=PROBE + "fresh = true\n").status == 0
 
 
