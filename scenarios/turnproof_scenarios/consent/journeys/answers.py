@@ -168,8 +168,7 @@ def late_allow(run: Run, provider: Provider, when: str) -> None:
         run.outcome(turn)
     elif when == "after-a-message":
         _displace(provider, turn)
-    else:
-        run.permit(asked, allow=False)
+    elif run.permit(asked, allow=False).status == "pending":
         provider.next_round(turn, allow=False)  # or over two connections the allow may come first
     if when == "after-a-denied-turn":
         provider.play_out(turn, allow=False)
