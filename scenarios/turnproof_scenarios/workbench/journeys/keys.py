@@ -139,6 +139,7 @@ def hostile_tool(screen: Screen, run: Run) -> None:
     asked = run.question(hostile, noisy)
     assert asked is not None, "it asks before it runs"
     picture = screen.shows("the call", lambda picture: picture.has(hostile.name))
+    screen.repainted()  # or the denial may come before the prompt is painted
     run.permit(asked, allow=False)
     state = run.until("the next request", lambda s: not s.live or {*s.permissions} - {asked})
     for request in state.permissions:
