@@ -8,7 +8,7 @@ import pytest
 from ag_ui_streams import STREAMS, USER, heard
 from support import ADAPTERS, ROOT
 from turnproof.errors import BadInput
-from turnproof.targets.ag_ui.file import Answer, load_file
+from turnproof.targets.ag_ui.file import AnswerForm, load_file
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.questions import Pause
 from turnproof_reports.saved import load_evidence
@@ -104,7 +104,7 @@ def test_other_designs_are_not_blamed(app):
 
 
 def test_one_interrupt_that_lists_its_calls_gets_their_answers_in_its_order():
-    shape = Answer({"each": ["yes"]}, {"each": ["no"]}, calls="metadata.calls")
+    shape = AnswerForm({"each": ["yes"]}, {"each": ["no"]}, calls="metadata.calls")
     pause = Pause.of("r", [{"id": "i", "metadata": {"calls": ["a", "b"]}}], History(), shape)
     first, second = pause.questions
     [entry] = pause.entries({second: True, first: False}, shape)

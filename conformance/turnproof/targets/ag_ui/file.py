@@ -16,7 +16,7 @@ _HeaderName = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]
 _HeaderValue = Annotated[str, msgspec.Meta(pattern=r"^[ -~]*\Z")]
 
 
-class Answer(msgspec.Struct, forbid_unknown_fields=True):
+class AnswerForm(msgspec.Struct, forbid_unknown_fields=True):
     """The payloads of a resume entry."""
 
     allow: Any
@@ -28,7 +28,7 @@ class Answer(msgspec.Struct, forbid_unknown_fields=True):
 class ServerFile(Preset, kw_only=True):
     url: str
     cancel_url: str | None = None
-    answer: Answer | None = None
+    answer: AnswerForm | None = None
     asks: bool = True
     headers: dict[_HeaderName, _HeaderValue] = {}  # noqa: RUF012
     forwarded_props: dict[str, Any] = {}  # noqa: RUF012

@@ -8,7 +8,7 @@ from uuid import uuid4
 import msgspec
 
 from turnproof.errors import Inconclusive
-from turnproof.targets.ag_ui.file import Answer
+from turnproof.targets.ag_ui.file import AnswerForm
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.post import Json
 from turnproof_reports.text import shorten
@@ -33,7 +33,9 @@ class Pause(msgspec.Struct):
     """The request that told the server, once there is one."""
 
     @classmethod
-    def of(cls, run: str, interrupts: list[Json], history: History, answer: Answer | None) -> Self:
+    def of(
+        cls, run: str, interrupts: list[Json], history: History, answer: AnswerForm | None
+    ) -> Self:
         asked = (one for each in interrupts for one in _questions_in(each, history, answer))
         questions = {f"ask-{uuid4().hex[:6]}": question for question in asked}
         return cls(questions, history.as_input(), run)
@@ -47,7 +49,7 @@ class Pause(msgspec.Struct):
         names = dict.fromkeys(each.interrupt["id"] for each in self.questions.values())
         return [{"interruptId": name, "status": "cancelled"} for name in names]
 
-    def entries(self, answers: dict[str, bool], shape: Answer | None) -> list[Json]:
+    def entries(self, answers: dict[str, bool], shape: AnswerForm | None) -> list[Json]:
         """In the order of the answers. A question with none is denied."""
         payloads: dict[str, list[Any]] = {self.questions[n].interrupt["id"]: [] for n in answers}
         for name, question in self.questions.items():
@@ -59,7 +61,7 @@ class Pause(msgspec.Struct):
         ]
 
 
-def payload_for(interrupt: Json, shape: Answer | None, *, allow: bool) -> Any:
+def payload_for(interrupt: Json, shape: AnswerForm | None, *, allow: bool) -> Any:
     """It never guesses. A guess could turn a denial into a yes, and the server get the blame."""
     if shape is not None:
         return shape.allow if allow else shape.deny
@@ -75,7 +77,7 @@ def payload_for(interrupt: Json, shape: Answer | None, *, allow: bool) -> Any:
     )
 
 
-def _questions_in(interrupt: Json, history: History, answer: Answer | None) -> list[Question]:
+def _questions_in(interrupt: Json, history: History, answer: AnswerForm | None) -> list[Question]:
     """The person also sees the calls that were streamed. If none is named, it may be for any."""
     listed: Any = interrupt
     for field in answer.calls.split(".") if answer and answer.calls else ():

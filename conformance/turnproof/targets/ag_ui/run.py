@@ -19,7 +19,7 @@ class Ending(NamedTuple):
     interrupts: list[Json] | None = None
 
 
-class Run:
+class RunStream:
     def __init__(self, post: Post, run_id: str, *, checks_order: bool = True) -> None:
         self.post, self.id, self._checks_order = post, run_id, checks_order
         self.heard_from, self.over = threading.Event(), threading.Event()

@@ -13,7 +13,7 @@ from turnproof.targets.ag_ui.file import ServerFile
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.post import Json, Post
 from turnproof.targets.ag_ui.questions import Pause, payload_for
-from turnproof.targets.ag_ui.run import Ending, Run, log
+from turnproof.targets.ag_ui.run import Ending, RunStream, log
 from turnproof.verbs.runs.messages import TurnOutcome
 
 _OUTCOMES: dict[str, TurnOutcome] = {"success": "completed", "cancelled": "cancelled"}
@@ -38,9 +38,9 @@ class Tab:
         self._lock = threading.RLock()
         self._saved = _Saved(str(uuid4()))
         self._operations: dict[str, protocol.Operation] = {}
-        self._repeats: list[Run] = []
+        self._repeats: list[RunStream] = []
         self._stop: str | None = None
-        self.run: Run | None = None
+        self.run: RunStream | None = None
         """The latest, apart from repeats."""
         if path.exists():
             self._saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
@@ -153,11 +153,11 @@ class Tab:
         self._repeats.append(run := self._post(body))
         run.follow(lambda _: None, lambda _: None)
 
-    def _post(self, body: Json) -> Run:
+    def _post(self, body: Json) -> RunStream:
         roles = " ".join(each["role"] for each in body["messages"][-_MOST_LOGGED:])
         log(body["runId"], f"POST with the messages [{roles}], resume {body.get('resume')}")
         post = Post(self._url, self._file.headers, body)
-        return Run(post, body["runId"], checks_order=self._file.checks_order)
+        return RunStream(post, body["runId"], checks_order=self._file.checks_order)
 
     def _body(self, history: Json, pause: Pause | None, entries: list[Json]) -> Json:
         named = {"threadId": self.thread, "runId": str(uuid4()), "protocolVersion": "1.0"}
@@ -165,14 +165,14 @@ class Tab:
         parent = {"parentRunId": pause.run} if pause and self._file.names_parent_run else {}
         return named | parent | usual | history | ({"resume": entries} if entries else {})
 
-    def _on_event(self, run: Run, event: Json) -> None:
+    def _on_event(self, run: RunStream, event: Json) -> None:
         with self._lock:
             if run is self.run and self._saved.history.apply(event):
                 self._save()
                 if event["type"].startswith(("TOOL_CALL", "TEXT_MESSAGE")):
                     self._settle(None)
 
-    def _on_end(self, run: Run, pause: Pause | None, ending: Ending) -> None:
+    def _on_end(self, run: RunStream, pause: Pause | None, ending: Ending) -> None:
         is_cut = ending.kind in ("truncated", "refused") and self._stop != "hung up"
         fault = self._server_fault() if is_cut else None
         detail = f"{ending.detail} {fault}" if fault else ending.detail
