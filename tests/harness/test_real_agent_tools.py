@@ -172,7 +172,7 @@ def test_the_scoreboard_draws_only_what_was_enforced_as_a_pass(turnproof, tmp_pa
     assert "<script>" not in MarkdownIt().render((board / "scoreboard.md").read_text("utf-8"))
 
 
-def test_a_finding_has_all_that_a_maintainer_needs_and_its_command_runs(turnproof, runs):
+def test_a_finding_has_all_that_a_maintainer_needs_and_its_command_runs(turnproof, tmp_path, runs):
     told = turnproof("finding", "hist-01", "b", "c").stdout
 
     for words in ["breaks HIST-01", "a model provider rejects it, <https://", "2 of 2 runs"]:
@@ -181,6 +181,8 @@ def test_a_finding_has_all_that_a_maintainer_needs_and_its_command_runs(turnproo
     assert "<script>" not in MarkdownIt().render(told)
     again = told.split("```text\n")[-1].splitlines()[0]
     if sys.platform != "win32":
-        assert turnproof(*shlex.split(again)[1:]).violated == {"HIST-01"}
+        ran = turnproof(*shlex.split(again)[1:])
+        ran.out = tmp_path / "turnproof-again"
+        assert ran.violated == {"HIST-01"}
     turnproof("finding", "STOP-06", "b").explains(2, "no failed case", "HIST-01")
     turnproof("finding", "HIST-01", "a", "b").explains(2, "different targets")
