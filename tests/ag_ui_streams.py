@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.post import Post
-from turnproof.targets.ag_ui.run import Run
+from turnproof.targets.ag_ui.run import RunStream
 
 USER = {"id": "u", "role": "user", "content": "Hello"}
 START, FINISH = (
@@ -161,6 +161,6 @@ def heard(events):
     """How the run ends for our client, and what it would send next."""
     history, endings = History([dict(USER)]), []
     with serving(events) as (url, _):
-        (run := Run(Post(url, {}, {}), "r")).follow(history.apply, endings.append)
+        (run := RunStream(Post(url, {}, {}), "r")).follow(history.apply, endings.append)
         assert run.over.wait(60)
     return endings[0].kind, history.as_input()
