@@ -47,17 +47,3 @@ def beside_loopx() -> Iterator[Row]:
         )
     inside = sum(map(float, _TIME_IN_THE_LOG.findall(log)))
     yield Row("The harness's share, beside LoopX's processes", theirs - inside, inside, "s", 0.03)
-
-
-def whole_catalogue() -> Iterator[Row]:
-    with scratch_folder() as folder:
-        runs = (partial(run, folder, TURNPROOF, "run", *flags) for flags in ([], ["-n1"]))
-        ours, alone = (taken / 1000 for taken in in_turns(1, *runs))
-    yield Row("turnproof run", ours, None, "s", 60)
-    yield Row("turnproof run, beside -n 1", ours, alone, "s", 1 / 1.6)
-
-
-def all_mutants() -> Iterator[Row]:
-    with scratch_folder() as folder:
-        [taken] = in_turns(1, partial(run, folder, TURNPROOF, "mutants"))
-    yield Row("turnproof mutants", taken / 1000, None, "s", 300)

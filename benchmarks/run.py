@@ -9,7 +9,9 @@ from pathlib import Path
 
 import commands
 import floors
+import growth
 import pages
+import released
 from rows import Row
 
 GROUPS = {
@@ -17,8 +19,11 @@ GROUPS = {
     "call": floors.protocol_call,
     "poll": floors.committed_poll,
     "loopx": commands.beside_loopx,
-    "catalogue": commands.whole_catalogue,
-    "mutants": commands.all_mutants,
+    "catalogue": released.catalogue,
+    "mutants": released.mutants,
+    "agent-stop": released.stop_on_an_agent,
+    "agent": released.whole_agent,
+    "growth": growth.growth,
     "evidence": pages.large_evidence,
 }
 
@@ -31,10 +36,11 @@ def main() -> int:
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
     print(f"{machine}, Python {platform.python_version()}")
     rows: list[Row] = []
-    for group in args.only or GROUPS:
-        for row in GROUPS[group]():
-            print(row, flush=True)
-            rows.append(row)
+    with released.installed:
+        for group in args.only or GROUPS:
+            for row in GROUPS[group]():
+                print(row, flush=True)
+                rows.append(row)
     if args.json:
         saved = {"machine": machine, "rows": [row.as_json() for row in rows]}
         args.json.write_bytes(json.dumps(saved, indent=2).encode() + b"\n")

@@ -1,5 +1,6 @@
 """The `turnproof` command."""
 
+import gc
 import importlib
 import io
 import sys
@@ -81,11 +82,15 @@ def _turnproof() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # with the default, a tenth of a short run is a search for cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Left to itself, Click would expand `*` in a selection or an adapter's command on Windows.
-    _turnproof(prog_name="turnproof", windows_expand_args=False)
+    try:
+        _turnproof(prog_name="turnproof", windows_expand_args=False)
+    finally:
+        gc.freeze()  # nor need the exit search
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ _LOG_CHARACTERS = 16 * 1024
 
 
 class Companion(msgspec.Struct, frozen=True):
-    """A second adapter, for the cases on its own store."""
+    """A second adapter, of an agent, for the cases on its own store."""
 
     command: tuple[str, ...]
     store: str
@@ -58,7 +58,12 @@ class Launch(msgspec.Struct, frozen=True):
 
     def of_companion(self) -> "Launch":
         assert self.companion is not None
-        return msgspec.structs.replace(self, command=self.companion.command, companion=None)
+        own = msgspec.structs.replace(self, command=self.companion.command, companion=None)
+        return own.kept_running()
+
+    def kept_running(self) -> "Launch":
+        """For an agent, behind an adapter of ours."""
+        return msgspec.structs.replace(self, is_greeted_once=True, serves_several_cases=True)
 
 
 class _Error(msgspec.Struct):

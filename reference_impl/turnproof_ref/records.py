@@ -29,7 +29,9 @@ Moment = Annotated[datetime, Meta(tz=True)]
 LONGEST_SPAN_S = 10 * 366 * 86_400
 
 
-class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class Row(
+    Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
+):
     table: ClassVar[str]
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from turnproof_reports.evidence import Basis, Break, Evidence, Problem, Report, Result, Standing
 from turnproof_reports.text import count, printable
 
+_MOST_NAMED = 8
 _STANDINGS: tuple[Standing, ...] = ("enforced", "violated", "unproven")
 BASES = {
     "protocol": "the target's own protocol",
@@ -140,7 +141,8 @@ def rule_tally(evidence: Evidence) -> str:
 def selection_note(evidence: Evidence) -> str | None:
     chosen = evidence.selection
     limits = [
-        f"{label} {', '.join(names)}"
+        f"{label} {', '.join(names[:_MOST_NAMED])}"
+        + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
         for label, names in [("scenarios", chosen.scenarios), ("stores", chosen.stores)]
         if names
     ]

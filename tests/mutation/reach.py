@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import partial
 
 from turnproof.runner.isolated import run_isolated
+from turnproof.runner.schedule import Schedule
 from turnproof.scratch import scratch_folder
 
 PROBE = """
@@ -24,7 +25,7 @@ def cases_that_reach(source, mutants, cases):
     with scratch_folder() as scratch:
         (log := scratch / "reached.txt").touch()
         with source.copy(partial(_add_probes, mutants, log)) as launch:
-            results = [finished.result for finished in run_isolated(launch, cases, 1)]
+            results = [each.result for each in run_isolated(launch, Schedule(cases, 1))]
         hits = [line.split() for line in log.read_text().splitlines()]
     starts, by_id = [result.started_at for result in results], {case.id: case for case in cases}
     found = defaultdict(dict)

@@ -18,8 +18,8 @@ from turnproof.catalogue.loading import load_catalogue
 from turnproof.connection import Connection
 from turnproof.mutants.source import Source
 from turnproof.runner.host import default_workers
-from turnproof.runner.isolated import run_isolated
 from turnproof.runner.plan import plan
+from turnproof.runner.worker import Worker
 from turnproof.target import target_for
 from turnproof_reports.evidence import Selection
 
@@ -37,9 +37,9 @@ def outcome_of(source, mutant, reaching):
         seen[case.scenario] += 1
     with (
         source.copy(mutant.patch.write_into) as launch,
-        closing(run_isolated(launch, sorted(reaching, key=places.get), 1)) as endings,
+        closing(Worker(launch, list(reaching), [])) as worker,
     ):
-        for finished in endings:
+        for finished in map(worker.run, sorted(reaching, key=places.get)):
             result, has_crashed = finished.result, "Traceback" in finished.trace.log
             if result.violated and not has_crashed:
                 return "broke a rule", result.violated

@@ -73,6 +73,7 @@ class Catalogue:
 
 def add_folders(folders: Iterable[Path]) -> None:
     added_folders[:] = dict.fromkeys(folder.resolve() for folder in folders)
+    unchecked_catalogue.cache_clear()
     load_catalogue.cache_clear()
 
 
@@ -85,6 +86,20 @@ def catalogue_packages() -> list[str]:
 
 @cache
 def load_catalogue() -> Catalogue:
+    catalogue, scenarios = unchecked_catalogue(), {}
+    for scenario in catalogue.scenarios.values():
+        _check(scenario, catalogue)
+        oldest_rule = min(catalogue.requirements[rule].since for rule in scenario.rules)
+        scenarios[scenario.name] = replace(scenario, since=scenario.since or oldest_rule)
+    # Cases run, and are listed, profile by profile.
+    order = catalogue.profiles
+    ordered = sorted(scenarios.items(), key=lambda pair: order.index(pair[1].profile))
+    return replace(catalogue, scenarios=dict(ordered))
+
+
+@cache
+def unchecked_catalogue() -> Catalogue:
+    """Enough to run a case that has been planned. It parses no journey."""
     catalogue = Catalogue({}, {}, {})
     for name in [*catalogue_packages(), *map(_package_for, added_folders)]:
         package = _imported(name)
@@ -101,14 +116,7 @@ def load_catalogue() -> Catalogue:
             )
         for profile in catalogue.profiles:
             catalogue.packages.setdefault(profile, f"{name}.{profile}")
-    for scenario in catalogue.scenarios.values():
-        _check(scenario, catalogue)
-        oldest_rule = min(catalogue.requirements[rule].since for rule in scenario.rules)
-        catalogue.scenarios[scenario.name] = replace(scenario, since=scenario.since or oldest_rule)
-    # Cases run, and are listed, profile by profile.
-    order = catalogue.profiles
-    ordered = sorted(catalogue.scenarios.items(), key=lambda pair: order.index(pair[1].profile))
-    return replace(catalogue, scenarios=dict(ordered))
+    return catalogue
 
 
 def _package_for(folder: Path) -> str:

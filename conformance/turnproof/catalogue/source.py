@@ -17,8 +17,14 @@ def _module(filename: str) -> ast.Module:
 def rule_blocks(code: CodeType) -> dict[str, float]:
     """How many `rule("ID")` blocks the function has for each rule. One in a loop is endless."""
     counts: dict[str, float] = defaultdict(float)
+    lines = linecache.getlines(code.co_filename)
 
     def visit(node: ast.AST, weight: float) -> None:
+        # Every start reads every journey, and most statements need no closer look.
+        if isinstance(node, ast.stmt) and "rule" not in "".join(
+            lines[node.lineno - 1 : node.end_lineno]
+        ):
+            return
         match node:
             case ast.Call(
                 func=ast.Name("rule") | ast.Attribute(attr="rule"),
@@ -27,6 +33,8 @@ def rule_blocks(code: CodeType) -> dict[str, float]:
                 counts[rule_id] += weight
             case ast.For() | ast.While():
                 weight = math.inf
+            case ast.Name() | ast.Constant():
+                return
         for child in ast.iter_child_nodes(node):
             visit(child, weight)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from typing import TYPE_CHECKING, Self
 
 import click
@@ -20,6 +21,7 @@ _COLOURS = {
     "known-failure": "magenta",
 }
 _UNREMARKABLE = ("passed", "not-applicable", "killed")
+_LONG_WAIT_S = 30
 
 
 def echo(text: str) -> None:
@@ -62,6 +64,8 @@ class Console:
         self._noun = noun
         self._total = self._done = 0
         self._bar: Progress | None = None
+        self._left_s, self._told_at = 0.0, time.monotonic()
+        self._has_previewed = False
 
     def __enter__(self) -> Self:
         return self
@@ -83,10 +87,27 @@ class Console:
                 progress.BarColumn(),
                 progress.MofNCompleteColumn(),
                 progress.TimeElapsedColumn(),
+                progress.TextColumn("{task.description}"),
                 transient=True,
             )
             self._task = self._bar.add_task("", total=total)
             self._bar.start()
+
+    def expect(self, seconds_left: float | None) -> None:
+        self._left_s = seconds_left or 0
+        words = _time_left(self._left_s)
+        if self._bar is not None:
+            self._bar.update(self._task, description=words)
+        elif words and time.monotonic() - self._told_at >= _LONG_WAIT_S:
+            self._told_at = time.monotonic()
+            say(f"({words})")
+
+    def preview(self, failure: list[str]) -> None:
+        """The first failure in full, unless the report is about to come."""
+        if not self._has_previewed and self._left_s >= _LONG_WAIT_S:
+            self._has_previewed = True
+            state, _, rest = failure[0].partition(" ")
+            self._print("\n".join(["", f"{styled(state, state)} {rest}", *failure[1:], ""]))
 
     def finished(self, result: Result) -> None:
         note = ", ".join(result.broken_rules) or result.reason
@@ -99,8 +120,22 @@ class Console:
         if self._bar is None:
             echo(f"[{self._done:{len(str(self._total))}}/{self._total}] {line}")
             return
-        from rich.text import Text
-
         self._bar.advance(self._task)
         if state not in _UNREMARKABLE:
-            self._bar.console.print(Text.from_ansi(line), soft_wrap=True)
+            self._print(line)
+
+    def _print(self, text: str) -> None:
+        if self._bar is None:
+            echo(text)
+            return
+        from rich.text import Text
+
+        self._bar.console.print(Text.from_ansi(text), soft_wrap=True)
+
+
+def _time_left(seconds: float) -> str:
+    """It is a guess, so it is rounded, and a short wait gets none."""
+    if seconds < _LONG_WAIT_S:
+        return ""
+    amount = f"{round(seconds, -1):.0f} s" if seconds < 95 else f"{round(seconds / 60)} min"
+    return f"about {amount} left"

@@ -10,10 +10,11 @@ from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli import options
 from turnproof.cli.baseline import check_new, write_baseline_of
 from turnproof.cli.console import Console, say, show_verdict
+from turnproof.cli.failed import failures_in
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.output import cleared_output, keep_option, unused, write_output
 from turnproof.errors import BadInput
-from turnproof.runner.plan import APART, Case
+from turnproof.runner.plan import AGAIN_FOLDER, APART, Case
 from turnproof.runner.run import CatalogueRun
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 
@@ -26,6 +27,14 @@ from turnproof_reports.publish import RESERVED_NAMES, evidence_files
     metavar="NAME",
     help="Only this scenario or case. * stands for any text.",
 )
+@click.option(
+    "--failed",
+    type=str,
+    is_flag=False,
+    flag_value="",
+    metavar="[DIR]",
+    help="Only what failed or was inconclusive in the last run, or in DIR.",
+)
 @click.option("--shard", metavar="K/N", help="Only the Kth of N parts, for `turnproof merge`.")
 @click.option("--tx", multiple=True, metavar="SPEC", help="A pytest-xdist worker, in place of -n.")
 @click.option(
@@ -37,6 +46,7 @@ from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 def run_command(
     settings: options.Settings,
     scenarios: tuple[str, ...],
+    failed: str | None,
     shard: str | None,
     tx: tuple[str, ...],
     catalogue_version: int | None,
@@ -48,22 +58,30 @@ def run_command(
 
     --profile, --scenario and --store may each be given more than once.
     """
-    out = out or settings.config_folder / settings.config.out
+    usual = settings.config_folder / settings.config.out
+    selection, repeats = settings.selection(scenarios or settings.config.scenarios), None
+    if failed is not None:
+        if scenarios:
+            raise BadInput("--failed and --scenario both choose the cases.", "Give one of them.")
+        selection, repeats = failures_in(Path(failed or usual), settings)
+        usual = settings.config_folder / AGAIN_FOLDER
+    out = out or usual
     out = unused(out) if keep else out
 
     def again(case: Case) -> str:
-        store = ("--store", case.store) if settings.stores else ()
+        store = ("--store", case.store) if settings.stores or repeats else ()
         profile = ("--profile", case.scenario.partition("/")[0]) if settings.config.profiles else ()
         return settings.command_line("run", *profile, *store, "--scenario", case.id, *APART)
 
     run = CatalogueRun(
         load_catalogue(),
         settings.binding(catalogue_version),
-        settings.selection(scenarios or settings.config.scenarios),
+        selection,
         workers=settings.worker_count,
         again=again,
         shard=None if shard is None else _shard(shard),
         remotes=tx,
+        repeats=repeats,
     )
     if write_baseline:
         check_new(write_baseline, "--write-baseline")

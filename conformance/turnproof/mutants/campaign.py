@@ -1,13 +1,14 @@
 """Runs the unpatched copy and then each mutant, and decides which were killed."""
 
 import threading
+import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from turnproof.catalogue.loading import Catalogue
+from turnproof.catalogue.loading import Catalogue, added_folders
 from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
 from turnproof.mutants.definition import Mutant
@@ -19,10 +20,13 @@ from turnproof.runner.companion import greet
 from turnproof.runner.isolated import run_isolated
 from turnproof.runner.plan import Case, plan
 from turnproof.runner.run import Progress
+from turnproof.runner.schedule import Schedule
+from turnproof.runner.worker import Silence, Worker
 from turnproof_reports.evidence import Problem, Result, Selection, Target
 from turnproof_reports.mutants import MutantResult, MutationReport, mutation_verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every mutant had run.", "Run it again.")
+_ON_ANOTHER_STORE, _LEAST_COST_S = 10, 0.05
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Campaign:
     def execute(self, progress: Progress) -> MutationReport:
         self._tested = Target(name=self.source.folder.name, version="")
         self._results: dict[str, MutantResult] = {}
-        self._stop = threading.Event()
+        self._stop, self._own = threading.Event(), threading.local()
         problems = []
         try:
             with ExitStack() as self._servers:
@@ -75,7 +79,7 @@ class Campaign:
             stores = {case.store for case in cases}
             self._servers.enter_context(server_for(identity, stores, progress.say))
             progress.say(f"Running {len(cases)} cases on the unpatched copy")
-            results = self._run(launch, cases, self.workers)
+            results = self._run_unpatched(launch, cases)
         for result in results:
             self.binding.baseline.excuse(result)
             if result.outcome in ("failed", "inconclusive") and not result.is_excused:
@@ -84,12 +88,29 @@ class Campaign:
                     f"The unpatched copy does not pass {result.id}, so no mutant ran. {cause}",
                     "Get `turnproof run` to pass first, with a baseline if need be.",
                 )
-        passed = {result.id for result in results if result.outcome == "passed" and result.held}
+        passed = {r.id: r.duration_s for r in results if r.outcome == "passed" and r.held}
+        self._usual_s = passed
         return [case for case in cases if case.id in passed]
+
+    def _run_unpatched(self, launch: Launch, cases: list[Case]) -> list[Result]:
+        ended: dict[str, Result] = {}
+        problem = None
+        try:
+            with closing(run_isolated(launch, Schedule(cases, self.workers))) as endings:
+                for finished in endings:
+                    ended[finished.result.id] = finished.result
+        except Inconclusive as error:
+            problem = Problem(error.cause, error.next_step)
+        return [ended.get(case.id) or case.not_run(problem) for case in cases]
 
     def _try_all(self, cases: list[Case], progress: Progress) -> None:
         progress.planned(f"{self._tested.name} {self._tested.version}", len(self.mutants))
-        pool = ThreadPoolExecutor(self.workers)
+
+        def hire() -> None:
+            worker = Worker(self.source.launch, cases, added_folders, self._stop)
+            self._own.worker = self._servers.enter_context(closing(worker))
+
+        pool, started = ThreadPoolExecutor(self.workers, initializer=hire), time.monotonic()
         try:
             pending = {pool.submit(self._try, mutant, cases) for mutant in self.mutants}
             while pending:
@@ -97,6 +118,9 @@ class Campaign:
                 done, pending = wait(pending, timeout=0.2, return_when=FIRST_COMPLETED)
                 for result in (future.result() for future in done):
                     self._results[result.name] = result
+                    progress.expect(
+                        (time.monotonic() - started) / len(self._results) * len(pending)
+                    )
                     progress.advance(result.outcome, f"{result.name}  {', '.join(result.violated)}")
         finally:
             self._stop.set()
@@ -115,41 +139,31 @@ class Campaign:
                     f"No passing case checks {', '.join(mutant.breaks)} on this target.",
                     "Check the stores, the capabilities and the baseline.",
                 )
-            with self.source.copy(patch.write_into, self._stop) as launch:
-                if self.matrix:
-                    result.judge(self._run(launch, cases, 1), exact=True)
-                else:
-                    result.judge(self._hunt(launch, cases, set(mutant.breaks)), exact=False)
+            with (
+                self.source.copy(patch.write_into, self._stop) as launch,
+                self._own.worker.switched_to(launch),
+            ):
+                result.judge(self._hunt(cases, set(mutant.breaks)), exact=self.matrix)
         except (DoesNotApply, Inconclusive) as error:
             result.problem = Problem(error.cause, error.next_step)
         return result
 
-    def _hunt(self, launch: Launch, cases: list[Case], unbroken: set[str]) -> list[Result]:
-        """Once a rule is broken, only the cases of the others go on."""
+    def _hunt(self, cases: list[Case], unbroken: set[str]) -> list[Result]:
+        """Once a rule is broken, only the cases of the others go on, unless all are wanted."""
         results: list[Result] = []
-        waiting = _broadest_first(cases)
-        while waiting:
-            results += self._run(launch, waiting, 1, until=unbroken)
-            unbroken = unbroken - {rule for result in results for rule in result.broken_rules}
-            ran = {result.id for result in results}
-            waiting = [c for c in waiting if c.id not in ran and unbroken.intersection(c.rules)]
+        silence, problem = Silence(), None
+        for case in cases if self.matrix else _likeliest_first(cases, self._usual_s):
+            if not (self.matrix or unbroken.intersection(case.rules)):
+                continue
+            if problem is None:
+                try:
+                    silence.check()
+                    silence.count(finished := self._own.worker.run(case))
+                except Inconclusive as error:
+                    problem = Problem(error.cause, error.next_step)
+            results.append(case.not_run(problem) if problem else finished.result)
+            unbroken = unbroken - set(results[-1].broken_rules)
         return results
-
-    def _run(
-        self, launch: Launch, cases: list[Case], workers: int, until: Collection[str] = ()
-    ) -> list[Result]:
-        """It ends early once a rule in `until` is broken."""
-        ended: dict[str, Result] = {}
-        problem = None
-        try:
-            with closing(run_isolated(launch, cases, workers, self._stop)) as endings:
-                for finished in endings:
-                    ended[finished.result.id] = finished.result
-                    if any(rule in until for rule in finished.result.broken_rules):
-                        return list(ended.values())
-        except Inconclusive as error:
-            problem = Problem(error.cause, error.next_step)
-        return [ended.get(case.id) or case.not_run(problem) for case in cases]
 
     def _cases_for(self, mutants: Sequence[Mutant], cases: list[Case]) -> list[Case]:
         rules = {rule for mutant in mutants for rule in mutant.breaks}
@@ -162,11 +176,15 @@ class Campaign:
         return {self.catalogue.requirements[rule].profile for m in mutants for rule in m.breaks}
 
 
-def _broadest_first(cases: list[Case]) -> list[Case]:
-    """A case of each scenario and store before a second of any, and the most focused first."""
-    seen: Counter[tuple[str, str]] = Counter()
-    rounds = {}
-    for case in cases:
-        rounds[case] = seen[case.scenario, case.store]
-        seen[case.scenario, case.store] += 1
-    return sorted(cases, key=lambda case: (rounds[case], len(case.rules)))
+def _likeliest_first(cases: list[Case], usual_s: dict[str, float]) -> list[Case]:
+    """By time spent for each chance. A case has less of one with each like it that has passed."""
+    of_scenario: Counter[str] = Counter()
+    of_variant: Counter[tuple[str, str]] = Counter()
+    cost = {}
+    for case in sorted(cases, key=lambda case: usual_s[case.id]):
+        repeats = of_variant[case.scenario, case.variant]
+        of_variant[case.scenario, case.variant] += 1
+        of_scenario[case.scenario] += not repeats
+        likeness = of_scenario[case.scenario] * (_ON_ANOTHER_STORE if repeats else 1)
+        cost[case] = (usual_s[case.id] + _LEAST_COST_S) * likeness
+    return sorted(cases, key=cost.__getitem__)

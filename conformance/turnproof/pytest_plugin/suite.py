@@ -11,9 +11,9 @@ from turnproof.postgres.server import server_for
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.case import Finished
 from turnproof.runner.companion import by_store, greet
-from turnproof.runner.isolated import CaseServer
 from turnproof.runner.pin import apply_pin, check_pin
 from turnproof.runner.plan import Case, check_selection, every_case, plan
+from turnproof.runner.worker import Silence, Worker
 from turnproof.target import plain_name, target_for
 from turnproof_reports.evidence import Problem, Result, Selection
 
@@ -49,13 +49,15 @@ class Suite:
         self.rule_bases = {rule.id: rule.basis_for(identity.speaks) for rule in rules}
         self.scenario_texts = {name: each.summary for name, each in catalogue.scenarios.items()}
         self._held = ExitStack()
-        self._server: CaseServer | None = None
+        self._server: Worker | None = None
+        self._silence = Silence()
 
     def run(self, case: Case, selected: Iterable[Case]) -> Finished:
         """With the baseline and the pin applied. Raises Inconclusive if the run itself broke."""
         if case.lacks is None:
             self._server = self._server or self._start([c for c in selected if c.lacks is None])
-            finished = self._server.run(case)
+            self._silence.check()
+            self._silence.count(finished := self._server.run(case))
         else:
             finished = Finished(case.result("not-applicable"))
             finished.result.reason = case.lacks
@@ -71,9 +73,9 @@ class Suite:
         self._server = None
         self._held.close()
 
-    def _start(self, cases: list[Case]) -> CaseServer:
+    def _start(self, cases: list[Case]) -> Worker:
         self._held.enter_context(server_for(self._identity, {case.store for case in cases}, print))
-        server = CaseServer(self._launch, list(self.cases.values()), self._folders)
+        server = Worker(self._launch, list(self.cases.values()), self._folders)
         return self._held.enter_context(closing(server))
 
 

@@ -1,14 +1,24 @@
 """The pytest child: `child PYTEST_ARGUMENT...`. Orders come on stdin, and events go to stdout."""
 
+# ruff: noqa: E402
+import gc
 import os
 import sys
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, cast
+
+gc.set_threshold(50_000)  # with the default, a tenth of its start is a search for cycles
 
 import msgspec
 import pytest
 
+from turnproof.connection import Launch
 from turnproof.runner.case import Finished
 from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Event
+
+if TYPE_CHECKING:  # pytest must be the first to import it, to rewrite its asserts
+    from turnproof.runner.plugin import Cases
+
+_decode = msgspec.json.Decoder(str | Launch).decode
 
 
 class Relay:
@@ -28,7 +38,12 @@ class Relay:
             return None
         items = {item.name: item for item in session.items}
         for line in sys.stdin.buffer:
-            item = items[msgspec.json.decode(line, type=str)]
+            request: str | Launch = _decode(line)
+            if isinstance(request, Launch):
+                cast("Cases", session.items[0].parent).switch_to(request)
+                self._send(Event())
+                continue
+            item = items[request]
             item.user_properties.clear()
             # With its parent named as the next, pytest leaves the adapter running.
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
@@ -76,4 +91,6 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    status = main()
+    sys.stderr.flush()
+    os._exit(status)  # the caller is waiting, and there is nothing to put away

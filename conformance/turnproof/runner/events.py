@@ -9,7 +9,8 @@ from turnproof.runner.plan import Case
 
 ORDERS_KEY = "turnproof_orders"
 ON_REQUEST = "--on-request"
-"""The child runs a case whenever a later line names it, in place of running them all."""
+"""The child runs a case whenever a later line names it, in place of running them all. A line
+with a Launch replaces the adapter, and is answered with an empty event."""
 
 
 class Orders(msgspec.Struct):

@@ -1,7 +1,8 @@
 """The cases of a run. Results are counted against these, not against what happened to run."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -12,7 +13,8 @@ from turnproof.runner.companion import by_store, is_left_to_the_target
 from turnproof.wire.messages import Identity, Store
 from turnproof_reports.evidence import Outcome, Problem, Result, Selection
 
-APART = ("--out", "turnproof-again", "--keep")
+AGAIN_FOLDER = "turnproof-again"
+APART = ("--out", AGAIN_FOLDER, "--keep")
 """With these, a command that repeats a case writes over no report."""
 
 
@@ -46,9 +48,13 @@ class Case(msgspec.Struct, frozen=True):
 
 def matches(pattern: str, *names: str) -> bool:
     """`*` is the only wildcard, since a case's id has brackets in it."""
+    return any(map(_expression(pattern).fullmatch, names))
+
+
+@lru_cache(maxsize=16)
+def _expression(pattern: str) -> re.Pattern[str]:
     parts = map(re.escape, re.split(r"\*+", pattern.strip()))
-    expression = re.compile(".*".join(parts), re.IGNORECASE)
-    return any(expression.fullmatch(name) for name in names)
+    return re.compile(".*".join(parts), re.IGNORECASE)
 
 
 def check_selection(catalogue: Catalogue, selection: Selection) -> None:
@@ -93,26 +99,28 @@ def _stores_of(identity: Identity) -> list[Store]:
     return [s for name, each in by_store(identity).items() for s in each.stores if s.name == name]
 
 
-def every_case(catalogue: Catalogue, identity: Identity, stores: Sequence[str] = ()) -> list[Case]:
+def every_case(
+    catalogue: Catalogue,
+    identity: Identity,
+    stores: Sequence[str] = (),
+    wanted: Callable[[Scenario], bool] = lambda _: True,
+) -> list[Case]:
     declared = {store.name: store.capabilities for store in _stores_of(identity)}
     chosen = {name: declared.get(name) for name in stores or default_stores(identity)}
     return [
         case
-        for scenario in catalogue.scenarios.values()
+        for scenario in filter(wanted, catalogue.scenarios.values())
         for case in _cases_of(catalogue, scenario, chosen, identity)
     ]
 
 
 def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list[Case]:
     profiles = profiles_to_run(catalogue, identity, selection)
-    cases = [
-        case
-        for case in every_case(catalogue, identity, selection.stores)
-        if catalogue.scenarios[case.scenario].profile in profiles
-    ]
+    cases = every_case(catalogue, identity, selection.stores, lambda it: it.profile in profiles)
+    by_id = {case.id: [case] for case in cases}
     chosen: set[Case] = set()
     for pattern in selection.scenarios or ["*"]:
-        found = [case for case in cases if matches(pattern, case.id, case.scenario)]
+        found = by_id.get(pattern) or [c for c in cases if matches(pattern, c.id, c.scenario)]
         if not found:
             raise _no_match(pattern, [case.id for case in cases])
         chosen.update(_without_spare_stores(catalogue, found, identity))
@@ -147,15 +155,18 @@ def _cases_of(
     target: Identity,
 ) -> Iterator[Case]:
     """A variant runs on the stores that can run it. If none can, it is shown on all of them."""
-    owners = {store: by_store(target).get(store, target) for store in stores}
+    owners = dict.fromkeys(stores, target) | by_store(target)
     stores = {
         name: has for name, has in stores.items() if scenario.profile in owners[name].profiles
     }
+    variants = [
+        (variant, scenario.rules_of(variant), set(catalogue.needs(scenario, variant)))
+        for variant, _ in scenario.variants()
+    ]
     for store, capabilities in stores.items():
         identity = owners[store]
-        for variant, _ in scenario.variants():
-            needs = set(catalogue.needs(scenario, variant))
-            rules, lacks = scenario.rules_of(variant), None
+        for variant, rules, needs in variants:
+            lacks = None
             if is_left_to_the_target(
                 target, store, (catalogue.requirements[r].since for r in rules)
             ):

@@ -12,9 +12,9 @@ import msgspec
 import pytest
 from _pytest.assertion import rewrite
 
-from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, load_catalogue
+from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, unchecked_catalogue
 from turnproof.catalogue.source import assert_at, check_in
-from turnproof.connection import Adapter
+from turnproof.connection import Adapter, Launch
 from turnproof.errors import TurnproofError
 from turnproof.runner.case import Finished, run_case
 from turnproof.runner.events import ORDERS_KEY, Orders
@@ -48,10 +48,16 @@ class Cases(pytest.Collector):
         adapter, scratch = self._place
         if (companion := adapter.launch.companion) and companion.store == case.store:
             adapter = self._companion
-        return run_case(load_catalogue(), case, adapter, scratch)
+        return run_case(unchecked_catalogue(), case, adapter, scratch)
 
     def teardown(self) -> None:
         self._held.close()
+
+    def switch_to(self, launch: Launch) -> None:
+        self._held.close()
+        self._orders.launch = launch
+        for cached in ("_place", "_companion"):
+            vars(self).pop(cached, None)
 
     @cached_property
     def _companion(self) -> Adapter:
@@ -64,7 +70,7 @@ class Cases(pytest.Collector):
         try:
             if self._is_remote and self._orders.fleet is not None:
                 scratch = self._held.enter_context(scratch_folder())
-                adapter = self._orders.fleet.adapter_here(load_catalogue())
+                adapter = self._orders.fleet.adapter_here(unchecked_catalogue())
         except TurnproofError as error:
             return Problem(error.cause, error.next_step)
         return self._held.enter_context(closing(adapter)), scratch

@@ -15,11 +15,13 @@ from turnproof.runner.binding import Binding
 from turnproof.runner.case import Finished
 from turnproof.runner.companion import by_store, greet
 from turnproof.runner.fleet import Fleet
-from turnproof.runner.isolated import run_isolated
+from turnproof.runner.isolated import run_isolated, run_on_fleet
 from turnproof.runner.pin import apply_pin
 from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profiles_to_run
+from turnproof.runner.schedule import Schedule
 from turnproof_reports import evidence
 from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard, Trace
+from turnproof_reports.prose import failure_lines
 from turnproof_reports.publish import trace_file
 from turnproof_reports.verdict import judged_any, standing, verdict
 
@@ -35,6 +37,8 @@ class Progress(Protocol):
     def planned(self, title: str, total: int) -> None: ...
     def advance(self, state: str, text: str) -> None: ...
     def finished(self, result: Result) -> None: ...
+    def expect(self, seconds_left: float | None) -> None: ...
+    def preview(self, failure: list[str]) -> None: ...
 
 
 @dataclass
@@ -46,6 +50,8 @@ class CatalogueRun:
     again: Callable[[Case], str]
     shard: tuple[int, int] | None = None
     remotes: Sequence[str] = ()
+    repeats: evidence.Target | None = None
+    """The target of the earlier run whose failures are selected."""
 
     def __post_init__(self) -> None:
         self.traces: dict[str, Trace] = {}
@@ -71,6 +77,7 @@ class CatalogueRun:
         launch = self.binding.target.prepare(progress.say)
         self.binding.check_artifact(launch)
         identity = greet(launch)
+        self._check_the_same(identity.name)
         if self.remotes:  # pytest-xdist needs the network to reach them
             launch = replace(launch, is_sealed=False)
         self._tested, self._speaks = self.binding.tested(identity), identity.speaks
@@ -78,22 +85,27 @@ class CatalogueRun:
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
         self._plan = plan(self.catalogue, identity, self.selection)
         self._places = places_in_shard(self._plan, *self.shard or (1, 1))
-        self._every_case = every_case(self.catalogue, identity, list(by_store(identity)))
+        if self.binding.baseline.identity() is not None:
+            self._every_case = every_case(self.catalogue, identity, list(by_store(identity)))
         cases = [self._plan[place] for place in self._places]
         progress.planned(f"{identity.name} {identity.version}", len(cases))
         for case in cases:
             if case.lacks is not None:
                 result = case.result("not-applicable")
                 result.reason = case.lacks
-                self._keep(Finished(result), progress)
+                self._keep(case, Finished(result), progress)
         runnable, fleet = [case for case in cases if case.lacks is None], None
         if self.remotes:
             fleet = Fleet.of(self.remotes, self.binding.target, self.catalogue, identity)
         server = server_for(identity, {case.store for case in runnable}, progress.say)
+        schedule = Schedule(runnable, self.workers)
+        ends = run_on_fleet(launch, runnable, fleet) if fleet else run_isolated(launch, schedule)
+        by_id = {case.id: case for case in runnable}
         try:
-            with server, closing(run_isolated(launch, runnable, self.workers, fleet=fleet)) as ends:
+            with server, closing(ends):
                 for finished in ends:
-                    self._keep(finished, progress)
+                    progress.expect(schedule.seconds_left())
+                    self._keep(by_id[finished.result.id], finished, progress)
             self.binding.check_artifact(launch)
         except BadInput as error:  # what is installed has changed meanwhile
             raise Inconclusive(error.cause, error.next_step) from None
@@ -101,12 +113,28 @@ class CatalogueRun:
             if fleet is not None and not fleet.is_local:
                 self.binding.distrust()
 
-    def _keep(self, finished: Finished, progress: Progress) -> None:
-        self.binding.baseline.excuse(finished.result)
+    def _check_the_same(self, name: str) -> None:
+        if self.repeats and self.repeats.name != name:
+            raise BadInput(
+                f"The failures are those of {self.repeats.name}, and this target is {name}.",
+                f"Name the target, as in `{self.repeats.again.replace('{flags}', '--failed')}`.",
+            )
+
+    def _keep(self, case: Case, finished: Finished, progress: Progress) -> None:
+        result = self._results[case.id] = finished.result
+        self.binding.baseline.excuse(result)
         if finished.trace is not None:
-            self.traces[finished.result.id] = finished.trace
-        self._results[finished.result.id] = finished.result
-        progress.finished(finished.result)
+            self.traces[case.id] = finished.trace
+        progress.finished(result)
+        if result.outcome == "failed":
+            apply_pin(result, self.catalogue, self.binding.pinned)
+            rules = [self.catalogue.requirements[rule] for rule in result.broken_rules]
+            texts = {rule.id: rule.text for rule in rules}
+            bases = {rule.id: rule.basis_for(self._speaks) for rule in rules}
+            if not result.advisory:
+                progress.preview(
+                    failure_lines(replace(result, again=self.again(case)), texts, bases)
+                )
 
     def evidence(self) -> Evidence:
         results = [self._result_of(self._plan[place], place + 1) for place in self._places]

@@ -5,6 +5,7 @@ commit does not grow with it. A row is moved only after it has been committed in
 Each such file has an empty mark in another folder, by which its loss is seen.
 """
 
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -86,15 +87,16 @@ class FileTransaction:
             if self._mark_of(file).exists():
                 raise missing(file)
             return None
-        return self._filed(kind, file)
+        return self._filed(kind, str(file))
 
     def scan(self, kind: type[AnyRow]) -> list[AnyRow]:
         folder, in_head = self._path.parent / kind.table, self._table(kind)
-        files = set(folder.glob("*.json"))
-        marked = {folder / f"{mark.name}.json" for mark in (self._marks / kind.table).glob("*")}
-        if lost := marked - files - {self._row_file(kind, key) for key in in_head}:
-            raise missing(min(lost))
-        moved = [self._filed(kind, file) for file in files]
+        # Names, since there may be 100,000, and a Path for each costs more than reading it.
+        names = {name for name in _names_in(folder) if name.endswith(".json")}
+        marked = {f"{mark}.json" for mark in _names_in(self._marks / kind.table)}
+        if lost := marked - names - set(map(_file_name, in_head)):
+            raise missing(folder / min(lost))
+        moved = [self._filed(kind, f"{folder}{os.sep}{name}") for name in names]
         return in_order([row for row in moved if row.key not in in_head] + self._in_head(kind))
 
     def unfinished(self) -> list[Todo]:
@@ -119,9 +121,9 @@ class FileTransaction:
         bodies = self._table(kind).values()
         return [_decoded(body, kind, self._path) for body in bodies if body != _REMOVED]
 
-    def _filed(self, kind: type[AnyRow], file: Path) -> AnyRow:
+    def _filed(self, kind: type[AnyRow], file: str) -> AnyRow:
         row = _decoded(_unsealed(file)[0], kind, file)
-        if self._row_file(kind, row.key) != file:
+        if not file.endswith(os.sep + _file_name(row.key)):
             raise damaged(file, "it holds the row of another file")
         return row
 
@@ -165,20 +167,28 @@ class FileTransaction:
         return self._marks / file.parent.name / file.stem
 
     def _row_file(self, kind: type[Row], key: str) -> Path:
-        import hashlib
+        return self._path.parent.joinpath(kind.table, _file_name(key))
 
-        # Hashed, since a key may differ only by case, or be no legal file name.
-        name = f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
-        return self._path.parent.joinpath(kind.table, name)
+
+def _file_name(key: str) -> str:
+    import hashlib
+
+    # Hashed, since a key may differ only by case, or be no legal file name.
+    return f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+
+
+def _names_in(folder: Path) -> list[str]:
+    return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
 
 
 def _sealed(content: bytes) -> bytes:
     return msgspec.json.encode(_Sealed(FORMAT, zlib.crc32(content), msgspec.Raw(content))) + b"\n"
 
 
-def _unsealed(path: Path) -> tuple[bytes | msgspec.Raw, int]:
+def _unsealed(path: Path | str) -> tuple[bytes | msgspec.Raw, int]:
     """The content and its format. In format 1 a file is its content, with no checksum."""
-    whole = path.read_bytes()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        whole = file.read()
     sealed = _decoded(whole, _Sealed, path)
     check_format(path, sealed.format)
     if sealed.format == 1:
@@ -188,7 +198,7 @@ def _unsealed(path: Path) -> tuple[bytes | msgspec.Raw, int]:
     return sealed.content, sealed.format
 
 
-def _decoded(content: bytes | msgspec.Raw, shape: type[_Shape], path: Path) -> _Shape:
+def _decoded(content: bytes | msgspec.Raw, shape: type[_Shape], path: Path | str) -> _Shape:
     try:
         return msgspec.json.decode(content, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -7,9 +7,8 @@ committed one, and the next transaction finishes the move.
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
@@ -23,8 +22,6 @@ from turnproof_ref.stores.todo_list import MAX_BYTES, TodoList
 
 LIST_NAME = "TODO.md"
 _NEW_LIST = b"# Todo\n"
-# The list is read in every transaction, and has mostly not changed.
-_parsed = lru_cache(maxsize=1)(TodoList)
 
 
 class _ListEdit(Row, frozen=True, kw_only=True):
@@ -44,6 +41,7 @@ class MarkdownStore(OnOneMachine):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._rest = FileStore(path)
+        self._last: TodoList | None = None
 
     @contextmanager
     def transaction(self) -> Iterator["MarkdownTransaction"]:
@@ -51,25 +49,34 @@ class MarkdownStore(OnOneMachine):
             list_path = _list_in(self._path.parent.parent)
             if not self._path.exists() and not list_path.exists():
                 write_synced(list_path, _NEW_LIST)
-            yield MarkdownTransaction(rest, list_path)
+            yield MarkdownTransaction(rest, list_path, self._parsed)
 
     def close(self) -> None:
         self._rest.close()
 
+    def _parsed(self, content: bytes, path: Path) -> TodoList:
+        """The list is read in every transaction, and has mostly not changed."""
+        if self._last is None or self._last.content != content:
+            self._last = TodoList(content, path, self._last)
+        return self._last
+
 
 class MarkdownTransaction:
-    def __init__(self, rest: FileTransaction, path: Path) -> None:
+    def __init__(
+        self, rest: FileTransaction, path: Path, parsed: Callable[[bytes, Path], TodoList]
+    ) -> None:
         self._rest = rest
+        self._parsed = parsed
         self._path = path
         self._latest = rest.get(_ListEdit, _ListEdit.table) or _ListEdit()
         if self._staged(self._latest).exists():
             self._put_in_place(self._latest, staged_from=None)
         self._content = self._read()
-        self._list = _parsed(self._content, path)
+        self._list = parsed(self._content, path)
 
     def get(self, kind: type[AnyRow], key: str) -> AnyRow | None:
         if kind is Todo:
-            return next((todo for todo in self.scan(kind) if todo.key == key), None)
+            return cast(AnyRow | None, self._list.by_id.get(key))
         return self._rest.get(kind, key)
 
     def scan(self, kind: type[AnyRow]) -> list[AnyRow]:
@@ -99,7 +106,8 @@ class MarkdownTransaction:
     def _put_in_place(self, edit: _ListEdit, staged_from: bytes | None) -> None:
         """If a person has saved the list since it was staged, the edit goes on top of theirs."""
         if (current := self._read()) != staged_from:
-            self._stage(edit, _parsed(current, self._path).edited(edit.written, edit.removed))
+            theirs = self._parsed(current, self._path)
+            self._stage(edit, theirs.edited(edit.written, edit.removed))
         replace_synced(self._staged(edit), self._path)
 
     def _stage(self, edit: _ListEdit, content: bytes) -> None:

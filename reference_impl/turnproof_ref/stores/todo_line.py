@@ -1,7 +1,6 @@
 """One Todo as one line of a Markdown task list, with its other fields in a comment."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -32,13 +31,9 @@ class Item(NamedTuple):
     text: str
     tail: str
     fields: tuple[tuple[str, str], ...]
-
-    @property
-    def id(self) -> str | None:
-        return dict(self.fields).get("id")
+    id: str | None = None
 
 
-@lru_cache(maxsize=4096)
 def parse_item(line: str) -> Item | None:
     """None for a line of prose."""
     markers = list(MARKER.finditer(line))
@@ -66,10 +61,10 @@ def parse_item(line: str) -> Item | None:
             raise Ambiguous("the Todo has no text.", "Put its text before the comment.")
         return None
     lead = match["lead"] + (match["gap"] or " ")
-    return Item(lead, match["box"], text.strip(), tail, tuple(_parse_fields(comment).items()))
+    fields = _parse_fields(comment)
+    return Item(lead, match["box"], text.strip(), tail, tuple(fields.items()), fields.get("id"))
 
 
-@lru_cache(maxsize=4096)
 def todo_of(item: Item, todo_id: str) -> Todo:
     fields = {**dict(item.fields), "id": todo_id, "text": _ESCAPED.sub(r"\1", item.text)}
     if item.box in "xX":

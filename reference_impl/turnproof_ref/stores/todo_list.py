@@ -25,22 +25,32 @@ _ENCODINGS = {
     b"": "utf-8",
 }
 
+_Settled = dict[str, tuple[Item, Todo]]
+"""The lines that have their id, and so mean the same wherever they stand."""
+
 
 class TodoList:
-    def __init__(self, content: bytes, path: Path) -> None:
-        self._path = path
+    def __init__(self, content: bytes, path: Path, earlier: "TodoList | None" = None) -> None:
+        """Lines that are as in the `earlier` list are not read again."""
+        self.content, self._path = content, path
         self._at = 0  # the line that an error is about
         self._bom = next(bom for bom in _ENCODINGS if content.startswith(bom))
         self._lines = [m.groups() for m in _LINE.finditer(self._decode(content)) if m[0]]
         self._items: dict[int, Item] = {}
         self._todos: dict[int, Todo] = {}
+        known = earlier._settled if earlier else {}
         with self._explained():
             self._hidden = self._code_and_comments()
             for index, (text, _) in enumerate(self._lines):
                 self._at = index
-                if index not in self._hidden and (item := _item_on(text)):
+                if index in self._hidden:
+                    continue
+                if text in known:
+                    self._items[index] = known[text][0]
+                elif item := _item_on(text):
                     self._items[index] = item
-            self._identify()
+            self._identify(known)
+        self.by_id = {todo.id: todo for todo in self._todos.values()}
 
     @property
     def todos(self) -> list[Todo]:
@@ -109,7 +119,8 @@ class TodoList:
             raise Ambiguous("this code block or comment is never closed.", "Close it.")
         return hidden
 
-    def _identify(self) -> None:
+    def _identify(self, known: _Settled) -> None:
+        self._settled: _Settled = {}
         taken = {item.id for item in self._items.values()}
         seen: dict[str, int] = {}
         spare: dict[str, Iterator[str]] = {}
@@ -126,7 +137,11 @@ class TodoList:
                     f"the id {todo_id} is on line {seen[todo_id] + 1} too.",
                     "Delete one of the lines, or the `id=` of the copy to make it a new Todo.",
                 )
-            self._todos[index] = todo_of(item, todo_id)
+            text = self._lines[index][0]
+            line = known.get(text) or (item, todo_of(item, todo_id))
+            self._todos[index] = line[1]
+            if item.id:
+                self._settled[text] = line
 
     def _end_of_list(self) -> int:
         """After the last Todo and whatever is indented under it."""

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from turnproof.connection import Launch
 from turnproof.process.tree import python_module
 from turnproof.target import Say, Target
 
@@ -15,3 +16,6 @@ class ReferenceAgent(Target):
 
     def adapter(self, say: Say) -> list[str]:
         return ADAPTER
+
+    def prepare(self, say: Say) -> Launch:
+        return super().prepare(say).kept_running()

@@ -4,15 +4,15 @@ The warden holds one end of a pipe. When the other end closes, as it also does i
 killed, the warden kills the command. When the command is gone, it kills whatever is left.
 """
 
+# The warden starts with every agent, and the usual modules would double the time that takes.
+import _signal as signal  # type: ignore[import-not-found]
+import _thread
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable
-from contextlib import suppress
 
-TYPE_CHECKING = False  # the warden starts with every agent, and `typing` is slow to import
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from subprocess import Popen
     from typing import Any
 
@@ -32,7 +32,7 @@ def start_enclosed(
     try:
         # In its own session, so that Ctrl-C in the terminal reaches the runtime alone.
         process = subprocess.Popen(
-            [sys.executable, "-P", __file__, str(wardens_end), *command],
+            [sys.executable, "-P", "-S", __file__, str(wardens_end), *command],
             pass_fds=[wardens_end],
             start_new_session=True,
             **options,
@@ -52,6 +52,8 @@ def _ward(lifeline: int, command: list[str]) -> int:
 
         # Orphans become our children, whatever session or environment they have taken.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    else:
+        _find_libraries()
     # macOS has no such call. There an orphan is known by its session, or by this variable.
     badge = f"TURNPROOF_REF_TREE_{os.urandom(8).hex()}"
     sessions = {os.getpid()}
@@ -76,7 +78,7 @@ def _ward(lifeline: int, command: list[str]) -> int:
         finally:
             _signal_group(root, signal.SIGKILL)
 
-    threading.Thread(target=await_the_order, daemon=True).start()
+    _thread.start_new_thread(await_the_order, ())
     while (ended := os.wait())[0] != root:
         pass
     _signal_group(root, signal.SIGKILL)
@@ -87,11 +89,23 @@ def _ward(lifeline: int, command: list[str]) -> int:
 
 
 def _signal_group(leader: int, number: int) -> None:
-    with suppress(OSError):
+    try:
         os.killpg(leader, number)
+    except OSError:
+        return
+
+
+def _find_libraries() -> None:
+    """The warden is started without them."""
+    if "site" not in sys.modules:
+        import site
+
+        site.main()
 
 
 def _note_sessions(sessions: set[int]) -> None:
+    from contextlib import suppress
+
     import psutil
 
     for process in psutil.Process().children(recursive=True):
@@ -100,6 +114,8 @@ def _note_sessions(sessions: set[int]) -> None:
 
 
 def _strays(is_ours: "Callable[[psutil.Process], bool]") -> "list[psutil.Process]":
+    from contextlib import suppress
+
     import psutil
 
     found = []
@@ -120,6 +136,9 @@ def _kill_the_rest(badge: str, sessions: set[int]) -> bool:
     except ChildProcessError:
         if sys.platform == "linux":
             return False
+    _find_libraries()
+    from contextlib import suppress
+
     import psutil
 
     found = psutil.Process().children(recursive=True)

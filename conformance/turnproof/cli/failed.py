@@ -1,0 +1,32 @@
+"""`run --failed`: the cases of an earlier run that are still to be settled."""
+
+from pathlib import Path
+
+from turnproof.cli.options import Settings
+from turnproof.errors import BadInput
+from turnproof_reports.evidence import Selection, Target
+from turnproof_reports.saved import Unusable, load_evidence
+
+
+def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target]:
+    """--profile and --store narrow them. An interrupted run's are all that it did not reach."""
+    try:
+        earlier = load_evidence(folder).report
+    except Unusable as error:
+        raise BadInput(error.cause, error.next_step) from None
+    asked = settings.selection()
+    cases = [
+        case
+        for case in earlier.results
+        if case.outcome in ("failed", "inconclusive") and not case.is_excused
+        if not asked.stores or case.store in asked.stores
+        if not asked.profiles or case.scenario.partition("/")[0] in asked.profiles
+    ]
+    if not cases:
+        which = "selected case" if asked.stores or asked.profiles else "case"
+        raise BadInput(
+            f"No {which} failed or was inconclusive in {folder}.", "Run without --failed."
+        )
+    selection = settings.selection([case.id for case in cases])
+    selection.stores = tuple(dict.fromkeys(case.store for case in cases))
+    return selection, earlier.target

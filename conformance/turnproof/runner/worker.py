@@ -1,0 +1,177 @@
+"""A pytest child that none of the user's own pytest set-up can reach."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from turnproof.connection import Launch
+from turnproof.errors import Inconclusive
+from turnproof.process.pipes import LineReader, Tail, Writer
+from turnproof.process.sealing import sealed
+from turnproof.process.tree import ProcessTree, python_module
+from turnproof.runner.case import Finished
+from turnproof.runner.events import ON_REQUEST, Event, Orders
+from turnproof.runner.fleet import Fleet
+from turnproof.runner.plan import Case
+from turnproof.scratch import scratch_folder
+from turnproof_reports.text import shorten
+
+AGAIN = "Run again. If it recurs, look for what ends the process, such as a lack of memory."
+_WITHHELD = ("PYTEST_", "ALLURE_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONINSPECT")
+# With the rest it would start half as fast.
+_UNUSED_PLUGINS = (
+    *("cacheprovider", "tmpdir", "doctest", "junitxml", "unittest", "legacypath", "debugging"),
+    *("pastebin", "logging", "stepwise", "setuponly", "setupplan", "recwarn", "monkeypatch"),
+)
+_MAX_EVENT_BYTES = 1 << 30
+# Every call has its own limit, so only a stopped worker can be silent for this many of them.
+_CALL_LIMITS_IN_A_STALL = 60
+_SHORTEST_STALL_S = 120.0
+_EXIT_LIMIT_S = 10.0
+_TIMEOUTS_IN_A_ROW = 2
+
+
+class Silence:
+    """Each case on an adapter that hangs would cost a time limit."""
+
+    def __init__(self) -> None:
+        self._in_a_row = 0
+
+    def count(self, finished: Finished) -> None:
+        self._in_a_row = self._in_a_row + 1 if finished.timed_out else 0
+
+    def check(self) -> None:
+        if self._in_a_row >= _TIMEOUTS_IN_A_ROW:
+            raise Inconclusive(
+                f"The adapter fell silent in {_TIMEOUTS_IN_A_ROW} cases in a row, so the rest "
+                "were not run.",
+                "Find what it is waiting for, or raise --timeout-scale.",
+            )
+
+
+class Worker:
+    """Runs one case at a time, in any order. The child and its adapter stay up in between."""
+
+    def __init__(
+        self,
+        launch: Launch,
+        cases: Sequence[Case],
+        catalogues: Sequence[Path],
+        stop: threading.Event | None = None,
+    ) -> None:
+        self._start = partial(Child, cases=cases, catalogues=catalogues, arguments=[ON_REQUEST])
+        self._launch, self._stop = launch, stop
+        self._child: Child | None = None
+
+    def run(self, case: Case) -> Finished:
+        """Raises Inconclusive if the child is lost. The next case then gets a new one."""
+        finished = self._ask(case.id).finished
+        assert finished is not None
+        return finished
+
+    @contextmanager
+    def switched_to(self, launch: Launch) -> Iterator[None]:
+        """After the block nothing of that adapter is left, so its folder can go."""
+        usual = self._launch
+        self._switch(launch)
+        try:
+            yield
+        finally:
+            self._switch(usual)
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child is not None:
+            with closing(child):
+                child.requests.close()
+                child.tree.wait(_EXIT_LIMIT_S, self._stop)
+
+    def _switch(self, launch: Launch) -> None:
+        self._launch = launch
+        if self._child is not None:
+            with suppress(Inconclusive):  # the next child is started with it
+                self._ask(_with_users_environment(launch))
+
+    def _ask(self, request: str | Launch) -> Event:
+        child = self._child = self._child or self._start(self._launch)
+        try:
+            child.requests.write(msgspec.json.encode(request) + b"\n")
+            event = child.next_event(self._stop)
+            answered = event and event.finished and event.finished.result.id
+            if event is None or answered != (request if isinstance(request, str) else None):
+                raise child.ended_early()
+        except BaseException:  # Ctrl-C too, or a caller's time limit: a late answer is of no use
+            self._child = None
+            child.close()
+            raise
+        return event
+
+
+class Child:
+    def __init__(
+        self,
+        launch: Launch,
+        cases: Sequence[Case],
+        catalogues: Sequence[Path],
+        arguments: Sequence[str],
+        fleet: Fleet | None = None,
+    ) -> None:
+        env = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+        env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        launch = _with_users_environment(launch)
+        self._stall_s = max(launch.call_limit_s * _CALL_LIMITS_IN_A_STALL, _SHORTEST_STALL_S)
+        with ExitStack() as held:
+            scratch = held.enter_context(scratch_folder())
+            (root := scratch / "pytest").mkdir()
+            command = sealed(_command(arguments)) if launch.is_sealed else _command(arguments)
+            self.tree = held.enter_context(ProcessTree(command, folder=root, env=env))
+            self.requests, self._log = Writer(self.tree.stdin), Tail(self.tree.stderr)
+            self._lines = LineReader(self.tree.stdout, _MAX_EVENT_BYTES)
+            held.callback(self.requests.close)
+            held.callback(self._lines.abandon)
+            orders = Orders(launch, str(scratch), list(cases), list(map(str, catalogues)), fleet)
+            self.requests.write(msgspec.json.encode(orders) + b"\n")
+            self.close = held.pop_all().close
+
+    def next_event(self, stop: threading.Event | None = None) -> Event | None:
+        """None once the child has ended."""
+        try:
+            line = self._lines.next_line(time.monotonic() + self._stall_s, stop)
+            return msgspec.json.decode(line, type=Event) if line else None
+        except TimeoutError:
+            raise Inconclusive(f"No case ended for {self._stall_s:g} s.", AGAIN) from None
+        except msgspec.DecodeError:
+            self.tree.end()  # a line cut short, or not ours: the cases still waiting say the rest
+            return None
+
+    def ended_early(self) -> Inconclusive:
+        return Inconclusive(
+            f"A worker died: pytest ended with status {self.tree.wait(5)} before every case had "
+            f"run. Its log ends: {shorten(self._log.last_line(), 300) or 'nothing'}",
+            AGAIN,
+        )
+
+
+def _with_users_environment(launch: Launch) -> Launch:
+    """The adapter is the user's, and gets back what pytest may not see, but for the case's name."""
+    withheld = {name: value for name, value in os.environ.items() if name.startswith(_WITHHELD)}
+    withheld.pop("PYTEST_CURRENT_TEST", None)
+    return msgspec.structs.replace(launch, env=withheld | launch.env)
+
+
+def _command(arguments: Sequence[str]) -> list[str]:
+    """It names no file, since a worker on another machine gets the same arguments."""
+    return python_module(
+        "turnproof.runner.child",
+        *(f"--config-file={os.devnull}", "--rootdir=.", "--noconftest"),
+        *("-o", "enable_assertion_pass_hook=true", "-pturnproof.runner.plugin"),
+        *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
+        *("--quiet", "--capture=no", "--tb=line"),
+        *arguments,
+    )

@@ -1,0 +1,100 @@
+"""The order of a run's cases, what it says while it lasts, and running its failures again."""
+
+import json
+
+import pytest
+
+from support import adapter
+from turnproof.cli import console
+from turnproof.runner.plan import Case
+from turnproof.runner.schedule import Schedule
+
+SOME = ("--store=sqlite", "--scenario=monitor/rebind", "--scenario=monitor/generations", "-n1")
+REBINDS = adapter("tampered", "rebinds")
+
+
+def cases(*scenarios):
+    return [Case(f"{name}[{n}]", name, "store", str(n), ()) for name in scenarios for n in range(3)]
+
+
+def order_of(schedule, seconds):
+    order = []
+    while case := schedule.next_case():
+        schedule.took(case, seconds[case.scenario])
+        order.append(case)
+    return order
+
+
+def test_each_scenario_is_tried_and_then_the_slowest_go_first():
+    order = order_of(Schedule(planned := cases(*"abc"), 2), {"a": 1, "b": 9, "c": 5})
+    assert "".join(case.scenario for case in order) == "abcbbccaa"
+    assert sorted(case.id for case in order) == [case.id for case in planned]
+
+
+def test_a_scenario_that_is_still_on_its_first_case_counts_as_slow():
+    schedule = Schedule(cases(*"ab"), 2)
+    quick, _ = schedule.next_case(), schedule.next_case()
+    schedule.took(quick, 100)
+    assert schedule.next_case().scenario == "b"
+
+
+def test_one_worker_keeps_the_order_of_the_plan():
+    assert order_of(Schedule(cases(*"ab"), 1), {"a": 1, "b": 9}) == cases(*"ab")
+
+
+def test_the_time_left_goes_by_each_scenario():
+    schedule = Schedule(cases(*"abc"), 2)
+    assert schedule.seconds_left() is None
+    schedule.took(schedule.next_case(), 10)
+    schedule.took(schedule.next_case(), 30)
+    assert schedule.seconds_left() == (2 * 10 + 2 * 30 + 3 * 20) / 2
+
+
+def test_a_log_is_told_the_time_left_now_and_then(capsys, monkeypatch):
+    clock = iter([0, 10, 31, 31, 40, 62, 62])
+    monkeypatch.setattr(console.time, "monotonic", lambda: next(clock))
+    shown = console.Console()
+    for seconds in (700, 610, 500, 44, 5, None):
+        shown.expect(seconds)
+    assert capsys.readouterr().out == "(about 10 min left)\n(about 40 s left)\n"
+
+
+@pytest.mark.parametrize(("seconds_left", "times"), [(600, 1), (3, 0)])
+def test_the_first_failure_is_shown_at_once_if_the_end_is_far(capsys, seconds_left, times):
+    shown = console.Console()
+    shown.expect(seconds_left)
+    shown.preview(["FAILED first", "  the step"])
+    shown.preview(["FAILED second", "  the step"])
+    assert capsys.readouterr().out == "\nFAILED first\n  the step\n\n" * times
+
+
+def again_in(folder):
+    return json.loads((folder / "turnproof-again" / "evidence.json").read_bytes())
+
+
+def test_only_the_failures_run_again_and_the_whole_run_is_kept(turnproof, tmp_path):
+    first = turnproof("run", *SOME, *REBINDS).evidence
+    failed = [each["id"] for each in first["results"] if each["outcome"] == "failed"]
+    assert 0 < len(failed) < len(first["results"])
+
+    again = turnproof("run", "--failed", *REBINDS)
+    assert (again.status, again.evidence) == (1, first)
+    assert [each["id"] for each in again_in(tmp_path)["results"]] == failed
+
+    mended = turnproof("run", "--failed", "turnproof-again", "-n1")
+    assert mended.status == 0
+    assert again_in(tmp_path)["selection"]["scenarios"] == failed  # so no gate takes it
+    turnproof("run", "--failed=turnproof-again").explains(2, "No case failed", "without --failed")
+
+
+def test_another_target_cannot_settle_the_failures(turnproof, tmp_path):
+    turnproof("run", *SOME, *REBINDS)
+    ran = turnproof("run", "--failed", "--target=reference-cli")
+    ran.explains(2, "this target is reference-cli", "turnproof run --failed --")
+    assert not (tmp_path / "turnproof-again" / "evidence.json").exists()
+    turnproof("run", "--failed", "--profile=stop").explains(2, "No selected case failed")
+
+
+def test_failed_needs_an_earlier_run_and_no_other_choice(turnproof):
+    turnproof("run", "--failed").explains(2, "There is no evidence.json")
+    turnproof("run", "--failed", "--scenario=monitor/rebind").explains(2, "both choose")
