@@ -8,9 +8,16 @@ from hypothesis import settings
 pytest.register_assert_rewrite("support")
 
 from support import Outcome, run_program  # noqa: E402
+from turnproof.runner.host import default_workers  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a time limit to run out."""
+    return default_workers()
 
 
 @pytest.fixture(autouse=True)

@@ -105,11 +105,11 @@ def test_a_selection_that_matches_nothing(turnproof, selection, status, cause, n
     turnproof("run", *selection).explains(status, cause, next_step)
 
 
-@pytest.mark.parametrize(("workers", "cause"), [(2, "worker died"), (1, "pytest ended")])
-def test_a_killed_worker(turnproof, workers, cause):
-    ran = turnproof("run", "-n", workers, *FEW_CASES, *adapter("faulty", "kills-worker"))
+@pytest.mark.parametrize("workers", ["-n1", "-n2", "--tx=2*popen"])
+def test_a_killed_worker(turnproof, workers):
+    ran = turnproof("run", workers, *FEW_CASES, *adapter("faulty", "kills-worker"))
 
-    ran.explains(3, cause, "Run again")
+    ran.explains(3, "worker died", "Run again")
     assert_nothing_proved(ran)
     assert [result["outcome"] for result in ran.evidence["results"]] == ["inconclusive"] * 2
 

@@ -48,7 +48,7 @@ def mutants_command(
     ]
     if not chosen:
         raise BadInput("No mutant breaks a rule of that profile.", "Widen the selection.")
-    workers, binding = settings.worker_count, settings.binding()
+    workers, binding = settings.worker_count(mostly_waiting=True), settings.binding()
     campaign = Campaign(
         catalogue, mutated, chosen, selection, matrix, workers, binding, bool(names)
     )

@@ -70,7 +70,7 @@ RUNNING = (
         "--workers",
         type=click.IntRange(0, MAX_WORKERS),
         metavar="N",
-        help="How many to run at once. The default is one for each core, up to 8.",
+        help="How many to run at once. The default goes by the cores, and is at most 8.",
     ),
     path_option("--artifact", kind="FILE", says="The file to be released, which is what runs."),
 )
@@ -157,10 +157,9 @@ class Settings:
         again = again.replace(" FLAGS", " {flags}", 1)
         return Binding(self.target, typed_command(), again, known, self.artifact, pin)
 
-    @property
-    def worker_count(self) -> int:
+    def worker_count(self, *, mostly_waiting: bool = False) -> int:
         chosen = self.config.workers if self.workers is None else self.workers
-        return default_workers() if chosen is None else max(chosen, 1)
+        return default_workers(mostly_waiting=mostly_waiting) if chosen is None else max(chosen, 1)
 
     def path(self, flag: Path | None, configured: str | None) -> Path | None:
         return flag if flag or configured is None else self.config_folder / configured

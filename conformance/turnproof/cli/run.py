@@ -77,7 +77,7 @@ def run_command(
         load_catalogue(),
         settings.binding(catalogue_version),
         selection,
-        workers=settings.worker_count,
+        workers=settings.worker_count(),
         again=again,
         shard=None if shard is None else _shard(shard),
         remotes=tx,

@@ -26,7 +26,7 @@ from turnproof_reports.evidence import Problem, Result, Selection, Target
 from turnproof_reports.mutants import MutantResult, MutationReport, mutation_verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every mutant had run.", "Run it again.")
-_ON_ANOTHER_STORE, _LEAST_COST_S = 10, 0.05
+_ON_ANOTHER_STORE, _HAVING_KILLED, _LEAST_COST_S = 10, 1 / 20, 0.05
 
 
 @dataclass
@@ -44,6 +44,7 @@ class Campaign:
         self._tested = Target(name=self.source.folder.name, version="")
         self._results: dict[str, MutantResult] = {}
         self._stop, self._own = threading.Event(), threading.local()
+        self._killers: set[str] = set()
         problems = []
         try:
             with ExitStack() as self._servers:
@@ -152,7 +153,7 @@ class Campaign:
         """Once a rule is broken, only the cases of the others go on, unless all are wanted."""
         results: list[Result] = []
         silence, problem = Silence(), None
-        for case in cases if self.matrix else _likeliest_first(cases, self._usual_s):
+        for case in cases if self.matrix else self._likeliest_first(cases):
             if not (self.matrix or unbroken.intersection(case.rules)):
                 continue
             if problem is None:
@@ -162,7 +163,9 @@ class Campaign:
                 except Inconclusive as error:
                     problem = Problem(error.cause, error.next_step)
             results.append(case.not_run(problem) if problem else finished.result)
-            unbroken = unbroken - set(results[-1].broken_rules)
+            if broken := results[-1].broken_rules:
+                unbroken = unbroken - set(broken)
+                self._killers.add(case.id)
         return results
 
     def _cases_for(self, mutants: Sequence[Mutant], cases: list[Case]) -> list[Case]:
@@ -175,16 +178,16 @@ class Campaign:
     def _profiles_of(self, mutants: Sequence[Mutant]) -> set[str]:
         return {self.catalogue.requirements[rule].profile for m in mutants for rule in m.breaks}
 
-
-def _likeliest_first(cases: list[Case], usual_s: dict[str, float]) -> list[Case]:
-    """By time spent for each chance. A case has less of one with each like it that has passed."""
-    of_scenario: Counter[str] = Counter()
-    of_variant: Counter[tuple[str, str]] = Counter()
-    cost = {}
-    for case in sorted(cases, key=lambda case: usual_s[case.id]):
-        repeats = of_variant[case.scenario, case.variant]
-        of_variant[case.scenario, case.variant] += 1
-        of_scenario[case.scenario] += not repeats
-        likeness = of_scenario[case.scenario] * (_ON_ANOTHER_STORE if repeats else 1)
-        cost[case] = (usual_s[case.id] + _LEAST_COST_S) * likeness
-    return sorted(cases, key=cost.__getitem__)
+    def _likeliest_first(self, cases: list[Case]) -> list[Case]:
+        """By the time that a chance costs. It falls with each similar case that has passed."""
+        of_scenario: Counter[str] = Counter()
+        of_variant: Counter[tuple[str, str]] = Counter()
+        cost = {}
+        for case in sorted(cases, key=lambda case: self._usual_s[case.id]):
+            repeats = of_variant[case.scenario, case.variant]
+            of_variant[case.scenario, case.variant] += 1
+            of_scenario[case.scenario] += not repeats
+            likeness: float = of_scenario[case.scenario] * (_ON_ANOTHER_STORE if repeats else 1)
+            likeness *= _HAVING_KILLED if case.id in self._killers else 1
+            cost[case] = (self._usual_s[case.id] + _LEAST_COST_S) * likeness
+        return sorted(cases, key=cost.__getitem__)

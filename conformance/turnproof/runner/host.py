@@ -21,11 +21,12 @@ def this_platform() -> Platform:
     )
 
 
-def default_workers() -> int:
+def default_workers(*, mostly_waiting: bool = False) -> int:
+    """More than there are cores, since a case that only waits uses none."""
     cores = os.cpu_count() or 1
     if sys.platform == "linux":
         cores = len(os.sched_getaffinity(0))
-    return min(cores, _MOST_DEFAULT_WORKERS)
+    return min(2 * cores if mostly_waiting else cores + 1, _MOST_DEFAULT_WORKERS)
 
 
 def _under_wine() -> bool:
