@@ -15,15 +15,15 @@ from machine import sample
 from reach import cases_that_reach
 
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.connection import Connection
 from turnproof.mutants.source import Source
+from turnproof.runner.companion import greet
 from turnproof.runner.host import default_workers
 from turnproof.runner.plan import plan
 from turnproof.runner.worker import Worker
 from turnproof.target import target_for
 from turnproof_reports.evidence import Selection
 
-STORE = "sqlite"  # `kernel/` and `app/` are the same on every store
+STORES = ("sqlite", "session")  # the code is the same on every store; the second is the agent
 CRASHES_THAT_DECIDE, HANG_S = 3, 40
 GROUPS = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text("utf-8"))["survivors"]
 KINDS = {name: group["kind"] for group in GROUPS for name in group["mutants"]}
@@ -63,8 +63,8 @@ def main():
     given = parser.parse_args()
 
     source = Source.of_package("turnproof_ref", target_for(None, (), Path.cwd()).prepare(print))
-    with Connection(source.launch) as connection:
-        cases = plan(load_catalogue(), connection.identity, Selection(stores=(STORE,)))
+    planned = plan(load_catalogue(), greet(source.launch), Selection(stores=STORES))
+    cases = [case for case in planned if case.lacks is None]
     mutants, total = sample(source.folder, given.one_in, given.sample)
     mutants = [mutant for mutant in mutants if mutant.name.startswith(tuple(given.starts or [""]))]
     mutants = [mutant for mutant in mutants if not (given.unlisted and mutant.name in KINDS)]
@@ -72,7 +72,7 @@ def main():
         sys.exit("The sample has no such mutant.")
     print(f"{len(mutants)} of {total} mutants. Finding the cases that reach each.", flush=True)
     reaching, unchanged = cases_that_reach(source, mutants, cases)
-    if failing := [result.id for result in unchanged if result.outcome != "passed"]:
+    if failing := [result.id for result in unchanged if result.outcome in ("failed", "inconclusive")]:
         sys.exit(f"The unchanged code does not pass {failing[0]}. Run `turnproof run`.")
 
     outcomes = {}
