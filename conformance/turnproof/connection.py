@@ -35,6 +35,7 @@ class Companion(msgspec.Struct, frozen=True):
     store: str
     since: int
     """The version of the catalogue from which the rules are for it as well."""
+    identity: Identity | None = None
 
 
 class Launch(msgspec.Struct, frozen=True):
@@ -53,12 +54,15 @@ class Launch(msgspec.Struct, frozen=True):
     """The adapter has loopback alone. So must the process that plays its witness."""
     is_greeted_once: bool = False
     """Its `hello` starts the target, only to ask. After a restart the first answer stands."""
+    identity: Identity | None = None
+    """That answer, if somebody has had it already."""
     serves_several_cases: bool = False
     """The target is kept running after a case that has ended well."""
 
     def of_companion(self) -> "Launch":
         assert self.companion is not None
-        own = msgspec.structs.replace(self, command=self.companion.command, companion=None)
+        command, identity = self.companion.command, self.companion.identity
+        own = msgspec.structs.replace(self, command=command, identity=identity, companion=None)
         return own.kept_running()
 
     def kept_running(self) -> "Launch":
@@ -328,10 +332,10 @@ class Adapter:
         if self._connection is None or self._connection.closed:
             self.starts += 1
             self._earlier_log = self.take_log()
-            earlier = self._connection if self.launch.is_greeted_once else None
+            known = self._connection.identity if self._connection else self.launch.identity
             home = {HOME_VARIABLE: str(self.tenure.home)} if self.tenure else {}
             launch = msgspec.structs.replace(self.launch, env=self.launch.env | home)
-            self._connection = Connection(launch, earlier.identity if earlier else None)
+            self._connection = Connection(launch, known if launch.is_greeted_once else None)
         return self._connection
 
     def begin_afresh(self, scratch: Path) -> Tenure:

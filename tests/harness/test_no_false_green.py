@@ -69,12 +69,14 @@ def test_a_silent_adapter_runs_into_the_time_limit(turnproof, fault):
     assert_nothing_proved(ran)
 
 
-def test_an_adapter_that_hangs_in_every_case_is_not_waited_for_in_every_case(turnproof):
-    ran = turnproof("run", "--timeout-scale=0.2", *adapter("faulty", "hangs"))
+@pytest.mark.parametrize("workers", [1, 3])
+def test_an_adapter_that_hangs_in_every_case_is_not_waited_for_in_every_case(turnproof, workers):
+    ran = turnproof("run", "-n", workers, "--timeout-scale=0.2", *adapter("faulty", "hangs"))
 
     ran.explains(3, "fell silent in 2 cases in a row", "--timeout-scale")
     assert_nothing_proved(ran)
-    assert sum(result["trace"] is not None for result in ran.evidence["results"]) == 2
+    tried = sum(result["trace"] is not None for result in ran.evidence["results"])
+    assert 2 <= tried <= workers + 1
 
 
 def test_a_missing_adapter(turnproof):

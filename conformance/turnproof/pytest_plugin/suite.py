@@ -10,7 +10,7 @@ from turnproof.errors import BadInput
 from turnproof.postgres.server import server_for
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.case import Finished
-from turnproof.runner.companion import by_store, greet
+from turnproof.runner.companion import by_store, greet, knowing
 from turnproof.runner.pin import apply_pin, check_pin
 from turnproof.runner.plan import Case, check_selection, every_case, plan
 from turnproof.runner.worker import Silence, Worker
@@ -40,6 +40,7 @@ class Suite:
         name = config.target and plain_name(config.target)
         self._launch = target_for(name, config.command, folder, config.timeout_scale).prepare(print)
         identity = self._identity = greet(self._launch)
+        self._launch = knowing(self._launch, identity)
         self.cases = {case.id: case for case in plan(catalogue, identity, selection)}
         self._every_case = every_case(catalogue, identity, list(by_store(identity)))
         self.unmatched = list(self._baseline.problems(self._every_case, []))

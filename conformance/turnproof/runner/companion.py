@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from turnproof.connection import Connection, Launch
 from turnproof.wire.messages import Identity
@@ -23,6 +23,13 @@ def greet(launch: Launch) -> Identity:
     with Connection(launch.of_companion()) as connection:
         other = connection.identity
     return WithCompanion(**asdict(own), companion=other, since=launch.companion.since)
+
+
+def knowing(launch: Launch, identity: Identity) -> Launch:
+    """So that no worker starts a slow target only to ask again."""
+    if launch.companion and isinstance(identity, WithCompanion):
+        return replace(launch, companion=replace(launch.companion, identity=identity.companion))
+    return replace(launch, identity=identity)
 
 
 def by_store(identity: Identity) -> dict[str, Identity]:

@@ -13,7 +13,7 @@ from turnproof.postgres.passwords import without_addressed_passwords, without_pa
 from turnproof.postgres.server import server_for
 from turnproof.runner.binding import Binding
 from turnproof.runner.case import Finished
-from turnproof.runner.companion import by_store, greet
+from turnproof.runner.companion import by_store, greet, knowing
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.isolated import run_isolated, run_on_fleet
 from turnproof.runner.pin import apply_pin
@@ -77,6 +77,7 @@ class CatalogueRun:
         launch = self.binding.target.prepare(progress.say)
         self.binding.check_artifact(launch)
         identity = greet(launch)
+        launch = knowing(launch, identity)
         self._check_the_same(identity.name)
         if self.remotes:  # pytest-xdist needs the network to reach them
             launch = replace(launch, is_sealed=False)
