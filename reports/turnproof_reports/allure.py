@@ -105,7 +105,8 @@ def render_allure(evidence: Evidence, traces: Mapping[str, Trace]) -> Iterator[t
         logger.report_result(test)  # type: ignore[no-untyped-call]
         name = model2.TEST_CASE_PATTERN.format(prefix=test.uuid)
         yield name, msgspec.json.encode(logger.test_cases.pop())
-    yield from writer.files.items()
+        while writer.files:
+            yield writer.files.popitem()
 
 
 def new_test(place: str, name: str, status: str, started: float, seconds: float = 0) -> TestResult:

@@ -1,11 +1,13 @@
 """An output folder in which only files that turnproof wrote are ever replaced or deleted."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+
+from turnproof_reports.packed import PackedFiles
 
 MANIFEST = "turnproof-manifest.json"
 
@@ -24,9 +26,9 @@ class _Manifest(msgspec.Struct):
     """Each file's path in the folder, and its SHA-256."""
 
 
-def clear(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+def clear(folder: Path, names: Iterable[str]) -> Mapping[str, bytes]:
     """Takes out an earlier run's files, provided that this leaves each of the names free."""
-    earlier = unchanged_files(folder)
+    earlier = PackedFiles(unchanged_files(folder))
     ours = {folder / name for name in earlier}
     for name in names:
         path = folder / name
@@ -61,17 +63,17 @@ def listed_in(folder: Path) -> dict[str, str]:
         raise ForeignFile(manifest) from None
 
 
-def unchanged_files(folder: Path) -> dict[str, bytes]:
+def unchanged_files(folder: Path) -> Iterator[tuple[str, bytes]]:
     listed = listed_in(folder) if (folder / MANIFEST).exists() else {}
     inside = folder.resolve()
-    return {
-        name: content
+    return (
+        (name, content)
         for name, digest in listed.items()
         if (path := folder / name).is_file()
         and path.resolve() == inside / name
         and path.resolve().is_relative_to(inside)
         and digest_of(content := path.read_bytes()) == digest
-    }
+    )
 
 
 def _write_manifest(folder: Path, digests: dict[str, str]) -> None:

@@ -7,6 +7,7 @@ import msgspec
 
 from turnproof_reports.evidence import Evidence, Trace
 from turnproof_reports.junit import render_junit
+from turnproof_reports.packed import PackedFiles
 from turnproof_reports.page import render_page
 from turnproof_reports.statement import statement
 from turnproof_reports.summary import render_summary
@@ -27,20 +28,19 @@ def trace_file(number: int, case_id: str) -> str:
     return f"cases/{number:03}-{re.sub(r'[^a-z0-9]+', '-', case_id.lower()).strip('-')[:80]}.json"
 
 
-def evidence_files(evidence: Evidence, traces: Mapping[str, Trace]) -> dict[str, bytes]:
+def evidence_files(evidence: Evidence, traces: Mapping[str, Trace]) -> Mapping[str, bytes]:
     """`evidence.json` comes last, so that a folder that has it is complete."""
     from turnproof_reports.allure import render_allure  # Allure's library is slow to import
 
     truth = pretty_json(evidence)
-    return {
-        **{r.trace: pretty_json(traces[r.id]) for r in evidence.results if r.trace},
-        **{f"allure-results/{name}": data for name, data in render_allure(evidence, traces)},
-        "junit.xml": render_junit(evidence),
-        "summary.md": render_summary(evidence).encode(),
-        "index.html": render_page(evidence, traces).encode(),
-        "statement.json": pretty_json(statement(evidence, truth)),
-        "evidence.json": truth,
-    }
+    files = PackedFiles((r.trace, pretty_json(traces[r.id])) for r in evidence.results if r.trace)
+    files.update((f"allure-results/{name}", data) for name, data in render_allure(evidence, traces))
+    files["junit.xml"] = render_junit(evidence)
+    files["summary.md"] = render_summary(evidence).encode()
+    files["index.html"] = render_page(evidence, traces).encode()
+    files["statement.json"] = pretty_json(statement(evidence, truth))
+    files["evidence.json"] = truth
+    return files
 
 
 def pretty_json(value: object) -> bytes:

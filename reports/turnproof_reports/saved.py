@@ -85,7 +85,7 @@ def _whole(path: Path, main: str) -> dict[str, bytes]:
         present = [file for name in listed if (file := path / name).is_file()]
         if sum(file.stat().st_size for file in present) > MAX_FOLDER_BYTES:
             raise Unusable(f"{path} is past the limit of 4 GiB.", "Run fewer profiles at a time.")
-        files = folder.unchanged_files(path)
+        files = dict(folder.unchanged_files(path))
     except folder.ForeignFile:
         raise Unusable(f"{path} is cut off or was edited: its manifest cannot be read.") from None
     except OSError as error:

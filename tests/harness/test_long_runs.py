@@ -1,13 +1,17 @@
 """The order of a run's cases, what it says while it lasts, and running its failures again."""
 
 import json
+import tracemalloc
 
+import msgspec
 import pytest
 
 from support import adapter
 from turnproof.cli import console
 from turnproof.runner.plan import Case
 from turnproof.runner.schedule import Schedule
+from turnproof_reports.evidence import Step, Trace
+from turnproof_reports.packed import PackedTraces
 
 SOME = ("--store=sqlite", "--scenario=monitor/rebind", "--scenario=monitor/generations", "-n1")
 REBINDS = adapter("tampered", "rebinds")
@@ -98,3 +102,18 @@ def test_another_target_cannot_settle_the_failures(turnproof, tmp_path):
 def test_failed_needs_an_earlier_run_and_no_other_choice(turnproof):
     turnproof("run", "--failed").explains(2, "There is no evidence.json")
     turnproof("run", "--failed", "--scenario=monitor/rebind").explains(2, "both choose")
+
+
+def test_a_run_holds_its_steps_in_a_small_part_of_their_size():
+    steps = [
+        Step(number=n, call="read()", answer="ok", response=["todo"] * 500) for n in range(500)
+    ]
+    trace = Trace(id="case", steps=steps)
+    tracemalloc.start()
+    try:
+        traces = PackedTraces((f"case-{number}", trace) for number in range(10))
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert traces["case-9"] == trace
+    assert held < len(msgspec.json.encode(trace)) / 2

@@ -72,7 +72,9 @@ def main():
         sys.exit("The sample has no such mutant.")
     print(f"{len(mutants)} of {total} mutants. Finding the cases that reach each.", flush=True)
     reaching, unchanged = cases_that_reach(source, mutants, cases)
-    if failing := [result.id for result in unchanged if result.outcome in ("failed", "inconclusive")]:
+    if failing := [
+        result.id for result in unchanged if result.outcome in ("failed", "inconclusive")
+    ]:
         sys.exit(f"The unchanged code does not pass {failing[0]}. Run `turnproof run`.")
 
     outcomes = {}

@@ -37,7 +37,8 @@ def without_passwords(value: _Value) -> _Value:
             return [hide(inner) for inner in part]
         return pattern.sub(HIDDEN, part) if isinstance(part, str) else part
 
-    return msgspec.convert(hide(msgspec.to_builtins(value)), type(value))
+    plain = value if isinstance(value, str) else msgspec.json.decode(msgspec.json.encode(value))
+    return msgspec.convert(hide(plain), type(value))
 
 
 def _passwords() -> list[str]:

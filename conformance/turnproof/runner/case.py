@@ -22,12 +22,22 @@ from turnproof_reports.text import shorten
 
 _MOST_SAID, _FRESH_TRIES = 600, 2
 _BAD = ("failed", "inconclusive")
+_NO_TRACE = msgspec.Raw(b"null")
 
 
 class Finished(msgspec.Struct):
     result: Result
-    trace: Trace | None = None
+    encoded_trace: msgspec.Raw = _NO_TRACE
+    """Read into objects, a long one takes ten times the memory."""
     timed_out: bool = False
+
+    @property
+    def trace(self) -> Trace | None:
+        return msgspec.json.decode(self.encoded_trace, type=Trace) if self.was_played else None
+
+    @property
+    def was_played(self) -> bool:
+        return self.encoded_trace != _NO_TRACE
 
 
 def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> Finished:
@@ -102,7 +112,8 @@ def _run_once(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path)
     trace = without_passwords(trace)
     if result.outcome in _BAD:
         result.said = _news_in(without_passwords(playthrough.said), trace.log, result.problem)
-    return Finished(result, trace, timed_out=isinstance(ending, AdapterSilent))
+    encoded = msgspec.Raw(msgspec.json.encode(trace))
+    return Finished(result, encoded, timed_out=isinstance(ending, AdapterSilent))
 
 
 def _judge(result: Result, recorder: Recorder, ending: Ending, blocks: Mapping[str, float]) -> None:

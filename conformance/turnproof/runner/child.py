@@ -12,7 +12,6 @@ import msgspec
 import pytest
 
 from turnproof.connection import Launch
-from turnproof.runner.case import Finished
 from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Event
 
 if TYPE_CHECKING:  # pytest must be the first to import it, to rewrite its asserts
@@ -44,9 +43,9 @@ class Relay:
                 self._send(Event())
                 continue
             item = items[request]
-            item.user_properties.clear()
             # With its parent named as the next, pytest leaves the adapter running.
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+            item.user_properties.clear()
             if session.testsfailed:  # a fault of ours, and no event has been sent
                 break
         return True
@@ -67,7 +66,8 @@ class Relay:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call":
             for _, encoded in report.user_properties:
-                self._send(Event(finished=msgspec.json.decode(str(encoded), type=Finished)))
+                self._send({"finished": msgspec.Raw(str(encoded))})
+        report.user_properties.clear()  # pytest keeps every report
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str) -> None:
@@ -78,7 +78,7 @@ class Relay:
         if error is not None:
             self._send(Event(lost_worker=True))
 
-    def _send(self, event: Event) -> None:
+    def _send(self, event: Event | dict[str, msgspec.Raw]) -> None:
         self._events.write(msgspec.json.encode(event) + b"\n")
         self._events.flush()
 

@@ -20,7 +20,8 @@ from turnproof.runner.pin import apply_pin
 from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profiles_to_run
 from turnproof.runner.schedule import Schedule
 from turnproof_reports import evidence
-from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard, Trace
+from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard
+from turnproof_reports.packed import PackedTraces
 from turnproof_reports.prose import failure_lines
 from turnproof_reports.publish import trace_file
 from turnproof_reports.verdict import judged_any, standing, verdict
@@ -54,7 +55,7 @@ class CatalogueRun:
     """The target of the earlier run whose failures are selected."""
 
     def __post_init__(self) -> None:
-        self.traces: dict[str, Trace] = {}
+        self.traces = PackedTraces()
         label = without_addressed_passwords(self.binding.target.label)
         self._tested = evidence.Target(name=label, version="", again=self.binding.again)
         self._profiles = list(self.selection.profiles or self.catalogue.profiles)
@@ -124,8 +125,8 @@ class CatalogueRun:
     def _keep(self, case: Case, finished: Finished, progress: Progress) -> None:
         result = self._results[case.id] = finished.result
         self.binding.baseline.excuse(result)
-        if finished.trace is not None:
-            self.traces[case.id] = finished.trace
+        if finished.was_played:
+            self.traces.put_encoded(case.id, bytes(finished.encoded_trace))
         progress.finished(result)
         if result.outcome == "failed":
             apply_pin(result, self.catalogue, self.binding.pinned)

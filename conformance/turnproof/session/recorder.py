@@ -178,7 +178,7 @@ class Recorder:
         if self._keep_answers:
             encoded = msgspec.json.encode(answer)
             fits = len(encoded) <= _MAX_STEP_BYTES
-            step.response = msgspec.json.decode(encoded) if fits else f"{len(encoded)} bytes"
+            step.response = msgspec.Raw(encoded) if fits else f"{len(encoded)} bytes"
         return answer
 
     def note(self, what: str, seen: str, frames: Sequence[Frame] = ()) -> None:
