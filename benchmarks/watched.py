@@ -62,7 +62,9 @@ def _look_at(root: psutil.Process, seen: Watched) -> None:
             with suppress(psutil.Error):
                 words = process.cmdline()
                 if any(mark in word for word in words[:4] for mark in _OF_A_WORKER):
-                    total += process.memory_info().rss
+                    # A child that has yet to run its own program shares its parent's memory.
+                    is_a_fork = words == psutil.Process(process.ppid()).cmdline()
+                    total += 0 if is_a_fork else process.memory_info().rss
                 elif words[1:] == ["acp"]:
                     seen.agents.add(process.pid)
         seen.peak_mib = max(seen.peak_mib, total / 2**20)
