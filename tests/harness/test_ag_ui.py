@@ -115,7 +115,7 @@ def test_one_start_serves_several_cases_and_a_break_is_repeated_on_a_fresh_one(a
     ran = app(
         "consent/same-call-again[*-next-*]", REPEAT, "stop/gated-tool", habits="spends-nothing"
     )
-    greetings, results = 2, ran.evidence["results"]
+    greetings, results = 1, ran.evidence["results"]
     assert [r["outcome"] for r in results].count("passed") == 4
     assert (ran.violated, starts_in(tmp_path)) == ({"ASK-02"}, greetings + 3)
 

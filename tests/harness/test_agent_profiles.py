@@ -178,6 +178,6 @@ def test_only_an_agent_with_conversations_is_started_once(
 
     ran = turnproof("run", "-n0", "--target=acp:agent.toml", "--scenario=stop/gated-tool")
 
-    greetings = 2
+    greetings = 1
     assert (ran.status, len(ran.evidence["results"])) == (0, 2), ran.text
     assert len(homes.read_text().splitlines()) == greetings + starts_for_the_cases
