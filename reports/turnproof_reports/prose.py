@@ -73,7 +73,8 @@ def headline(evidence: Evidence) -> str:
     if excused := sum(result.is_excused for result in evidence.results):
         aside += f" The baseline excuses {count(excused, 'inconclusive case')}."
     if not known and not unproven and not newer:
-        return f"All {count(len(evidence.requirements), 'rule')} are enforced.{aside}"
+        rules = len(evidence.requirements)
+        return f"{'Its one rule is' if rules == 1 else f'All {rules} rules are'} enforced.{aside}"
     parts = [f"It breaks only what the baseline names: {', '.join(known)}." if known else ""]
     parts += [f"Broken, and newer than the pinned catalogue: {', '.join(newer)}." if newer else ""]
     parts += [f"Unproven: {rule_ranges(unproven)}." if unproven else ""]

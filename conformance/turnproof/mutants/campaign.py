@@ -26,7 +26,7 @@ from turnproof_reports.evidence import Problem, Result, Selection, Target
 from turnproof_reports.mutants import MutantResult, MutationReport, mutation_verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every mutant had run.", "Run it again.")
-_ON_ANOTHER_STORE, _HAVING_KILLED, _LEAST_COST_S = 10, 1 / 20, 0.05
+_ON_ANOTHER_STORE, _LEAST_COST_S = 10, 0.05
 
 
 @dataclass
@@ -44,7 +44,6 @@ class Campaign:
         self._tested = Target(name=self.source.folder.name, version="")
         self._results: dict[str, MutantResult] = {}
         self._stop, self._own = threading.Event(), threading.local()
-        self._killers: set[str] = set()
         problems = []
         try:
             with ExitStack() as self._servers:
@@ -163,9 +162,7 @@ class Campaign:
                 except Inconclusive as error:
                     problem = Problem(error.cause, error.next_step)
             results.append(case.not_run(problem) if problem else finished.result)
-            if broken := results[-1].broken_rules:
-                unbroken = unbroken - set(broken)
-                self._killers.add(case.id)
+            unbroken = unbroken - set(results[-1].broken_rules)
         return results
 
     def _cases_for(self, mutants: Sequence[Mutant], cases: list[Case]) -> list[Case]:
@@ -187,7 +184,6 @@ class Campaign:
             repeats = of_variant[case.scenario, case.variant]
             of_variant[case.scenario, case.variant] += 1
             of_scenario[case.scenario] += not repeats
-            likeness: float = of_scenario[case.scenario] * (_ON_ANOTHER_STORE if repeats else 1)
-            likeness *= _HAVING_KILLED if case.id in self._killers else 1
+            likeness = of_scenario[case.scenario] * (_ON_ANOTHER_STORE if repeats else 1)
             cost[case] = (self._usual_s[case.id] + _LEAST_COST_S) * likeness
         return sorted(cases, key=cost.__getitem__)
