@@ -38,8 +38,6 @@ class Cases(pytest.Collector):
         self._is_remote = bool(given.get("turnproof_is_remote"))
         self._held = ExitStack()
         add_folders(map(Path, self._orders.catalogues))
-        unchecked_catalogue()
-        gc.freeze()  # so that the search after each case leaves out the modules
         for case in self._orders.cases:
             item = CaseItem.from_parent(self, name=case.id)
             item.case, item.cases = case, self
@@ -86,7 +84,9 @@ class CaseItem(pytest.Item):
     def runtest(self) -> None:
         finished = self.cases.finish(self.case)
         self.user_properties.append(("turnproof", msgspec.json.encode(finished).decode()))
-        gc.collect()  # a session and its drivers refer to each other, and hold every step
+        # A session and its drivers refer to each other, and hold every step. To search the oldest
+        # objects too would take 20 ms.
+        gc.collect(1)
 
 
 @pytest.hookimpl(tryfirst=True)
