@@ -4,11 +4,11 @@ import ast
 import linecache
 import math
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from types import CodeType
 
 
-@cache
+@lru_cache(maxsize=4)  # a tree is large, and what is read from it is cached
 def _module(filename: str) -> ast.Module:
     return ast.parse("".join(linecache.getlines(filename)))
 

@@ -29,6 +29,8 @@ from turnproof_reports.evidence import Problem
 rewrite.PYC_TAIL = f".turnproof{rewrite.PYC_TAIL}"
 pytest.register_assert_rewrite(ADDED, *catalogue_packages())
 
+_MOST_UNFREED_BYTES = 300_000
+
 
 class Cases(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
@@ -36,7 +38,7 @@ class Cases(pytest.Collector):
         given = getattr(self.config, "workerinput", None) or vars(self.config)
         self._orders = msgspec.json.decode(given[ORDERS_KEY], type=Orders)
         self._is_remote = bool(given.get("turnproof_is_remote"))
-        self._held = ExitStack()
+        self._held, self._unfreed = ExitStack(), 0
         add_folders(map(Path, self._orders.catalogues))
         for case in self._orders.cases:
             item = CaseItem.from_parent(self, name=case.id)
@@ -50,6 +52,13 @@ class Cases(pytest.Collector):
         if (companion := adapter.launch.companion) and companion.store == case.store:
             adapter = self._companion
         return run_case(unchecked_catalogue(), case, adapter, scratch)
+
+    def free_the_ended(self, trace_bytes: int) -> None:
+        """A session and its drivers refer to each other. A search for them takes 20 ms or more."""
+        self._unfreed += trace_bytes
+        if self._unfreed > _MOST_UNFREED_BYTES:
+            self._unfreed = 0
+            gc.collect()
 
     def teardown(self) -> None:
         self._held.close()
@@ -84,9 +93,7 @@ class CaseItem(pytest.Item):
     def runtest(self) -> None:
         finished = self.cases.finish(self.case)
         self.user_properties.append(("turnproof", msgspec.json.encode(finished).decode()))
-        # A session and its drivers refer to each other, and hold every step. To search the oldest
-        # objects too would take 20 ms.
-        gc.collect(1)
+        self.cases.free_the_ended(len(finished.encoded_trace))
 
 
 @pytest.hookimpl(tryfirst=True)
