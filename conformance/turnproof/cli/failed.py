@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
+from turnproof.cli.folders import refusing_the_unusable
 from turnproof.cli.options import Settings
 from turnproof.errors import BadInput
 from turnproof_reports.evidence import Selection, Target
-from turnproof_reports.saved import Unusable, load_evidence
+from turnproof_reports.saved import load_evidence
 
 
 def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target]:
     """--profile and --store narrow them. An interrupted run's are all that it did not reach."""
-    try:
+    with refusing_the_unusable():
         earlier = load_evidence(folder).report
-    except Unusable as error:
-        raise BadInput(error.cause, error.next_step) from None
     asked = settings.selection()
     cases = [
         case
