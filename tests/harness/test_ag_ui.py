@@ -23,6 +23,8 @@ REPEAT = "consent/repeated-allow[*-after-a-lost-response]"
 @pytest.fixture
 def app(turnproof, tmp_path):
     def run(*scenarios, habits="", more=PROBE, command=SERVER, words=("run", "-n1"), env=""):
+        if command == SERVER:
+            pytest.importorskip("pydantic_core", exc_type=ImportError)  # Wine 8 cannot load it
         env = f'[env]\nMODEL = "{{{{model_url}}}}"\nHABITS = "{habits}"\n{env}'
         (tmp_path / "app.toml").write_text(f"command = {command}\n{URL}{more}{env}")
         chosen = (f"--scenario={each}" for each in scenarios)
