@@ -29,6 +29,11 @@ class _Manifest(msgspec.Struct):
 def clear(folder: Path, names: Iterable[str]) -> Mapping[str, bytes]:
     """Takes out an earlier run's files, provided that this leaves each of the names free."""
     earlier = PackedFiles(unchanged_files(folder))
+    _take_out(folder, earlier, names)
+    return earlier
+
+
+def _take_out(folder: Path, earlier: Iterable[str], names: Iterable[str]) -> None:
     ours = {folder / name for name in earlier}
     for name in names:
         path = folder / name
@@ -43,12 +48,11 @@ def clear(folder: Path, names: Iterable[str]) -> Mapping[str, bytes]:
             subfolder.rmdir()
     # Writing now finds a read-only folder before any work is done.
     _write_manifest(folder, {})
-    return earlier
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
     """Writes the files in order, each whole or not at all."""
-    clear(folder, files)
+    _take_out(folder, (name for name, _ in unchanged_files(folder)), files)
     _write_manifest(folder, {name: digest_of(content) for name, content in files.items()})
     for name, content in files.items():
         _write_whole(folder / name, content)

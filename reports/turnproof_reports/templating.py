@@ -3,6 +3,7 @@
 import base64
 import gzip
 import hashlib
+from functools import cache
 from importlib.resources import files
 
 import jinja2
@@ -11,8 +12,9 @@ from markupsafe import Markup
 from turnproof_reports.text import count, printable_lines
 
 
-def render(template: str, **values: object) -> str:
-    environment = jinja2.Environment(
+@cache
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.PackageLoader("turnproof_reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -20,13 +22,15 @@ def render(template: str, **values: object) -> str:
         lstrip_blocks=True,
         finalize=_as_text,
     )
-    environment.filters["counted"] = count
-    environment.filters["packed"] = _packed
+    made.filters |= {"counted": count, "packed": _packed}
+    return made
+
+
+def render(template: str, **values: object) -> str:
     style, script = _asset("page.css"), _asset("page.js")
     policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
-    return environment.get_template(template).render(
-        style=style, script=script, policy=f"{policy}; img-src data:", **values
-    )
+    page = environment().get_template(template)
+    return page.render(style=style, script=script, policy=f"{policy}; img-src data:", **values)
 
 
 def _as_text(value: object) -> object:

@@ -49,8 +49,8 @@ class Catalogue:
         """Of its source, the same wherever it is installed and whatever its line endings."""
         digest = hashlib.sha256()
         for folder in self.folders:
-            names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
-            for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+            sources = (path for path in folder.rglob("*") if path.name.endswith((".py", ".toml")))
+            for name in sorted(path.relative_to(folder).as_posix() for path in sources):
                 content = (folder / name).read_bytes().replace(b"\r\n", b"\n")
                 digest.update(f"{name}\0{len(content)}\0".encode() + content)
         return digest.hexdigest()
@@ -72,9 +72,11 @@ class Catalogue:
 
 
 def add_folders(folders: Iterable[Path]) -> None:
-    added_folders[:] = dict.fromkeys(folder.resolve() for folder in folders)
-    unchecked_catalogue.cache_clear()
-    load_catalogue.cache_clear()
+    chosen = list(dict.fromkeys(folder.resolve() for folder in folders))
+    if chosen or added_folders:
+        added_folders[:] = chosen
+        unchecked_catalogue.cache_clear()
+        load_catalogue.cache_clear()
 
 
 def catalogue_packages() -> list[str]:

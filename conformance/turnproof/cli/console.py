@@ -43,8 +43,12 @@ def styled(state: str, text: str) -> str:
 
 
 def show_block(lines: list[str]) -> None:
+    echo(_block(lines))
+
+
+def _block(lines: list[str]) -> str:
     state, _, rest = printable(lines[0]).partition(" ")
-    echo("\n".join(["", f"{styled(state, state)} {rest}", *map(printable, lines[1:])]))
+    return "\n".join(["", f"{styled(state, state)} {rest}", *map(printable, lines[1:])])
 
 
 def show_verdict(evidence: Evidence) -> None:
@@ -106,8 +110,7 @@ class Console:
         """The first failure in full, unless the report is about to come."""
         if not self._has_previewed and self._left_s >= _LONG_WAIT_S:
             self._has_previewed = True
-            state, _, rest = failure[0].partition(" ")
-            self._print("\n".join(["", f"{styled(state, state)} {rest}", *failure[1:], ""]))
+            self._print(_block([*failure, ""]))
 
     def finished(self, result: Result) -> None:
         note = ", ".join(result.broken_rules) or result.reason

@@ -15,6 +15,7 @@ from turnproof.mutants.definition import Mutant
 from turnproof.mutants.patch import DoesNotApply, make_patch
 from turnproof.mutants.source import Source
 from turnproof.postgres.server import server_for
+from turnproof.process.pipes import WAIT_SLICE_S
 from turnproof.runner.binding import Binding
 from turnproof.runner.companion import greet
 from turnproof.runner.isolated import run_isolated
@@ -114,8 +115,7 @@ class Campaign:
         try:
             pending = {pool.submit(self._try, mutant, cases) for mutant in self.mutants}
             while pending:
-                # In short waits, since Ctrl-C cannot interrupt one on Windows.
-                done, pending = wait(pending, timeout=0.2, return_when=FIRST_COMPLETED)
+                done, pending = wait(pending, timeout=WAIT_SLICE_S, return_when=FIRST_COMPLETED)
                 for result in (future.result() for future in done):
                     self._results[result.name] = result
                     progress.expect(

@@ -8,13 +8,14 @@ from contextlib import suppress
 from typing import IO
 
 _TAIL_BYTES = 16 * 1024
-_WAIT_SLICE_S = 0.2
+WAIT_SLICE_S = 0.2
+"""Ctrl-C cannot interrupt a wait on Windows or in a thread, so none may be longer."""
 
 
 def waits(
-    deadline: float, stop: threading.Event | None, slice_s: float = _WAIT_SLICE_S
+    deadline: float, stop: threading.Event | None, slice_s: float = WAIT_SLICE_S
 ) -> Iterator[float]:
-    """A long wait as short ones, since Ctrl-C cannot interrupt one on Windows or in a thread."""
+    """A long wait as short ones."""
     while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
         yield min(left, slice_s)
 

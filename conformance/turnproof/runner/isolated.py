@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from turnproof.catalogue.loading import added_folders
 from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
+from turnproof.process.pipes import WAIT_SLICE_S
 from turnproof.runner.case import Finished
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
@@ -17,7 +18,6 @@ from turnproof.runner.worker import AGAIN, Child, Silence, Worker
 from turnproof_reports.evidence import Problem
 
 _LOST_WORKER = Problem("A pytest worker died, and the case that it was running is lost.", AGAIN)
-_WAIT_SLICE_S = 0.2  # Ctrl-C cannot interrupt a wait on Windows
 _LOSSES_IN_A_ROW = 2
 
 _Endings = Generator[Finished, None, None]
@@ -52,7 +52,7 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
             while busy:
                 latest = None
                 with suppress(queue.Empty):
-                    latest = news.get(timeout=_WAIT_SLICE_S)
+                    latest = news.get(timeout=WAIT_SLICE_S)
                 if isinstance(latest, Future):
                     latest.result()
                     busy -= 1

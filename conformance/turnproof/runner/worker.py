@@ -28,6 +28,7 @@ _WITHHELD = ("PYTEST_", "ALLURE_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONIN
 _UNUSED_PLUGINS = (
     *("cacheprovider", "tmpdir", "doctest", "junitxml", "unittest", "legacypath", "debugging"),
     *("pastebin", "logging", "stepwise", "setuponly", "setupplan", "recwarn", "monkeypatch"),
+    "unraisableexception",
 )
 _MAX_EVENT_BYTES = 1 << 30
 # Every call has its own limit, so only a stopped worker can be silent for this many of them.
