@@ -1,15 +1,16 @@
+import gc
 import os
 import shutil
-import sys
 
 import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
 
-from support import Outcome, run_program  # noqa: E402
+from support import Outcome, run_ours  # noqa: E402
 from turnproof.runner.host import default_workers  # noqa: E402
 
+gc.set_threshold(50_000)  # as in the commands, since the SDKs and the tests make many objects
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
@@ -35,8 +36,8 @@ def turnproof(tmp_path):
     """Runs the real command in the test's folder."""
 
     def run(*arguments, env=None, cwd=tmp_path, timeout=300):
-        command = [sys.executable, "-P", "-m", "turnproof", *map(str, arguments)]
-        done = run_program(command, cwd=cwd, env=os.environ | (env or {}), timeout=timeout)
+        env = os.environ | (env or {})
+        done = run_ours("turnproof", *arguments, cwd=cwd, env=env, timeout=timeout)
         return Outcome(done, tmp_path / "turnproof-evidence")
 
     return run

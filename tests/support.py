@@ -1,10 +1,13 @@
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
+
+import warm
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -30,10 +33,18 @@ def run_program(command, timeout=300, typed="", **options):
     )
 
 
+def run_ours(module, *arguments, cwd, env=None, typed="", timeout=300):
+    """`python -m MODULE`. It is a new Python wherever a fork would not behave as one."""
+    words, env = list(map(str, arguments)), os.environ if env is None else env
+    options = {"cwd": cwd, "env": env, "typed": typed, "timeout": timeout}
+    if warm.can_run_with(env):
+        return warm.run(module, words, **options)
+    return run_program([sys.executable, "-P", "-m", module, *words], **options)
+
+
 def ref(folder, *words, line=-1, **options):
     """The answer of `turnproof-ref`. Some commands give several lines."""
-    command = [sys.executable, "-m", "turnproof_ref", *map(str, words), "--json"]
-    done = run_program(command, cwd=folder, **options)
+    done = run_ours("turnproof_ref", *words, "--json", cwd=folder, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.stdout, done.stderr
     return json.loads(done.stdout.splitlines()[line])

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from support import Outcome, run_program
+from support import Outcome, run_ours, run_program
 from turnproof.scratch import copy_folder
 from turnproof_reports import folder
 from turnproof_reports.evidence import Platform
@@ -75,8 +75,7 @@ class Release:
         """Where ssh-keygen made them. On Windows a copy has an access list that it refuses."""
 
     def turnproof(self, *arguments, typed=""):
-        command = [sys.executable, "-P", "-m", "turnproof", *map(str, arguments)]
-        return Outcome(run_program(command, cwd=self.path, typed=typed), self.path)
+        return Outcome(run_ours("turnproof", *arguments, cwd=self.path, typed=typed), self.path)
 
     def build(self, screen="first", rest="first"):
         with zipfile.ZipFile(self.path / "app.pyz", "w") as archive:
