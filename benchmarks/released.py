@@ -61,6 +61,7 @@ def catalogue() -> Iterator[Row]:
         f"The release's {len(_ids(same[0]))} cases", _seconds(same, "passed"), beside, "s", 0.6
     )
     yield Row(f"All {len(_ids(whole[0]))} cases", _seconds(whole, "passed"), beside, "s", 1.5)
+    assert all(ran.workers for ran in whole + theirs), "No worker was found, so none was counted."
     ours, before = (max(ran.peak_mib for ran in runs) for runs in (whole, theirs))
     yield Row("The harness's peak memory", ours, before, "MiB", 1)
 

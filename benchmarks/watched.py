@@ -23,6 +23,7 @@ class Watched:
     seconds: float = 0.0
     peak_mib: float = 0.0
     """Of the command and its pytest processes together, without the target's."""
+    workers: set[int] = field(default_factory=set)
     agents: set[int] = field(default_factory=set)
     report: Any = None
     turns: int = 0
@@ -65,6 +66,7 @@ def _look_at(root: psutil.Process, seen: Watched) -> None:
                     # A child that has yet to run its own program shares its parent's memory.
                     is_a_fork = words == psutil.Process(process.ppid()).cmdline()
                     total += 0 if is_a_fork else process.memory_info().rss
+                    seen.workers.add(process.pid)
                 elif words[1:] == ["acp"]:
                     seen.agents.add(process.pid)
         seen.peak_mib = max(seen.peak_mib, total / 2**20)

@@ -1,12 +1,13 @@
 """The order of a run's cases, what it says while it lasts, and running its failures again."""
 
 import json
+import sys
 import tracemalloc
 
 import msgspec
 import pytest
 
-from support import adapter
+from support import adapter, run_program
 from turnproof.cli import console
 from turnproof.runner.plan import Case
 from turnproof.runner.schedule import Schedule
@@ -70,6 +71,15 @@ def test_the_first_failure_is_shown_at_once_if_the_end_is_far(capsys, seconds_le
     shown.preview(["FAILED first", "  the step"])
     shown.preview(["FAILED second", "  the step"])
     assert capsys.readouterr().out == "\nFAILED first\n  the step\n\n" * times
+
+
+def test_a_run_shows_its_first_failure_before_its_last_case(tmp_path):
+    impatient = "import turnproof.cli.console as c, turnproof.__main__ as m; c._LONG_WAIT_S = 0"
+    command = [sys.executable, "-c", f"{impatient}; m.main()", "run", *SOME, *REBINDS]
+    lines = run_program(command, cwd=tmp_path).stdout.splitlines()
+    last_case = max(number for number, line in enumerate(lines) if line.startswith("["))
+    [title] = [line for line in lines[:last_case] if line.startswith("FAILED ")]
+    assert title in lines[last_case:]
 
 
 def again_in(folder):
