@@ -4,6 +4,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from turnproof import protocol
 
 Result = TypeVar("Result")
+GRACE_S = 3
 
 
 class Adapter:
@@ -36,8 +38,9 @@ class Adapter:
 
     def open(self, call: protocol.Open) -> protocol.Done:
         async def connect(model_url: str) -> None:
-            self._database = await aiosqlite.connect(Path(call.folder) / "checkpoints.sqlite")
-            self._chat = Chat(AsyncSqliteSaver(self._database), model_url)
+            database = await aiosqlite.connect(Path(call.folder) / "checkpoints.sqlite")
+            self._saver = AsyncSqliteSaver(database)
+            self._chat = Chat(self._saver, model_url)
 
         assert call.witness is not None
         self._wait(connect(call.witness.model))
@@ -47,9 +50,12 @@ class Adapter:
         async def shut_down() -> None:
             self._chat.stop()
             # A cancelled graph goes on saving in a task of its own. Closing under it leaves a lock.
-            while others := asyncio.all_tasks() - {asyncio.current_task()}:
-                await asyncio.wait(others)
-            await self._database.close()
+            with suppress(TimeoutError):  # the tasks of a batch's tools are never cancelled
+                async with asyncio.timeout(GRACE_S):
+                    while others := asyncio.all_tasks() - {asyncio.current_task()}:
+                        await asyncio.wait(others)
+            async with self._saver.lock:
+                await self._saver.conn.close()
 
         self._wait(shut_down())
         return protocol.Done()
