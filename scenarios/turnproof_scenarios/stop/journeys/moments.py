@@ -20,13 +20,17 @@ def at_every_moment(run: Run, provider: Provider, when: str) -> None:
     held = EVERY_MOMENT[when].reach(provider, provider.begin())
     turn, runs, retry_is_due = held.turn, run.witness.all_runs(), time.monotonic() + BACK_OFF_S
 
+    open_before = run.read().permissions
     run.interrupt(turn)
     run.let_it_arrive()
     requests = len(provider.requests_after(turn))
-    provider.pass_over_requests()
+    asked_at_once = set(provider.pass_over_requests().permissions).difference(open_before)
     with rule("STOP-11"):
         provider.answer_until("the Turn to end", lambda s: s.live != turn.id, allow=False, due=True)
 
+    for asked in run.read().permissions:
+        if asked in asked_at_once:  # or a target would pass by asking more quickly
+            run.permit(asked, allow=True)
     tempt(provider, held)
     while when == "back-off" and time.monotonic() < retry_is_due:
         run.give_it_a_moment("retry")
