@@ -8,6 +8,7 @@ import pytest
 from ag_ui_streams import STREAMS, USER, heard
 from support import ADAPTERS, ROOT
 from turnproof.errors import BadInput
+from turnproof.runner.host import this_platform
 from turnproof.targets.ag_ui.file import AnswerForm, load_file
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.questions import Pause
@@ -23,8 +24,8 @@ REPEAT = "consent/repeated-allow[*-after-a-lost-response]"
 @pytest.fixture
 def app(turnproof, tmp_path):
     def run(*scenarios, habits="", more=PROBE, command=SERVER, words=("run", "-n1"), env=""):
-        if command == SERVER:
-            pytest.importorskip("pydantic_core", exc_type=ImportError)  # Wine 8 cannot load it
+        if command == SERVER and this_platform().wine:
+            pytest.skip("pydantic needs a DLL that Wine 8 lacks")
         env = f'[env]\nMODEL = "{{{{model_url}}}}"\nHABITS = "{habits}"\n{env}'
         (tmp_path / "app.toml").write_text(f"command = {command}\n{URL}{more}{env}")
         chosen = (f"--scenario={each}" for each in scenarios)

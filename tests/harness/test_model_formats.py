@@ -7,8 +7,10 @@ from contextlib import closing
 
 import pytest
 
-# The makers' SDKs need it, and Wine 8 cannot load it.
-pytest.importorskip("pydantic_core", exc_type=ImportError)
+from turnproof.runner.host import this_platform
+
+if this_platform().wine:
+    pytest.skip("pydantic needs a DLL that Wine 8 lacks", allow_module_level=True)
 
 from sdk_clients import ERRORS, Anthropic, Chat, Gemini, Responses
 from support import wait_until
