@@ -50,7 +50,7 @@ class Adapter:
         async def shut_down() -> None:
             self._chat.stop()
             # A cancelled graph goes on saving in a task of its own. Closing under it leaves a lock.
-            with suppress(TimeoutError):  # the tasks of a batch's tools are never cancelled
+            with suppress(TimeoutError):  # it may also leave a batch's tools running
                 async with asyncio.timeout(GRACE_S):
                     while others := asyncio.all_tasks() - {asyncio.current_task()}:
                         await asyncio.wait(others)
