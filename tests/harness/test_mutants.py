@@ -9,6 +9,7 @@ from support import HOSTILE
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.mutants.definition import load_mutants, mutant_folders
 from turnproof.mutants.patch import make_patch
+from turnproof.mutants.room import Room
 from turnproof.scratch import copy_folder
 
 CATALOGUE = load_catalogue()
@@ -107,6 +108,19 @@ def test_the_matrix_checks_the_exact_rules(turnproof, tmp_path):
 
     assert turnproof(*command).status == 0
     turnproof(*command, "--matrix").explains(1, "It breaks MON-20, and declares MON-01, MON-20")
+
+
+@pytest.mark.parametrize(
+    ("running", "idle_cores", "admitted"),
+    [(1, 0, True), (2, 0.2, False), (2, 1, True), (3, 2, True), (4, 2, False)],
+)
+def test_more_mutants_run_at_once_only_while_a_core_is_idle(running, idle_cores, admitted):
+    clock = [100]
+    room = Room(2, 4, idle_seconds=lambda: clock[0] * idle_cores, now=lambda: clock[0])
+    clock[0] += 1
+
+    assert room.admits_another(running) == admitted
+    assert not room.admits_another(2), "the same idle time was counted twice"
 
 
 def test_a_maintainers_own_source_with_a_build_step(turnproof, tmp_path, own_source):

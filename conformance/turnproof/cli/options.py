@@ -157,8 +157,12 @@ class Settings:
         again = again.replace(" FLAGS", " {flags}", 1)
         return Binding(self.target, typed_command(), again, known, self.artifact, pin)
 
+    @property
+    def chosen_workers(self) -> int | None:
+        return self.config.workers if self.workers is None else self.workers
+
     def worker_count(self, *, mostly_waiting: bool = False) -> int:
-        chosen = self.config.workers if self.workers is None else self.workers
+        chosen = self.chosen_workers
         return default_workers(mostly_waiting=mostly_waiting) if chosen is None else max(chosen, 1)
 
     def path(self, flag: Path | None, configured: str | None) -> Path | None:

@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
 from turnproof.mutants.definition import Mutant
 from turnproof.mutants.patch import DoesNotApply, make_patch
+from turnproof.mutants.room import Room
 from turnproof.mutants.source import Source
 from turnproof.postgres.server import server_for
 from turnproof.process.pipes import WAIT_SLICE_S
@@ -40,6 +41,8 @@ class Campaign:
     workers: int
     binding: Binding
     by_name: bool = False
+    spare_workers: int = 0
+    """For as long as a core is idle."""
 
     def execute(self, progress: Progress) -> MutationReport:
         self._tested = Target(name=self.source.folder.name, version="")
@@ -111,15 +114,21 @@ class Campaign:
             worker = Worker(self.source.launch, cases, added_folders, self._stop)
             self._own.worker = self._servers.enter_context(closing(worker))
 
-        pool, started = ThreadPoolExecutor(self.workers, initializer=hire), time.monotonic()
+        most, started = self.workers + self.spare_workers, time.monotonic()
+        pool, room = ThreadPoolExecutor(most, initializer=hire), Room(self.workers, most)
+        # One that must break several rules may sit out a time limit for each.
+        waiting = deque(sorted(self.mutants, key=lambda mutant: -len(mutant.breaks)))
+        running: set[Future[MutantResult]] = set()
         try:
-            pending = {pool.submit(self._try, mutant, cases) for mutant in self.mutants}
-            while pending:
-                done, pending = wait(pending, timeout=WAIT_SLICE_S, return_when=FIRST_COMPLETED)
+            while waiting or running:
+                while waiting and room.admits_another(len(running)):
+                    running.add(pool.submit(self._try, waiting.popleft(), cases))
+                done, running = wait(running, timeout=WAIT_SLICE_S, return_when=FIRST_COMPLETED)
                 for result in (future.result() for future in done):
                     self._results[result.name] = result
+                    left = len(waiting) + len(running) / 2
                     progress.expect(
-                        (time.monotonic() - started) / len(self._results) * len(pending)
+                        (time.monotonic() - started) / (len(self.mutants) - left) * left
                     )
                     progress.advance(result.outcome, f"{result.name}  {', '.join(result.violated)}")
         finally:

@@ -1,0 +1,36 @@
+"""How many mutants may run at once. Many only wait for a time limit, which leaves a core idle."""
+
+import time
+from collections.abc import Callable
+
+import psutil
+
+_LOOK_FOR_S = 0.3
+
+
+def _idle_seconds() -> float:
+    return float(psutil.cpu_times().idle)
+
+
+class Room:
+    """Always for `least`. Up to `most` only while a core is idle, since a machine that is
+    overloaded could miss a time limit, and that would pass for a kill."""
+
+    def __init__(
+        self,
+        least: int,
+        most: int,
+        idle_seconds: Callable[[], float] = _idle_seconds,
+        now: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._least, self._most, self._idle_seconds, self._now = least, most, idle_seconds, now
+        self._looked_at, self._idle_s = now(), idle_seconds()
+
+    def admits_another(self, running: int) -> bool:
+        if running < self._least:
+            return True
+        if (passed_s := self._now() - self._looked_at) < _LOOK_FOR_S:
+            return False
+        before = self._idle_s
+        self._looked_at, self._idle_s = self._now(), self._idle_seconds()
+        return running < self._most and self._idle_s - before >= passed_s / 2
