@@ -49,7 +49,7 @@ def mutants_command(
     if not chosen:
         raise BadInput("No mutant breaks a rule of that profile.", "Widen the selection.")
     workers, binding = settings.worker_count(mostly_waiting=True), settings.binding()
-    spare = 0 if settings.chosen_workers is not None else 2 * workers
+    spare = 0 if settings.chosen_workers is not None else workers
     campaign = Campaign(
         catalogue, mutated, chosen, selection, matrix, workers, binding, bool(names), spare
     )
