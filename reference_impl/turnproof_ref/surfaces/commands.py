@@ -1,7 +1,7 @@
 """What each command of `turnproof-ref` does, with its answer as JSON values."""
 
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,8 @@ class Commands:
     def run(self, args: Namespace) -> Answer:
         group, _, word = args.command.partition(" ")
         try:
-            answer: Answer = msgspec.to_builtins(getattr(self, f"_{group}")(args, word))
+            parts: Answer = getattr(self, f"_{group}")(args, word)
+            answer = {name: _plain(part) for name, part in parts.items()}
         except FAILURES as error:
             return failure_of(error)
         return {"ok": True, **answer}
@@ -78,22 +79,21 @@ class Commands:
         facts, turns = snapshot.facts, sorted(snapshot.turns, key=lambda turn: turn.key)
         bindings: dict[str | None, Answer] = {None: {"hash": None, "tainted": False}}
         bindings |= {c.id: {"hash": c.hash, "tainted": taints(c)} for c in snapshot.checkpoints}
-        effects = [
-            {"agent": turn.agent, "turn": turn.id, **_whole(effect), **bindings[effect.checkpoint]}
-            for turn in turns
-            for effect in turn.effects
-        ]
+        effects = sorted(((t, e) for t in turns for e in t.effects), key=lambda pair: pair[1].at)
         return {
             "goal": _whole(facts.goal),
             "store": runtime.store_name,
             "todos": [_whole(todo) for todo in snapshot.todos],
             "leases": [_whole(lease) for lease in snapshot.leases],
-            "turns": [
+            "turns": (
                 {"agent": t.agent, "id": t.id, "bound": t.bound, "phase": t.bound and phase_of(t)}
                 for t in turns
-            ],
+            ),
             "runs": [{"id": r.id, "title": r.title, "state": r.state} for r in snapshot.runs],
-            "effects": sorted(effects, key=lambda effect: effect["at"]),
+            "effects": (
+                {"agent": t.agent, "turn": t.id, **_whole(effect), **bindings[effect.checkpoint]}
+                for t, effect in effects
+            ),
         }
 
     def _todo(self, args: Namespace, word: str) -> Answer:
@@ -211,6 +211,13 @@ def _changes(args: Namespace, word: str, now: datetime) -> dict[str, object]:
 def _time(when: datetime | int, now: datetime) -> datetime:
     moment = when if isinstance(when, datetime) else now + timedelta(seconds=when)
     return moment.replace(microsecond=0)
+
+
+def _plain(part: object) -> object:
+    """A long list comes item by item, so that it is never in memory twice."""
+    if isinstance(part, Iterator):
+        return list(map(msgspec.to_builtins, part))
+    return msgspec.to_builtins(part)
 
 
 def _whole(row: msgspec.Struct) -> Answer:
