@@ -49,9 +49,9 @@ def mutants_command(
     if not chosen:
         raise BadInput("No mutant breaks a rule of that profile.", "Widen the selection.")
     workers, binding = settings.worker_count(mostly_waiting=True), settings.binding()
-    spare = 0 if settings.chosen_workers is not None else workers
+    fills_idle = settings.chosen_workers is None
     campaign = Campaign(
-        catalogue, mutated, chosen, selection, matrix, workers, binding, bool(names), spare
+        catalogue, mutated, chosen, selection, matrix, workers, binding, bool(names), fills_idle
     )
     out = out or settings.config_folder / "turnproof-mutants"
     out = unused(out) if keep else out

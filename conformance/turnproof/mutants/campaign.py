@@ -41,8 +41,8 @@ class Campaign:
     workers: int
     binding: Binding
     by_name: bool = False
-    spare_workers: int = 0
-    """For as long as a core is idle."""
+    fills_idle_cores: bool = False
+    """With up to as many workers again."""
 
     def execute(self, progress: Progress) -> MutationReport:
         self._tested = Target(name=self.source.folder.name, version="")
@@ -114,7 +114,7 @@ class Campaign:
             worker = Worker(self.source.launch, cases, added_folders, self._stop)
             self._own.worker = self._servers.enter_context(closing(worker))
 
-        most, started = self.workers + self.spare_workers, time.monotonic()
+        most, started = self.workers * (2 if self.fills_idle_cores else 1), time.monotonic()
         pool, room = ThreadPoolExecutor(most, initializer=hire), Room(self.workers, most)
         # One that must break several rules may sit out a time limit for each.
         waiting = deque(sorted(self.mutants, key=lambda mutant: -len(mutant.breaks)))
