@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 import sys
 from contextlib import closing
 
@@ -34,6 +35,16 @@ from mcp.server.mcpserver import MCPServer
 server = MCPServer("sums")
 server.tool(name="add two")(lambda a, b: int(a) + int(b))
 server.run()
+"""
+WITH_A_FAULT = """
+import runpy
+from turnproof_ref.app.agent import model
+
+async def ask(*_):
+    raise {fault}
+
+model.Model.ask = ask
+runpy.run_module("turnproof_ref", run_name="__main__")
 """
 
 
@@ -120,6 +131,28 @@ def test_each_bad_request_gets_an_error_and_the_agent_goes_on(tmp_path):
     codes = [json.loads(line).get("error", {}).get("code") for line in done.stdout.splitlines()]
     assert codes == [-32700, -32602, -32603, -32602, -32602, -32601, None]
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("fault", "is_a_crash"), [("TypeError('oh')", True), ("model.Failure('passing', 'oh')", False)]
+)
+def test_only_a_turn_that_crashed_leaves_a_traceback(tmp_path, fault, is_a_crash):
+    with closing(Conversation.new(tmp_path)) as saved:
+        params = {"cwd": str(tmp_path), "sessionId": saved.id}
+    params["prompt"] = [{"type": "text", "text": "Go on."}]
+    command = [sys.executable, "-c", WITH_A_FAULT.format(fault=fault), *AGENT[3:]]
+    command += ["--url=http://127.0.0.1:9/v1", f"--conversations={tmp_path}"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+
+    with subprocess.Popen(command, **pipes, bufsize=0) as agent:
+        for method in ("session/load", "session/prompt"):
+            agent.stdin.write(
+                f"{json.dumps({'id': 1, 'method': method, 'params': params})}\n".encode()
+            )
+            answer = json.loads(agent.stdout.readline())
+        _, log = agent.communicate()
+
+    assert (answer["error"]["message"], b"Traceback" in log) == ("oh", is_a_crash)
 
 
 def test_the_runtime_hosts_it_and_its_commands_lack_the_key(goal_folder, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import traceback
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +20,7 @@ from turnproof_ref.kernel.agent.anthropic import Anthropic
 from turnproof_ref.kernel.agent.api import Api, Json
 from turnproof_ref.kernel.agent.chat import Chat
 from turnproof_ref.kernel.agent.entries import Said
+from turnproof_ref.kernel.agent.failures import Failure
 from turnproof_ref.surfaces.agent.peer import (
     BAD_PARAMS,
     INTERNAL,
@@ -137,6 +139,8 @@ class AgentServer:
         if turn.cancelled():
             self._peer.write(id=request, result={"stopReason": "cancelled"})
         elif error := turn.exception():
+            if not isinstance(error, Failure):  # or a crash would pass for the model's failure
+                traceback.print_exception(error)
             self._peer.refuse(request, RpcError(INTERNAL, str(error)))
         else:
             self._peer.write(id=request, result={"stopReason": turn.result()})
