@@ -16,7 +16,7 @@ WAYS = (
     Variant("shutdown", of="interactive"),
     Variant("another-process", needs=("takeover",)),
 )
-TRIES_WITH_A_TOOL = 3
+TRIES_WITH_A_TOOL = 4
 TRIES_WITH_NO_GAP = 30  # a race that is lost one time in four is then missed once in 5,000 runs
 
 
@@ -24,17 +24,24 @@ def has_ended(turns: int, state: RunState) -> bool:
     return len(state.turns) >= turns and state.live is None
 
 
+def let_it_settle(run: Run) -> None:
+    """Some targets kill a command in its first moments, and spare it as background work later."""
+    run.give_it_a_moment("take the tool for a long one")
+
+
 @scenario("stop/tool-processes", MANNERS, one_store=True)
 def tool_processes(run: Run, manner: Manner) -> None:
     """A tool and its child are running. The moment that the Turn reads as over, both are called."""
     run.start()
-    for attempt in run.tries(TRIES_WITH_A_TOOL):
+    for number, attempt in enumerate(run.tries(TRIES_WITH_A_TOOL), 1):
         with attempt:
             run.resume_if_halted()
             turn = run.begin()
             tool = run.witness.tool(manner)
             run.run_tool(turn, tool)
             run.expect("the processes before", run.witness.survivors(tool), tool.roles)
+            if number == TRIES_WITH_A_TOOL:
+                let_it_settle(run)
 
             run.interrupt(turn)
             run.outcome(turn)
@@ -154,6 +161,7 @@ def other_ways_to_stop(run: Run, way: str) -> None:
     turn, tool = run.begin(), run.witness.tool("stubborn")
     run.run_tool(turn, tool)
     run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
+    let_it_settle(run)
 
     if way == "shutdown":
         run.reopen()
