@@ -1,18 +1,30 @@
 """An agent that is added with a preset and no code."""
 
 import json
+import os
+import sys
 import tomllib
 
 import pytest
 
 from support import ADAPTERS
 from turnproof.protocol import Witness
+from turnproof.targets.acp.link import Link
 from turnproof.targets.acp.preset import SHIPPED, load_preset
 
 PRESET = f"""
 command = ["{{python}}", {json.dumps(str(ADAPTERS / "gemini_agent.py"))}]
 shell-tool = {{ name = "sh", argument = "line", extra = {{ why = "test" }} }}
 files = {{ ".agent/settings.json" = '{{"url": "{{{{model_root}}}}"}}' }}
+"""
+
+# Its helper is slow to save, and starts only once the launcher is gone.
+LAUNCHER = """
+import json, subprocess, sys
+saves = "import sys, time; sys.stdin.read(); time.sleep(0.3); open('saved', 'w').close()"
+helper = subprocess.Popen([sys.executable, "-c", saves], stdin=subprocess.PIPE)
+print(json.dumps({"id": json.loads(input())["id"], "result": {}}), flush=True)
+sys.stdin.read()
 """
 
 
@@ -58,3 +70,13 @@ def test_a_shipped_preset_writes_valid_settings(tmp_path, path):
     settings = [json.loads(file.read_bytes()) for file in tmp_path.rglob("*.json")]
     settings += [tomllib.loads(file.read_text("utf-8")) for file in tmp_path.rglob("*.toml")]
     assert "127.0.0.1:1/s" in json.dumps([settings, env])
+
+
+def test_a_helper_may_save_after_the_agent_has_left(tmp_path):
+    link = Link([sys.executable, "-c", LAUNCHER], tmp_path, os.environ, print)
+    link.request("initialize").result(60)
+
+    link.hang_up(grace_s=60)
+    link.end()
+
+    assert (tmp_path / "saved").exists()

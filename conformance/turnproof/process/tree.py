@@ -83,6 +83,14 @@ class ProcessTree:
                 return self._process.wait(slice_s)
         return None
 
+    def members(self) -> list[psutil.Process]:
+        """The command and its descendants, as they are now."""
+        with suppress(psutil.NoSuchProcess):
+            if self._process.poll() is None:
+                top = psutil.Process(self.pid)
+                return top.children(recursive=True) + ([top] if sys.platform == "win32" else [])
+        return []
+
     def linger(self) -> None:
         """From now on what the command leaves behind lives until `end`."""
         self._lingers = True

@@ -130,7 +130,6 @@ class AcpAdapter:
         return protocol.Operation(id=call.operation, status="applied")
 
     def leave(self, _: protocol.Leave) -> protocol.Done:
-        self._agent.spare_leftovers()
         self._agent.hang_up(grace_s=0)
         with self._lock:  # no other client can reach that process, so none sees its Turns
             self._heard = Conversation(self._heard.session, self._numbers)

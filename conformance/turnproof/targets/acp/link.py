@@ -11,6 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from turnproof.process.pipes import Tail, Writer
 from turnproof.process.tree import ProcessTree
 from turnproof.wire.messages import MAX_LINE_BYTES
@@ -67,14 +69,12 @@ class Link:
         self._writer.write(json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n")
 
     def hang_up(self, grace_s: float) -> None:
-        """As a client that goes. It waits that long for the agent to leave as well."""
+        """As a client that goes. It waits that long for the agent and its helpers to leave."""
         self.has_hung_up = True
+        self._tree.linger()  # or we would end for the agent what it leaves running when it exits
+        members = self._tree.members()
         self._writer.close()
-        self._tree.wait(grace_s)
-
-    def spare_leftovers(self) -> None:
-        """Or we would end for the agent what it leaves running when it exits."""
-        self._tree.linger()
+        psutil.wait_procs(members, grace_s)
 
     def end(self) -> None:
         self._tree.end()
