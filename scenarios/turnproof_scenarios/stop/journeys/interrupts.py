@@ -39,9 +39,9 @@ def tool_processes(run: Run, manner: Manner) -> None:
             turn = run.begin()
             tool = run.witness.tool(manner)
             run.run_tool(turn, tool)
-            run.expect("the processes before", run.witness.survivors(tool), tool.roles)
             if number == TRIES_WITH_A_TOOL:
                 let_it_settle(run)
+            run.expect("the processes before", run.witness.survivors(tool), tool.roles)
 
             run.interrupt(turn)
             run.outcome(turn)
@@ -160,8 +160,8 @@ def other_ways_to_stop(run: Run, way: str) -> None:
     run.whole_turn()
     turn, tool = run.begin(), run.witness.tool("stubborn")
     run.run_tool(turn, tool)
-    run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
     let_it_settle(run)
+    run.expect("the processes before", run.witness.survivors(tool), ["child", "grandchild"])
 
     if way == "shutdown":
         run.reopen()
