@@ -1,4 +1,4 @@
 """A conformance and release-qualification harness for AI-agent runtimes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__"]
