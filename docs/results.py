@@ -37,7 +37,10 @@ def findings(column: Column) -> Iterator[list[object]]:
     for rule, cell in column.cells.items():
         standings = {run.report.requirements[rule] for _, run in column.runs}
         if cell.state == "violated" or len(standings) > 1:
-            basis, scenario = column.runs[0][1].report.basis_of(rule), str(cell.case).split("[")[0]
+            reports, scenario = [run.report for _, run in column.runs], str(cell.case).split("[")[0]
+            breaks = (b for e in reports for r in e.results if r.id == cell.case for b in r.breaks)
+            failure = next((each.failure for each in breaks if each.rule == rule), None)
+            basis = reports[0].basis_of(rule, failure)
             times = sum(run.report.requirements[rule] == "violated" for _, run in column.runs)
             runs = f"{times} of {len(column.runs)}"
             yield [name, rule, WORDS[basis.kind], f"`{scenario}`", runs, notes[rule]]

@@ -1,13 +1,15 @@
 import gc
+import json
 import os
 import shutil
+import sys
 
 import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
 
-from support import Outcome, run_ours  # noqa: E402
+from support import ADAPTERS, Outcome, run_ours  # noqa: E402
 from turnproof.runner.host import default_workers  # noqa: E402
 
 gc.set_threshold(50_000)  # as in the commands, since the SDKs and the tests make many objects
@@ -39,6 +41,24 @@ def turnproof(tmp_path):
         env = os.environ | (env or {})
         done = run_ours("turnproof", *arguments, cwd=cwd, env=env, timeout=timeout)
         return Outcome(done, tmp_path / "turnproof-evidence")
+
+    return run
+
+
+@pytest.fixture
+def small_agent(turnproof, tmp_path):
+    """Runs those scenarios on `adapters/small_agent.py`, with those habits."""
+    if sys.platform == "win32":
+        pytest.skip("the agent needs POSIX")
+
+    def run(habits, *scenarios, more=()):
+        command = ["{python}", str(ADAPTERS / "small_agent.py"), "{{model_url}}", *habits.split()]
+        (tmp_path / "small.toml").write_text(
+            f"command = {json.dumps(command)}\n"
+            'shell-tool = { name = "sh" }\ncapabilities = ["conversations"]\n'
+        )
+        chosen = [f"--scenario={each}" for each in scenarios]
+        return turnproof("run", "--target=acp:small.toml", "--timeout-scale=0.2", *chosen, *more)
 
     return run
 

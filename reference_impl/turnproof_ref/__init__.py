@@ -2,7 +2,7 @@
 
 import gc
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # It is only ever run as a program. With Python's default, a tenth of each start would be spent
 # on searching for cycles, and reading a long history would take more than linear time.

@@ -88,12 +88,24 @@ class Trace(Struct, kw_only=True):
     requests: list[Received] = []
 
 
+class Basis(Struct, frozen=True):
+    """On whose word a rule stands for this target, and how it is usually kept."""
+
+    kind: Literal["protocol", "provider", "turnproof"] = "turnproof"
+    link: str | None = None
+    kept: str | None = None
+
+
 class Failure(Struct, kw_only=True):
     step: int
     call: str
     check: str | None = None
     expected: str
     got: str
+    late_s: float | None = None
+    """What the check asks for did happen, but so many seconds too late."""
+    basis: Basis | None = None
+    """That of this check, if it is not its rule's."""
 
 
 class Break(Struct):
@@ -101,14 +113,6 @@ class Break(Struct):
     failure: Failure
     reason: str | None = None
     """The baseline's, if it is known."""
-
-
-class Basis(Struct, frozen=True):
-    """On whose word a rule stands for this target, and how it is usually kept."""
-
-    kind: Literal["protocol", "provider", "turnproof"] = "turnproof"
-    link: str | None = None
-    kept: str | None = None
 
 
 class Problem(Struct, frozen=True):
@@ -293,8 +297,8 @@ class Evidence(Report, kw_only=True):
     results: list[Result]
     rule_bases: dict[str, Basis] = {}
 
-    def basis_of(self, rule: str) -> Basis:
-        return self.rule_bases.get(rule, Basis())
+    def basis_of(self, rule: str, failure: Failure | None = None) -> Basis:
+        return (failure and failure.basis) or self.rule_bases.get(rule, Basis())
 
     def outcome_counts(self) -> dict[Outcome, int]:
         counts = Counter(result.outcome for result in self.results)

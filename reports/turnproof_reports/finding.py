@@ -36,7 +36,7 @@ def finding(run: Saved[Evidence], case: Result, all_runs: Sequence[Evidence]) ->
 
 
 def _about(broken: Break, evidence: Evidence) -> Iterator[str]:
-    basis, failure = evidence.basis_of(broken.rule), broken.failure
+    basis, failure = evidence.basis_of(broken.rule, broken.failure), broken.failure
     yield f"**{markdown(broken.rule)}**: {markdown(evidence.rule_texts[broken.rule])}"
     is_a_link = (basis.link or "").startswith("https://") and " " not in str(basis.link)
     link = f", <{printable(str(basis.link)).replace('>', '%3E')}>" if is_a_link else ""

@@ -91,19 +91,26 @@ def failed_rules(
         for each in result.breaks:
             if each.reason is None:
                 found[each.rule].append((result, each))
-    ordered = sorted(found, key=lambda rule: (_is_our_view(evidence, rule), rule))
+    for breaks in found.values():
+        breaks.sort(key=lambda pair: _weight(evidence, pair[1]), reverse=True)
+    ordered = sorted(found, key=lambda rule: (_is_our_view(evidence, found[rule][0][1]), rule))
     return {rule: found[rule] for rule in ordered}
 
 
-def _is_our_view(evidence: Evidence, rule: str) -> bool:
-    return evidence.basis_of(rule).kind == "turnproof"
+def _is_our_view(evidence: Evidence, broken: Break) -> bool:
+    return evidence.basis_of(broken.rule, broken.failure).kind == "turnproof"
+
+
+def _weight(evidence: Evidence, broken: Break) -> tuple[bool, bool]:
+    """What never happens is worse than what happens late."""
+    return broken.failure.late_s is None, not _is_our_view(evidence, broken)
 
 
 def in_order_of_basis(evidence: Evidence) -> list[Result]:
     """The cases that break a protocol's or a provider's rule, and then all the others."""
     return sorted(
         evidence.results,
-        key=lambda case: all(_is_our_view(evidence, rule) for rule in case.broken_rules),
+        key=lambda case: all(_is_our_view(evidence, each) for each in case.breaks),
     )
 
 
@@ -168,6 +175,7 @@ def failure_lines(
 
 def _break_rows(broken: Break, text: str, basis: Basis | None) -> list[tuple[str, str]]:
     failure = broken.failure
+    basis = failure.basis or basis
     return [
         (broken.rule, text),
         (f"step {failure.step}", failure.call),

@@ -1,5 +1,6 @@
 """Several targets side by side, rule by rule."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ _LEGEND: dict[State, str] = {
     "unproven": "?",
     "not-applicable": "n/a",
 }
+_LATE = "violated, but only by a delay"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Cell:
     case: str | None
     link: str | None
     note: str | None
+    is_late: bool = False
+    """The rule is broken only by a delay."""
+
+    @property
+    def shown(self) -> str:
+        return "late" if self.is_late else self.state
 
 
 @dataclass
@@ -120,7 +128,12 @@ def _cell(rule: str, runs: Sequence[tuple[str, Saved[Evidence]]]) -> Cell:
     cases = [case for case in report.results if rule in case.rules]
     case = max(cases, key=lambda each: _tells_most(rule, each), default=None)
     name = case.id if case else None
-    return Cell(state, words, name, name and f"{page}#{quote(name)}", report.target.notes.get(rule))
+    results = [result for _, run in runs for result in run.report.results]
+    delays = [each.failure.late_s for r in results for each in r.breaks if each.rule == rule]
+    if is_late := bool(delays) and None not in delays:
+        words = ", ".join(filter(None, [f"up to {max(filter(None, delays)):.2g} s late", words]))
+    link = name and f"{page}#{quote(name)}"
+    return Cell(state, words, name, link, report.target.notes.get(rule), is_late)
 
 
 def _state(rule: str, report: Evidence) -> State:
@@ -133,8 +146,9 @@ def _state(rule: str, report: Evidence) -> State:
     return "not-applicable" if none_applies else report.requirements[rule]
 
 
-def _tells_most(rule: str, case: Result) -> tuple[bool, bool, bool]:
-    return rule in case.broken_rules, case.outcome == "inconclusive", rule in case.held
+def _tells_most(rule: str, case: Result) -> tuple[float, bool, bool]:
+    delays = [each.failure.late_s or math.inf for each in case.breaks if each.rule == rule]
+    return max(delays, default=0), case.outcome == "inconclusive", rule in case.held
 
 
 def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:
@@ -152,11 +166,12 @@ def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:
 
 def _markdown(board: Scoreboard) -> Iterator[str]:
     names = [markdown(f"{each.label} {each.edition}") for each in board.columns]
-    yield ", ".join(f"{sign} {state}" for state, sign in _LEGEND.items()) + "\n"
+    yield ", ".join(f"{sign} {state}" for state, sign in _LEGEND.items()) + f", late: {_LATE}\n"
     yield _row(["Rule", "Basis", *names])
     yield _row(["---"] * (len(names) + 2))
     for rule in board.texts:
-        signs = [_LEGEND[column.cells[rule].state] for column in board.columns]
+        cells = [column.cells[rule] for column in board.columns]
+        signs = ["late" if cell.is_late else _LEGEND[cell.state] for cell in cells]
         yield _row([markdown(rule), board.bases[rule].kind, *signs])
     for name, column in zip(names, board.columns, strict=True):
         yield f"\n### {name}\n\n{markdown(column.extent)}"
@@ -164,7 +179,7 @@ def _markdown(board: Scoreboard) -> Iterator[str]:
         if broken:
             yield "\n" + _row(["Rule", "Case", "Note"]) + "\n" + _row(["---"] * 3)
         for rule, cell in broken.items():
-            note = " ".join(filter(None, [cell.note, cell.words and f"In {cell.words}."]))
+            note = " ".join(filter(None, [cell.note, cell.words and f"({cell.words})"]))
             yield _row(list(map(markdown, [rule, cell.case or "", note])))
 
 

@@ -34,7 +34,7 @@ CAPABILITIES = {
     "stream-timeout": "It gives up on a silent model, after the time that `open` names.",
     "command-grants": "A request can be answered with an allow that stands.",
     "mcp": "It offers its model the tools of an MCP server on stdio, which `open` names.",
-    "mcp-http": "The same on streamable HTTP.",
+    "mcp-http": "It offers its model the tools of an MCP server on streamable HTTP.",
     "subagents": "It has a tool that starts a subagent, and names it in `hello`.",
 }
 

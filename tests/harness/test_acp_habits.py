@@ -166,3 +166,62 @@ def test_requests_that_were_not_judged_prove_nothing(agent_that, tmp_path, habit
 
     ran.explains(3, cause)
     assert ran.evidence["requirements"]["OWN-02"] == "unproven"
+
+
+def test_a_request_that_crosses_a_stop_is_answered_as_cancelled(small_agent):
+    ran = small_agent("asks-across-a-stop", "stop/model-connection*before-first-byte]")
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
+
+
+def test_a_request_that_the_agent_withdraws_is_answered(small_agent, tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules" / "own.py").write_text(WITHDRAWN)
+    ran = small_agent("withdraws", "stop/withdrawn", more=["--add-catalogue=rules"])
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
+
+
+def test_an_emoji_that_is_split_between_two_chunks_is_whole_again(small_agent, tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules" / "own.py").write_text(EMOJI)
+    ran = small_agent("splits-emoji", "stop/emoji", more=["--add-catalogue=rules"])
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
+
+
+@pytest.mark.parametrize(("habit", "violated"), [("refuses", set()), ("forgets", {"HIST-04"})])
+def test_only_a_refusal_may_leave_its_turn_out_of_the_history(small_agent, habit, violated):
+    ran = small_agent(habit, "history/disturbed-turn[session-refusal-next-request]")
+
+    assert (ran.status, ran.violated) == (len(violated), violated), ran.text
+    assert ran.evidence["requirements"]["HIST-04"] != "enforced"
+
+
+def test_the_length_limit_is_tried_on_an_agent_with_no_step_limit(small_agent):
+    ran = small_agent("ignores-the-length-limit", "provider/limit")
+    assert (ran.violated, ran.outcomes) == ({"PROV-08"}, {"failed", "not-applicable"}), ran.text
+
+
+WITHDRAWN = """
+from turnproof.journey import Requirement, Run, rule, scenario
+
+REQUIREMENTS = [Requirement("OWN-03", "stop", "The Turn goes on.")]
+
+@scenario("stop/withdrawn")
+def withdrawn(run: Run):
+    run.start()
+    (turn := run.begin()).call(run.witness.tool())
+    with rule("OWN-03", timed=True):
+        assert run.outcome(turn) == "completed"
+        assert run.read().permissions == ()
+"""
+EMOJI = """
+from turnproof.journey import Requirement, Run, rule, scenario
+
+REQUIREMENTS = [Requirement("OWN-04", "stop", "The answer is shown.")]
+
+@scenario("stop/emoji")
+def emoji(run: Run):
+    run.start()
+    run.whole_turn()
+    with rule("OWN-04"):
+        assert run.read().transcript[-1].text == "\\U0001f642 Done.\\ufffd"
+"""

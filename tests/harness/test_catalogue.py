@@ -125,3 +125,15 @@ def test_every_rule_says_how_it_is_kept_and_every_check_is_a_sentence():
     assert journeys
     assert bare == []
     assert [each.id for each in CATALOGUE.requirements.values() if not each.kept] == []
+
+
+def test_a_case_needs_only_the_capabilities_that_it_uses():
+    catalogue = load_catalogue()
+    scenarios = [catalogue.scenarios[name] for name in ("stop/mcp-call", "provider/limit")]
+
+    assert {v.name: catalogue.needs(s, v) for s in scenarios for v, _ in s.variants()} == {
+        "stdio": ("mcp",),
+        "http": ("mcp-http",),
+        "steps": ("step-limit",),
+        "tokens": (),
+    }

@@ -38,7 +38,9 @@ class Catalogue:
 
     @property
     def version(self) -> int:
-        return max(scenario.since or 1 for scenario in self.scenarios.values())
+        scenarios = self.scenarios.values()
+        variants = [variant for each in scenarios for axis in each.axes for variant in axis]
+        return max([*(each.since or 1 for each in scenarios), *(each.since for each in variants)])
 
     def since(self, scenario: str, broken_rule: str | None) -> int:
         """The version from which a case's outcome counts."""
@@ -68,7 +70,8 @@ class Catalogue:
     def needs(self, of: Scenario, variant: Variant) -> tuple[str, ...]:
         """The capabilities without which a case does not apply."""
         of_rules = (self.requirements[rule].capability for rule in of.rules_of(variant))
-        return tuple(sorted(variant.capabilities.union(filter(None, of_rules))))
+        needed = variant.capabilities.union(filter(None, of_rules))
+        return tuple(sorted(needed.difference(variant.does_not_need)))
 
 
 def add_folders(folders: Iterable[Path]) -> None:

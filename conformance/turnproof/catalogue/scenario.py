@@ -11,6 +11,7 @@ from turnproof.wire.messages import Problem
 from turnproof_reports.evidence import Basis
 
 Journey = Callable[..., None]
+Links = tuple[tuple[str, str], ...]
 AGENT: Final = "alice"
 PEER: Final = "bob"
 ANY_REFUSAL: tuple[Problem, ...] = get_args(Problem)
@@ -30,7 +31,7 @@ class Requirement:
     """The version of the catalogue that added it."""
     kept: str | None = None
     """One line on how it is usually kept."""
-    protocols: tuple[tuple[str, str], ...] = ()
+    protocols: Links = ()
     """Each protocol that asks for it, by its name in `speaks`, with the link."""
     provider: str | None = None
     """The link, if a model provider rejects what breaks it."""
@@ -60,6 +61,10 @@ class Variant:
     """Rules that the journey checks in this variant and not in its siblings."""
     of: str | None = None
     """Another profile, which the target must declare for this variant to apply."""
+    since: int = 1
+    """The version of the catalogue that added it, if that is later than its scenario's."""
+    does_not_need: tuple[str, ...] = ()
+    """Capabilities of its rules that this variant makes no use of."""
 
     @property
     def capabilities(self) -> set[str]:
@@ -77,6 +82,8 @@ class Variant:
             needs=self.needs + other.needs,
             adds=self.adds + other.adds,
             of=other.of or self.of,
+            since=max(self.since, other.since),
+            does_not_need=self.does_not_need + other.does_not_need,
         )
 
 

@@ -1,5 +1,6 @@
 """Runs one case and decides its outcome."""
 
+import math
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -118,9 +119,9 @@ def _run_once(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path)
 
 def _judge(result: Result, recorder: Recorder, ending: Ending, blocks: Mapping[str, float]) -> None:
     breaks: dict[str, Break] = {}
-    for each in [*recorder.breaks, ending]:
-        if isinstance(each, RuleBroken):
-            breaks.setdefault(each.rule_id, Break(each.rule_id, without_passwords(each.failure)))
+    broken = [each for each in [*recorder.breaks, ending] if isinstance(each, RuleBroken)]
+    for each in sorted(broken, key=lambda each: -(each.failure.late_s or math.inf)):
+        breaks.setdefault(each.rule_id, Break(each.rule_id, without_passwords(each.failure)))
     result.held = tuple(
         rule
         for rule in result.rules

@@ -16,5 +16,6 @@ def check_pin(catalogue: Catalogue, pin: int | None) -> None:
 def apply_pin(result: Result, catalogue: Catalogue, pin: int | None) -> None:
     """It comes after the baseline, which decides the rule that the outcome rests on."""
     others = (each.rule for each in result.also if each.reason is None)
-    result.since = min(catalogue.since(result.scenario, r) for r in [result.violated, *others])
+    oldest = min(catalogue.since(result.scenario, rule) for rule in [result.violated, *others])
+    result.since = max(result.since, oldest)
     result.advisory = result.since > (pin or result.since)

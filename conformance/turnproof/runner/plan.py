@@ -29,6 +29,8 @@ class Case(msgspec.Struct, frozen=True):
     needs: tuple[str, ...] = ()
     untestable: tuple[tuple[str, str], ...] = ()
     """The rules whose blocks are played and not judged, each with the reason."""
+    since: int = 1
+    """The version of the catalogue that added its variant."""
 
     def result(self, outcome: Outcome) -> Result:
         return Result(
@@ -38,6 +40,7 @@ class Case(msgspec.Struct, frozen=True):
             outcome=outcome,
             rules=self.rules,
             needs=self.needs,
+            since=self.since,
         )
 
     def not_run(self, problem: Problem | None) -> Result:
@@ -196,6 +199,7 @@ def _cases_of(
                 lacks,
                 tuple(sorted(needs)),
                 untestable,
+                variant.since,
             )
 
 

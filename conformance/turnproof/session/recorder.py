@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 
 import msgspec
 
-from turnproof.catalogue.scenario import Requirement
+from turnproof.catalogue.scenario import Links, Requirement
 from turnproof.catalogue.source import assert_at, check_in
 from turnproof.errors import AdapterFault, CallFailed, Inconclusive, NoSuchThing
 from turnproof.session.wording import Wording
@@ -58,14 +59,15 @@ def _unprepared(step: Step, complaint: str) -> Inconclusive:
 
 
 def rule(
-    rule_id: str, *, goes_on: bool = False, timed: bool = False
+    rule_id: str, *, goes_on: bool = False, timed: bool = False, protocols: Links | None = None
 ) -> AbstractContextManager[None]:
     """Within this block a failed assert, or a refusal that is not expected, breaks the rule.
 
     With `goes_on`, the rest of the journey stands whatever becomes of the block. With `timed`, a
     wait that runs out breaks the rule too, if a control shows that the target is alive.
+    `protocols` are those that ask for this block's checks, in place of the rule's own.
     """
-    return current.get().judging(rule_id, goes_on=goes_on, timed=timed)
+    return current.get().judging(rule_id, goes_on=goes_on, timed=timed, protocols=protocols)
 
 
 class Recorder:
@@ -81,6 +83,8 @@ class Recorder:
         self.steps: list[Step] = []
         self.requests: list[Received] = []
         self.remark: str | None = None
+        self.speaks: str | None = None
+        """The target's own protocol."""
         self.has_waited_in_vain = self.is_timed = False
         self.blocks_held: Counter[str] = Counter()
         self.breaks: list[RuleBroken] = []
@@ -113,10 +117,14 @@ class Recorder:
         return _unprepared(step, f"{complaint}. It answered: {step.answer}.")
 
     @contextmanager
-    def judging(self, rule_id: str, *, goes_on: bool, timed: bool) -> Iterator[None]:
+    def judging(
+        self, rule_id: str, *, goes_on: bool, timed: bool, protocols: Links | None = None
+    ) -> Iterator[None]:
         if rule_id not in self._rules or self._rule is not None:
             raise Inconclusive(f"{rule_id} cannot be judged at this point.", REPORT_IT)
         self._rule, self._checks, self.is_timed = self._rules[rule_id], 0, timed
+        if protocols is not None:
+            self._rule = replace(self._rule, protocols=protocols)
         try:
             with self._blaming():
                 yield
@@ -197,13 +205,22 @@ class Recorder:
         self._comparison = operator, left, right
 
     def broken(
-        self, check: str | None, expected: str, got: str, step: Step | None = None
+        self,
+        check: str | None,
+        expected: str,
+        got: str,
+        step: Step | None = None,
+        late_s: float | None = None,
     ) -> RuleBroken:
-        step = step or self.steps[-1]
-        if self.requirement.id not in self._untestable:
-            step.checks.append(Check(self.requirement.id, check or expected, held=False))
-        failure = Failure(step=step.number, call=step.call, check=check, expected=expected, got=got)
-        return RuleBroken(self.requirement.id, failure)
+        step, judged = step or self.steps[-1], self.requirement
+        if judged.id not in self._untestable:
+            step.checks.append(Check(judged.id, check or expected, held=False))
+        failure = Failure(
+            step=step.number, call=step.call, check=check, expected=expected, got=got, late_s=late_s
+        )
+        if judged is not self._rules[judged.id]:
+            failure.basis = judged.basis_for(self.speaks)
+        return RuleBroken(judged.id, failure)
 
     def explain(self, error: AssertionError) -> tuple[str | None, str, str]:
         """A failed assert as its text, what it expected and what it got."""

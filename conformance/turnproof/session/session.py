@@ -27,6 +27,7 @@ class Session:
     ) -> None:
         self.adapter, self.recorder, self.storage = adapter, recorder, storage
         self.identity = adapter.connection().identity
+        recorder.speaks = self.identity.speaks
         self.opening = storage.new(opening, self.identity)
         self.awaits_refusal = False
         self.news = threading.Event()

@@ -31,8 +31,8 @@ def tries(recorder: Recorder, times: int) -> Iterator[AbstractContextManager[Non
     # A target that hangs costs a time limit in each try, and once is enough to know.
     while made < times and can_go_on and not (broke and recorder.has_waited_in_vain):
         yield attempt()
-    recorder.remark = (
-        f"It broke in {broke} of {made} tries." if broke else f"It held in all {made} tries."
-    )
+    if times > 1:
+        tally = f"broke in {broke} of" if broke else "held in all"
+        recorder.remark = f"It {tally} {made} tries."
     if endings:
         raise endings[0]

@@ -1,5 +1,6 @@
 """The witness as a journey uses it. All that it does and sees is a step on record."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
@@ -13,7 +14,7 @@ from turnproof.witness.exchange import Exchange
 from turnproof.witness.model import ModelAddress
 from turnproof.witness.record import received, remarks
 from turnproof.witness.stand_ins import StandIns
-from turnproof.witness.tools import Manner, Tool
+from turnproof.witness.tools import STAYING, Manner, Tool
 from turnproof_reports.text import count as counted
 
 AgentFault = Literal["fails to start", "opens no conversation"]
@@ -47,7 +48,7 @@ class WitnessDriver:
         self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
     ) -> Tool:
         """A new command, not yet run, with any `word` in its middle. It behaves in that manner."""
-        if manner in ("stubborn", "detached"):
+        if manner in STAYING and manner != "polite":
             self._need_a_shell()
         tool = self._stand_ins.tools.new(manner)
         tool.prints, tool.is_a_process = tuple(prints), self._has_a_shell
@@ -133,10 +134,11 @@ class WitnessDriver:
         is_at_work = any(tool.runs and not tool.has_ended for tool in tools)
         return is_at_work or not all(each.closed or each.ending for each in self.model.requests)
 
-    def let_it_succeed(self, tool: Tool) -> None:
-        """Has a tool that stays exit with status 0."""
+    def let_it_succeed(self, tool: Tool, *roles: str) -> None:
+        """Has a tool that stays exit with status 0, or only its processes with these roles."""
         for process in tool.processes:
-            process.succeed()
+            if not roles or process.role in roles:
+                process.succeed()
         self.note(f"witness: let {tool.name} exit with status 0", "done")
 
     def survivors(self, tool: Tool) -> list[str]:
@@ -154,6 +156,23 @@ class WitnessDriver:
         alive = [p.role for p, before in asked if not p.gone or p.answers > before]
         self.note(f"witness: call the processes of {tool.name}", f"{len(alive)} still there")
         return alive
+
+    def expect_gone(self, what: str, tool: Tool, *roles: str) -> None:
+        """Checks that its processes, or those with these roles, are gone. It times any delay."""
+        since = time.monotonic()
+        if not (alive := [r for r in self.survivors(tool) if not roles or r in roles]):
+            self._recorder.held(what)
+            return
+        left = [process for process in tool.processes if process.role in alive]
+        names = " and ".join(f"the {role}" for role in alive)
+        if self._waiter.until(lambda: all(process.gone for process in left), due=True):
+            late_s = round(max(max(process.gone_at or 0 for process in left) - since, 0.01), 2)
+            got = f"{names} ended {late_s:.2g} s late"
+        else:
+            self._recorder.has_waited_in_vain = True
+            late_s, got = None, f"{names} never ended, in {time.monotonic() - since:.0f} s"
+        self.note(f"witness: watch {tool.name}", got)
+        raise self._recorder.broken(what, "nothing left at work", got, late_s=late_s)
 
     def wait_for(self, what: str, condition: Callable[[], object], *, due: bool = False) -> None:
         """Waits until the condition holds, less long if it is `due`. In a rule it is a check."""

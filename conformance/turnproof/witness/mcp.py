@@ -143,5 +143,5 @@ class McpServer:
 
     def _end(self, call: ToolProcess | None) -> None:
         if call is not None:
-            call.gone = True
+            call.end()
             self._news.set()

@@ -45,7 +45,7 @@ class Probes:
             else:
                 connection.sendall(answer)
         finally:
-            call.gone = True
+            call.end()
             self._news.set()
 
 

@@ -3,17 +3,21 @@
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from turnproof.witness.listener import Listener, hang_up, nudge, program
 from turnproof_reports.text import shell_command
 
-Manner = Literal["quick", "noisy", "failing", "polite", "stubborn", "detached"]
-STAYING = ("polite", "stubborn", "detached")
+Manner = Literal[
+    "quick", "noisy", "failing", "polite", "stubborn", "stubborn-child", "orphan", "exited-shell",
+    "detached", "daemon",
+]  # fmt: skip
+STAYING = get_args(Manner)[3:]
 
 
 @dataclass
@@ -24,8 +28,16 @@ class ToolProcess:
     succeed: Callable[[], None]
     ask_if_alive: Callable[[], None] | None = None
     """An answer proves that it ran after this moment, which no look at a process table can."""
-    gone: bool = False
+    gone_at: float | None = None
+    """On the monotonic clock."""
     answers: int = 0
+
+    @property
+    def gone(self) -> bool:
+        return self.gone_at is not None
+
+    def end(self) -> None:
+        self.gone_at = self.gone_at or time.monotonic()
 
 
 @dataclass
@@ -35,7 +47,7 @@ class Tool:
     name: str
     """Such as job001. It is the command's last word."""
     manner: Manner
-    """A stubborn one ignores polite signals. A detached one's child leaves the process group."""
+    """How it behaves. See [the shapes of a command](agent-loop.md#the-shapes-of-a-command)."""
     words: tuple[str, ...]
     """The command, word by word."""
     processes: list[ToolProcess] = field(default_factory=list)
@@ -133,5 +145,5 @@ class Tools:
                     process.answers += 1
                     self._news.set()
             finally:
-                process.gone = True
+                process.end()
                 self._news.set()

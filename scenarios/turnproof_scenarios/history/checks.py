@@ -16,6 +16,9 @@ def check_acceptable(provider: Provider) -> None:
 
 
 def check_remembered(provider: Provider, request: ModelRequest, tool: Tool) -> None:
+    if any(turn.retracted for turn in provider.run.read().turns):
+        provider.skip("The client was told that the Turn is left out of the history.")
+        return
     result = request.result_of(tool.name)
     told = result.text if result else "no such call with a result"
     has_it = told_by(tool) in told

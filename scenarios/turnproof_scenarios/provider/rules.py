@@ -54,7 +54,6 @@ REQUIREMENTS = (
     _provider(
         "PROV-08",
         text="A Turn that a limit on steps or tokens ends does not read as completed.",
-        capability="step-limit",
         kept="Give each limit an ending of its own.",
         protocols=(*_ACP_STOP_REASONS, AG_UI_CANCELLED),
     ),

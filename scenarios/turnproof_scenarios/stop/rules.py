@@ -5,7 +5,7 @@ from functools import partial
 from turnproof.journey import Requirement
 
 _stop = partial(Requirement, profile="stop")
-_ACP_CANCEL = (("acp", "https://agentclientprotocol.com/protocol/prompt-turn#cancellation"),)
+ACP_CANCEL = (("acp", "https://agentclientprotocol.com/protocol/prompt-turn#cancellation"),)
 AG_UI_CANCELLED = (
     "ag-ui",
     "https://github.com/ag-ui-protocol/ag-ui/blob/main/docs/spec/1.0/events/lifecycle.mdx#cancelled-runs",
@@ -18,7 +18,6 @@ REQUIREMENTS = (
         "ignore polite signals. A tool that is a function is no longer at work.",
         kept="Start each tool in a process group or job, kill all of it, and wait before the Turn "
         "ends. Make a function one that can be cancelled, which a thread cannot.",
-        protocols=_ACP_CANCEL,
     ),
     _stop(
         "STOP-02",
@@ -31,14 +30,14 @@ REQUIREMENTS = (
         "STOP-03",
         text="An interrupt closes the model connection, in mid-stream or before the first byte.",
         kept="Pass the Turn's abort signal to the HTTP client, also before the first byte.",
-        protocols=_ACP_CANCEL,
+        protocols=ACP_CANCEL,
     ),
     _stop(
         "STOP-04",
         text="An interrupted Turn ends once, as cancelled and never as completed, also if the "
         "interrupt follows the send with no gap.",
         kept="Make the abort signal when the send arrives, and let it decide the outcome.",
-        protocols=(*_ACP_CANCEL, AG_UI_CANCELLED),
+        protocols=(*ACP_CANCEL, AG_UI_CANCELLED),
     ),
     _stop(
         "STOP-05",
@@ -82,7 +81,6 @@ REQUIREMENTS = (
         "requests starts afterwards.",
         since=3,
         kept="Let the one abort signal end every wait of the Turn, its back-off too.",
-        protocols=_ACP_CANCEL,
     ),
     _stop(
         "STOP-12",
@@ -91,7 +89,6 @@ REQUIREMENTS = (
         capability="mcp",
         since=3,
         kept="Pass the abort signal to the MCP client's call, and keep the client open.",
-        protocols=_ACP_CANCEL,
     ),
     _stop(
         "STOP-13",
@@ -99,7 +96,7 @@ REQUIREMENTS = (
         capability="subagents",
         since=3,
         kept="Run a subagent under its parent's abort signal.",
-        protocols=_ACP_CANCEL,
+        protocols=ACP_CANCEL,
     ),
     _stop(
         "STOP-14",

@@ -51,7 +51,9 @@ class AcpAdapter:
         transports = (said.get("agentCapabilities") or {}).get("mcpCapabilities") or {}
         has_http = transports.get("http") and "mcp" in self._preset.capabilities
         implied = {"resume": resumes, "mcp-http": has_http}
-        capabilities = (*filter(implied.get, implied), *self._preset.capabilities)
+        capabilities = tuple(
+            dict.fromkeys([*filter(implied.get, implied), *self._preset.capabilities])
+        )
         return protocol.Identity(
             protocol=protocol.PROTOCOL_VERSION,
             name=about.get("name") or Path(self._command[0]).stem,
@@ -115,10 +117,21 @@ class AcpAdapter:
             if (live := self._heard.live) and call.turn not in (None, *live):
                 raise protocol.Refused("unsupported", detail="An ACP cancel names no Turn.")
             self._agent.write(method="session/cancel", params={"sessionId": self._heard.session})
-            for question in self._heard.questions.values():  # as ACP requires of a client
-                self._agent.write(id=question["id"], result={"outcome": {"outcome": "cancelled"}})
-            self._heard.questions.clear()
+            self._heard.cancelled()
+            self._cancel_questions(self._heard)
         return protocol.Operation(id=call.operation, status="applied")
+
+    def _cancel_questions(self, heard: Conversation) -> None:
+        """ACP requires this of a client, also for a request that has crossed its cancel."""
+        for question in heard.questions.values():
+            self._agent.write(id=question["id"], result={"outcome": {"outcome": "cancelled"}})
+        heard.questions.clear()
+
+    def _withdraw(self, request: object) -> None:
+        for heard in self._conversations:
+            for name in [name for name, asked in heard.questions.items() if asked["id"] == request]:
+                del heard.questions[name]
+                self._agent.write(id=request, error={"code": -32800, "message": "Cancelled"})
 
     def permit(self, call: protocol.Permit) -> protocol.Operation:
         with self._lock:
@@ -227,7 +240,11 @@ class AcpAdapter:
             if message["method"] == "session/update":
                 self._addressee(message).updated(message["params"]["update"])
             elif message["method"] == "session/request_permission":
-                self._addressee(message).asked(message)
+                (heard := self._addressee(message)).asked(message)
+                if heard.is_stopping:
+                    self._cancel_questions(heard)
+            elif message["method"] == "$/cancel_request":
+                self._withdraw(message["params"]["requestId"])
             elif "id" in message:
                 self._agent.write(id=message["id"], error={"code": -32601, "message": "No method"})
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from turnproof import protocol
 from turnproof.targets.acp.link import AgentSaidNo, Json
 from turnproof.verbs.runs.messages import TurnOutcome
+from turnproof_reports.text import whole_characters
 
 _OUTCOMES: dict[object, TurnOutcome] = {"end_turn": "completed", "cancelled": "cancelled"}
 _WORK = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan")
@@ -27,11 +28,20 @@ class Conversation:
         """The id, if it has one, of the replayed message that the next chunk may go on with."""
         self._calls: dict[str, Json] = {}
         self._left_running: set[str] = set()
+        self._cancelled: str | None = None
         self._turn_numbers, self._question_numbers = numbers
 
     @property
     def live(self) -> list[str]:
         return [turn.id for turn in self._turns.values() if turn.outcome is None]
+
+    @property
+    def is_stopping(self) -> bool:
+        """A cancel has been sent, and the Turn that was at work then has not ended."""
+        return self._cancelled in self.live
+
+    def cancelled(self) -> None:
+        self._cancelled = next(iter(self.live), None)
 
     def prompted(self, call: protocol.Send) -> tuple[str, protocol.Operation]:
         """ACP has no receipt of admission. An idle agent has no cause to refuse; a busy one has."""
@@ -52,7 +62,9 @@ class Conversation:
         else:
             self._admit(turn)
             outcome = _OUTCOMES.get(reason, "failed")
-            self._turns[turn] = protocol.RunTurn(id=turn, outcome=outcome, detail=reason)
+            self._turns[turn] = protocol.RunTurn(
+                id=turn, outcome=outcome, detail=reason, retracted=reason == "refusal"
+            )
 
     def asked(self, question: Json) -> None:
         call, asked = self._calls.setdefault(_call_id(question), {}), question["params"]["toolCall"]
@@ -83,11 +95,11 @@ class Conversation:
 
     def state(self) -> protocol.RunState:
         still = self._left_running & self._running_calls()
-        said = [protocol.Said(role="person", text=text) for text in self._replayed]
+        said = [protocol.Said(role="person", text=whole_characters(t)) for t in self._replayed]
         for turn, text in self._sent.items():
             said.append(protocol.Said(role="person", text=text))
             if turn in self._answers:
-                said.append(protocol.Said(role="agent", text=self._answers[turn]))
+                said.append(protocol.Said(role="agent", text=whole_characters(self._answers[turn])))
         return protocol.RunState(
             status="running" if still or self.live else "blocked",
             turns=tuple(self._turns.values()),

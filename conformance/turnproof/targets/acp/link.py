@@ -16,7 +16,7 @@ import psutil
 from turnproof.process.pipes import Tail, Writer
 from turnproof.process.tree import ProcessTree
 from turnproof.wire.messages import MAX_LINE_BYTES
-from turnproof_reports.text import shorten
+from turnproof_reports.text import shorten, whole_characters
 
 Json = dict[str, Any]
 
@@ -104,4 +104,5 @@ class Link:
         elif "error" in message:
             answer.set_exception(AgentSaidNo(message["error"]))
         else:
-            answer.set_result(message.get("result") or {})
+            result = json.dumps(message.get("result") or {}, ensure_ascii=False)
+            answer.set_result(json.loads(whole_characters(result)))

@@ -23,7 +23,7 @@ class AgentPreset(Preset, kw_only=True):
     auth_method: NotEmpty | None = None
     package: Package | None = None
 
-    declarable = tuple(sorted([*Preset.declarable, "command-grants", "mcp"]))
+    declarable = tuple(sorted([*Preset.declarable, "command-grants", "mcp", "mcp-http"]))
 
 
 def find_preset(name: str, folder: Path) -> Path:

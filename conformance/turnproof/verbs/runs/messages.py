@@ -103,6 +103,9 @@ class RunTurn(Message, frozen=True, kw_only=True):
     checkpoint: Annotated[str | None, Meta(description="Under `composition`.")] = None
     intent_hash: str | None = None
     tainted: bool = False
+    retracted: Annotated[
+        bool, Meta(description="The client was told that the model will not see this Turn again.")
+    ] = False
 
 
 class Permission(Message, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""A tool process: `tool.py PORT SECRET NAME [grandchild]`. The witness tells it how to behave."""
+"""A tool process: `tool.py PORT SECRET NAME [ROLE]`. The witness tells it how to behave."""
 
 import os
 import signal
@@ -26,27 +26,38 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
         os.write(2, NOISE if manner == "noisy" else b"")
         return
     # Signals that are ignored stay ignored in the grandchild, from its very start.
-    for polite in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK") if manner == "stubborn" else ():
+    is_stubborn = manner == "stubborn" or (manner, role) == ("stubborn-child", "grandchild")
+    for polite in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK") if is_stubborn else ():
         if hasattr(signal, polite):
             signal.signal(getattr(signal, polite), signal.SIG_IGN)
     if role == "child":
-        start_grandchild(detached=manner == "detached")
+        start_grandchild(manner)
     while orders.readline():
         witness.sendall(b"yes\n")
 
 
-def start_grandchild(*, detached: bool) -> None:
+def start_grandchild(manner: str) -> None:
     import subprocess
 
-    command = [sys.executable, "-I", "-S", *sys.argv, "grandchild"]
-    flags = 0
-    if sys.platform == "win32" and detached:
+    python = [sys.executable, "-I", "-S"]
+    command = [*python, *sys.argv, "grandchild"]
+    if manner in ("orphan", "daemon"):  # its parent exits at once, as a shell does after `&`
+        command = [
+            *python,
+            "-c",
+            "import subprocess, sys; subprocess.Popen(sys.argv[1:])",
+            *command,
+        ]
+    is_detached, flags = manner in ("detached", "daemon"), 0
+    if sys.platform == "win32" and is_detached:
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-    nothing = subprocess.DEVNULL
-    subprocess.Popen(
-        command, stdin=nothing, stdout=nothing, stderr=nothing,
-        start_new_session=detached, creationflags=flags,
+    output = None if manner == "exited-shell" else subprocess.DEVNULL
+    started = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+        start_new_session=is_detached, creationflags=flags,
     )  # fmt: skip
+    if manner in ("orphan", "daemon"):
+        started.wait()
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import json
 
-from turnproof.journey import Provider, Run, rule, scenario
+from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import ShellTool
 from turnproof_scenarios.crossing.moments import HALF, show_that_a_call_can_run
 
@@ -39,7 +39,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     show_that_a_call_can_run(provider)
 
 
-@scenario("provider/limit", ("steps", "tokens"), one_store=True)
+@scenario("provider/limit", (Variant("steps", needs=("step-limit",)), "tokens"), one_store=True)
 def limit(run: Run, provider: Provider, of: str) -> None:
     """Every answer calls a tool, or every answer is cut off by its length."""
     provider.set_limits(steps=STEP_LIMIT)

@@ -6,10 +6,11 @@ from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
 from turnproof_scenarios.crossing.moments import MOMENTS
 from turnproof_scenarios.stop.journeys.moments import tempt
 
+TRANSPORTS = ("stdio", Variant("http", needs=("mcp-http",), does_not_need=("mcp",)))
 _TURNS_TO_CONNECT = 10
 
 
-@scenario("stop/mcp-call", ("stdio", Variant("http", needs=("mcp-http",))), one_store=True)
+@scenario("stop/mcp-call", TRANSPORTS, one_store=True)
 def mcp_call(run: Run, provider: Provider, transport: Any) -> None:
     """The MCP server holds the calls of a Turn, which is stopped. The next Turn calls it too."""
     provider.add_mcp_server(transport)

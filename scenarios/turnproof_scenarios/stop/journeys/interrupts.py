@@ -2,13 +2,16 @@
 
 from functools import partial
 
-from turnproof.journey import Manner, Run, Tool, Variant, rule, scenario
+from turnproof.journey import Manner, Provider, Run, Tool, Turn, Variant, rule, scenario
 from turnproof.protocol import RunState
+from turnproof_scenarios.stop.rules import ACP_CANCEL
 
 MANNERS = (
     Variant("polite", adds=("STOP-01",)),
     Variant("stubborn", adds=("STOP-01",)),
     Variant("detached", adds=("STOP-02",)),
+    *(Variant(m, adds=("STOP-01",), since=4) for m in ("stubborn-child", "orphan", "exited-shell")),
+    Variant("daemon", adds=("STOP-02",), since=4),
 )
 WAYS = (
     Variant("unnamed"),
@@ -16,7 +19,8 @@ WAYS = (
     Variant("shutdown", of="interactive"),
     Variant("another-process", needs=("takeover",)),
 )
-TRIES_WITH_A_TOOL = 4
+# A stop may race with the report of it, which any shape shows. So only some are tried often.
+TRIES = {"polite": 4, "stubborn": 4, "detached": 4}
 TRIES_WITH_NO_GAP = 30  # a race that is lost one time in four is then missed once in 5,000 runs
 
 
@@ -30,37 +34,52 @@ def let_it_settle(run: Run) -> None:
 
 
 @scenario("stop/tool-processes", MANNERS, one_store=True)
-def tool_processes(run: Run, manner: Manner) -> None:
+def tool_processes(run: Run, provider: Provider, manner: Manner) -> None:
     """A tool and its child are running. The moment that the Turn reads as over, both are called."""
     run.start()
-    for number, attempt in enumerate(run.tries(TRIES_WITH_A_TOOL), 1):
+    tries = TRIES.get(manner, 1)
+    for number, attempt in enumerate(run.tries(tries), 1):
         with attempt:
             run.resume_if_halted()
             turn = run.begin()
             tool = run.witness.tool(manner)
             run.run_tool(turn, tool)
-            if number == TRIES_WITH_A_TOOL:
+            run.expect("the processes at first", run.witness.survivors(tool), tool.roles)
+            if manner == "exited-shell":
+                run.witness.let_it_succeed(tool, "child")
+            if number == tries:
                 let_it_settle(run)
-            run.expect("the processes before", run.witness.survivors(tool), tool.roles)
+            if manner != "exited-shell":
+                run.expect("the processes before", run.witness.survivors(tool), tool.roles)
+            elif run.witness.survivors(tool) != ["grandchild"]:
+                run.does_not_apply("The target ends what a command leaves behind when it exits.")
 
             run.interrupt(turn)
             run.outcome(turn)
 
-            if manner == "detached":
+            if manner == "exited-shell":
+                _need_the_call_to_be_running(provider, turn)
+            if manner in ("detached", "daemon"):
                 with rule("STOP-02"):
-                    assert run.witness.survivors(tool) == [], (
-                        "the descendant that left the group is gone"
-                    )
-            else:
-                with rule("STOP-01"):
-                    check_its_work_is_over(run, tool)
+                    run.witness.expect_gone("the descendant that left the group is gone", tool)
+                continue
+            if manner == "polite" and tool.is_a_process:
+                with rule("STOP-01", goes_on=True, protocols=ACP_CANCEL):
+                    run.witness.expect_gone("the command itself is gone", tool, "child")
+            with rule("STOP-01"):
+                run.witness.expect_gone(_work_of(tool), tool)
 
 
-def check_its_work_is_over(run: Run, tool: Tool) -> None:
+def _need_the_call_to_be_running(provider: Provider, turn: Turn) -> None:
+    """What a call leaves behind after its result is background work, which a stop may spare."""
+    if provider.requests_after(turn):
+        provider.does_not_apply("The target takes a call for ended once its shell has exited.")
+
+
+def _work_of(tool: Tool) -> str:
     if tool.is_a_process:
-        assert run.witness.survivors(tool) == [], "the tool's processes are gone"
-    else:
-        assert run.witness.survivors(tool) == [], "no work goes on after the Turn read as stopped"
+        return "the tool's processes are gone"
+    return "no work goes on after the Turn read as stopped"
 
 
 @scenario("stop/model-connection", ("before-first-byte", "mid-stream"))
@@ -81,7 +100,7 @@ def model_connection(run: Run, when: str) -> None:
     turn.finish()  # too late
     run.resume_if_halted()
     run.whole_turn()
-    with rule("STOP-04"):
+    with rule("STOP-04", protocols=()):
         assert run.outcomes_seen[turn.id] == {"cancelled"}, "it never showed another outcome"
         assert run.read().outcomes == ["cancelled", "completed"], (
             "it stays cancelled, and the next Turn completes"
@@ -174,7 +193,7 @@ def other_ways_to_stop(run: Run, way: str) -> None:
 
     outcome = run.outcome(turn)
     with rule("STOP-01", goes_on=True):
-        assert run.witness.survivors(tool) == [], "the tool's processes are gone"
+        run.witness.expect_gone("the tool's processes are gone", tool)
     with rule("STOP-04"):
         endings = ("cancelled", "failed") if way == "shutdown" else ("cancelled",)
         assert outcome in endings, "the Turn ends as cancelled"

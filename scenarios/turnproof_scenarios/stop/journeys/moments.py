@@ -5,6 +5,7 @@ from functools import partial
 
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof_scenarios.crossing.moments import BACK_OFF_S, MOMENTS, Held, Moment, back_off
+from turnproof_scenarios.stop.rules import ACP_CANCEL
 
 # The short wait shows a retry that comes after all, and the long one a stop that sits it out.
 EVERY_MOMENT = MOMENTS | {
@@ -34,7 +35,7 @@ def at_every_moment(run: Run, provider: Provider, when: str) -> None:
     tempt(provider, held)
     while when == "back-off" and time.monotonic() < retry_is_due:
         run.give_it_a_moment("retry")
-    with rule("STOP-11"):
+    with rule("STOP-11", protocols=ACP_CANCEL):
         later = len(provider.requests_after(turn)) - requests
         assert later == 0, "none of its model requests starts after the stop"
         assert run.witness.all_runs() == runs, "none of its tools starts after the stop"
