@@ -52,7 +52,9 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TurnproofError as error:
-            click.echo(f"error: {printable(error.cause)}", err=True)
+            from turnproof.redaction import without_secrets
+
+            click.echo(f"error: {printable(without_secrets(error.cause))}", err=True)
             click.echo(f"next:  {printable(error.next_step)}", err=True)
             ctx.exit(error.exit_status)
         except KeyboardInterrupt:

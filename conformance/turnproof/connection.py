@@ -14,6 +14,7 @@ from turnproof.process.pausing import groups_under, paused, unread_bytes
 from turnproof.process.pipes import LineReader, LineTooLong, Tail, Writer
 from turnproof.process.sealing import sealed
 from turnproof.process.tree import ProcessTree
+from turnproof.redaction import keep_secret
 from turnproof.tenure import HOME_VARIABLE, Tenure
 from turnproof.wire import messages
 from turnproof.wire.messages import PROTOCOL_VERSION, Hello, Identity, Message, Refusal, Verb
@@ -58,6 +59,8 @@ class Launch(msgspec.Struct, frozen=True):
     """That answer, if somebody has had it already."""
     serves_several_cases: bool = False
     """The target is kept running after a case that has ended well."""
+    secrets: tuple[str, ...] = ()
+    """What the target may repeat, and no output may."""
 
     def of_companion(self) -> "Launch":
         assert self.companion is not None
@@ -92,6 +95,7 @@ class Connection:
     """Starts the adapter and greets it. After an AdapterFault it is closed."""
 
     def __init__(self, launch: Launch, known: Identity | None = None) -> None:
+        keep_secret(launch.secrets)
         self._limit_s = launch.call_limit_s
         self._strict = launch.strict
         self._last_id = 0

@@ -51,6 +51,8 @@ class Target:
     """What mutants patch: its `package`, the folder that `--source` gives, or nothing."""
     first_link: ClassVar[tuple[str, str] | None] = None
     """For `doctor`: a name for what an answer to `hello` shows, and that in words."""
+    outline: ClassVar[tuple[str, tuple[str, ...]] | None] = None
+    """Its one store and its profiles, if they are fixed. Its cases then have names unasked."""
     starter: ClassVar[Starter | None] = None
     """What `init --target` writes in place of an adapter."""
 
@@ -75,6 +77,10 @@ class Target:
 
     def isolation(self, launch: Launch) -> tuple[Isolation, ...]:
         """What keeps the software from the user's things, for the evidence."""
+        return ()
+
+    def held_back(self, launch: Launch) -> Sequence[str]:
+        """For `doctor`: a sentence for each thing of the user's that the software does not get."""
         return ()
 
     @property

@@ -11,7 +11,9 @@ FORMAT = 1
 
 Outcome = Literal["passed", "failed", "known-failure", "not-applicable", "inconclusive"]
 Verdict = Literal["passed", "failed", "inconclusive"]
-Isolation = Literal["scratch-home", "clean-environment", "loopback-alone"]
+Isolation = Literal[
+    "scratch-home", "clean-environment", "project-copy", "loopback-alone", "closed-proxy"
+]
 Standing = Literal["enforced", "violated", "unproven"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 

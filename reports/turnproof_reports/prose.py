@@ -14,6 +14,7 @@ BASES = {
     "turnproof": "turnproof's view of good practice",
 }
 
+CLOSED_PROXY = "this machine's network, closed only to Python, Node and clients that use a proxy"
 BINDINGS = {
     "installed": "its files are the installed ones",
     "executed": "it is a file of the command that ran",
@@ -52,8 +53,10 @@ def bindings(report: Report) -> list[tuple[str, str]]:
 def isolation_words(isolation: Sequence[str]) -> str:
     if not isolation:
         return ""
-    network = "loopback alone" if "loopback-alone" in isolation else "this machine's network"
-    return f"a scratch home, a clean environment and {network}"
+    network = CLOSED_PROXY if "closed-proxy" in isolation else "this machine's network"
+    network = "loopback alone" if "loopback-alone" in isolation else network
+    copy = "a copy of the project, " if "project-copy" in isolation else ""
+    return f"{copy}a scratch home, a clean environment and {network}"
 
 
 def headline(evidence: Evidence) -> str:

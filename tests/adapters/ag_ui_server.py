@@ -161,7 +161,7 @@ async def cancel(request):
     return PlainTextResponse("")
 
 
-with Path("starts").open("a") as starts:
+with Path(os.environ.get("STARTS", "starts")).open("a") as starts:
     starts.write(".")
 routes = [Route("/", endpoint, methods=["POST"]), Route("/{run}", cancel, methods=["POST"])]
 uvicorn.run(Starlette(routes=routes), port=int(sys.argv[1]), log_level="warning")

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,7 @@ def app(turnproof, tmp_path):
         if command == SERVER and this_platform().wine:
             pytest.skip("pydantic needs a DLL that Wine 8 lacks")
         env = f'[env]\nMODEL = "{{{{model_url}}}}"\nHABITS = "{habits}"\n{env}'
+        env += f"\nSTARTS = {json.dumps(f'{tmp_path}.starts')}\n"  # outside of the project
         (tmp_path / "app.toml").write_text(f"command = {command}\n{URL}{more}{env}")
         chosen = (f"--scenario={each}" for each in scenarios)
         return turnproof(*words, "--target=ag-ui:app.toml", *chosen)
@@ -35,7 +37,7 @@ def app(turnproof, tmp_path):
 
 
 def starts_in(folder):
-    return len((folder / "starts").read_text())
+    return len(Path(f"{folder}.starts").read_text())
 
 
 @pytest.mark.parametrize("name", STREAMS)

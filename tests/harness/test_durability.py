@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support import ADAPTERS, ROOT, Outcome, adapter, run_program
-from turnproof.postgres.passwords import without_addressed_passwords, without_passwords
+from turnproof.redaction import without_addressed_passwords, without_secrets
 
 ONE_SWEEP = "--scenario=durability/killed-commit[file-poll-new-alone]"
 HOLD, MISSED = "hold the target", "name the gaps"
@@ -180,7 +180,7 @@ def test_each_case_has_a_schema_that_goes_with_it_and_no_password_is_kept(turnpr
 )
 def test_a_password_is_hidden_in_every_spelling(monkeypatch, dsn, password):
     monkeypatch.setenv("TURNPROOF_POSTGRES_DSN", dsn)
-    assert without_passwords(f"tried {password} on {dsn}").count("cret") == 0
+    assert without_secrets(f"tried {password} on {dsn}").count("cret") == 0
     assert "cret" not in without_addressed_passwords(dsn)
 
 

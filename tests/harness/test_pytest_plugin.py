@@ -210,13 +210,12 @@ def test_what_keeps_a_class_from_being_planned_cannot_be_deselected(tmp_path):
         classes.append(f"class Test{number}(Conformance): config = '{number}.toml'")
     (tmp_path / "test_it.py").write_text("\n".join(classes))
 
-    ran = Pytest(tmp_path, "-k", "other", *ALLURE)
+    ran = Pytest(tmp_path, "-k", "other or rebind", *ALLURE)
 
     causes = ["There is no turnproof.toml", "`config` is 7", *mistakes.values()]
     assert (ran.status, list(ran.states.values())) == (2, ["error"] * len(causes))
-    for cause, text in zip(causes, ran.texts.values(), strict=True):
-        assert cause in text
-        assert "next:" in text
+    for cause in causes:
+        assert any(cause in text and "next:" in text for text in ran.texts.values())
     assert [t["status"] for t in allure_tests(tmp_path / "allure").values()] == ["broken"] * 9
 
 
@@ -225,6 +224,28 @@ import os, runpy, sys
 open(f"{os.getpid()}.pid", "w").close()
 runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
+
+
+@pytest.mark.parametrize(
+    ("selection", "starts", "selected"),
+    [
+        (("-k", "something_else"), 0, ["test_something_else"]),
+        (("-k", "not TestIt"), 0, ["test_something_else"]),
+        (("-m", "skip"), 0, []),
+        (("--deselect=test_it.py::TestIt",), 0, ["test_something_else"]),
+        (("-k", "else or sqlite"), 2, ["holds", "test_something_else"]),
+        (("-k", "not else"), 2, ["holds"]),
+    ],
+)
+def test_an_adapter_starts_only_if_a_case_may_be_selected(tmp_path, selection, starts, selected):
+    write_project(tmp_path, ["holds"], target=("tampered", "none"))
+    (tmp_path / "counts.py").write_text(COUNTS_STARTS)
+    (tmp_path / "test_it.py").write_text(f"{CLASS}def test_something_else(): pass")
+    config = tmp_path / "turnproof.toml"
+    config.write_text(config.read_text().replace(", ", ', "counts.py", ', 1))
+
+    assert list(Pytest(tmp_path, *selection).states) == selected
+    assert len(reported_processes(tmp_path)) == starts
 
 
 def test_one_adapter_serves_every_case_and_is_gone_after_x(tmp_path):

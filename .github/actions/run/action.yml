@@ -34,6 +34,12 @@ runs:
         source=$GITHUB_ACTION_PATH/../../..
         python -m pip install -c "$source/constraints.txt" "${INSTALL:-$source}"
 
+    # A runner of your own is yours to set up, so its kernel is left alone.
+    - name: Allow the network namespace that keeps the target offline
+      if: runner.os == 'Linux' && runner.environment == 'github-hosted'
+      shell: bash
+      run: sudo -n sysctl -e kernel.apparmor_restrict_unprivileged_userns=0 || true
+
     - name: Run the catalogue
       shell: bash
       working-directory: ${{ inputs.working-directory }}

@@ -55,10 +55,12 @@ def show_verdict(evidence: Evidence) -> None:
     for lines in prose.findings(evidence):
         show_block(lines)
     title = f"{evidence.verdict.upper()} {prose.target_name(evidence)}: {prose.headline(evidence)}"
+    isolation = prose.isolation_words(evidence.target.isolation)
     facts = [
         prose.rule_tally(evidence),
         f"{prose.case_tally(evidence)}, in {evidence.duration_s:.1f} s",
         prose.selection_note(evidence),
+        isolation and f"It had {isolation}.",
     ]
     show_block([title, *(f"  {fact}" for fact in facts if fact)])
 

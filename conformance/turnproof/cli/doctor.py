@@ -14,9 +14,9 @@ from turnproof.cli.interrupts import interruptible
 from turnproof.cli.options import Settings, target_command
 from turnproof.connection import Adapter
 from turnproof.errors import AdapterSilent, Inconclusive, NoSuchThing
-from turnproof.postgres.passwords import without_passwords
 from turnproof.postgres.server import server_for
 from turnproof.process.sealing import seal
+from turnproof.redaction import without_secrets
 from turnproof.runner.host import this_platform
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
@@ -46,6 +46,8 @@ def doctor_command(settings: Settings) -> None:
                 seal()
             if kept_apart := settings.target.isolation(launch):
                 _ok(f"It has {isolation_words(kept_apart)}")
+            for sentence in settings.target.held_back(launch):
+                _note(sentence)
             with closing(Adapter(launch)) as adapter:
                 if first_link := settings.target.first_link:
                     subject = first_link[0]
@@ -89,17 +91,17 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
         for step in calls[: -1 if error else None]:
             verb = step.call.partition("(")[0]
             if in_full and verb not in answered:
-                _ok(f"{verb:12} {shorten(step.answer, 75)}")
+                _ok(f"{verb:12} {shorten(without_secrets(step.answer), 75)}")
             answered.add(verb)
         for step in recorder.steps:
             if in_full and step.call in (HINT, LINK) and step.answer not in hints:
                 hints.add(step.answer)
-                first, *rest = step.answer.split("\n")
+                first, *rest = without_secrets(step.answer).split("\n")
                 (_ok if step.call == LINK else _note)(first)
                 for line in rest:
                     echo(f"        {printable(line)}")
         if isinstance(error, NoSuchThing):
-            _note(error.cause)
+            _note(without_secrets(error.cause))
         elif error is not None and (cause := _UNNUMBERED.sub("", error.cause)) not in complaints:
             complaints.add(cause)
             verb = calls[-1].call.partition("(")[0] if calls else "open"
@@ -145,7 +147,7 @@ def _show_capabilities(store: Store, profiles: list[str]) -> None:
 
 def _complain(subject: str, error: Inconclusive, said: str | None = None) -> bool:
     news = f" It said: {shorten(said, 600)}" if said and said[:100] not in error.cause else ""
-    problem = without_passwords(Problem(error.cause + news, error.next_step))
+    problem = without_secrets(Problem(error.cause + news, error.next_step))
     show_block([*problem_lines(f"INCONCLUSIVE {subject}", problem), ""])
     return False
 

@@ -14,7 +14,7 @@ from turnproof.catalogue.loading import add_folders, load_catalogue
 from turnproof.cli import catalogues
 from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, find_config
 from turnproof.errors import BadInput
-from turnproof.postgres.passwords import without_addressed_passwords
+from turnproof.redaction import without_addressed_passwords
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.binding import Binding
 from turnproof.runner.host import default_workers

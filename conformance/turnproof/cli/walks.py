@@ -22,6 +22,7 @@ from turnproof.mutants.definition import named
 from turnproof.mutants.patch import make_patch
 from turnproof.postgres.server import server_for
 from turnproof.process.sealing import seal
+from turnproof.redaction import without_secrets
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.scratch import scratch_folder
 from turnproof.session.recorder import RuleBroken
@@ -124,11 +125,15 @@ def left_out(walker: Walker) -> list[str]:
     causes = {sort: cause for (_, sort), cause in sorted(walker.absent.items())}
     partly = sorted(walker.checks.keys() & walker.skipped.keys())
     return [
-        *(f"  Left out: {sort}. {cause}" for sort, cause in sorted(causes.items())),
-        *(f"  Checked in part: {rule}. {walker.skipped[rule]}" for rule in partly),
+        *(
+            f"  Left out: {sort}. {without_secrets(cause)}"
+            for sort, cause in sorted(causes.items())
+        ),
+        *(f"  Checked in part: {rule}. {without_secrets(walker.skipped[rule])}" for rule in partly),
     ]
 
 
 def end_inconclusive(title: str, error: Inconclusive) -> NoReturn:
-    show_block(problem_lines(f"INCONCLUSIVE {title}", Problem(error.cause, error.next_step)))
+    problem = without_secrets(Problem(error.cause, error.next_step))
+    show_block(problem_lines(f"INCONCLUSIVE {title}", problem))
     sys.exit(error.exit_status)

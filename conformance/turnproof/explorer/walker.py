@@ -11,6 +11,7 @@ from turnproof.catalogue.scenario import Requirement, Variant
 from turnproof.connection import Adapter
 from turnproof.errors import NoSuchThing
 from turnproof.explorer.model import Model, Move, Walk, sort_of
+from turnproof.redaction import without_secrets
 from turnproof.session.driver import Driver
 from turnproof.session.playthrough import Ending, Playthrough
 from turnproof.session.recorder import Recorder, RuleBroken
@@ -78,7 +79,7 @@ class Playing:
         broken = self.ending
         if not isinstance(broken, RuleBroken):
             return None
-        return replace(broken.failure, step=len(self.walk.steps))
+        return without_secrets(replace(broken.failure, step=len(self.walk.steps)))
 
     def take(self, move: Move) -> None:
         self.walk = replace(self.walk, steps=(*self.walk.steps, move))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from turnproof.errors import Inconclusive
 from turnproof.postgres import DSN
-from turnproof.postgres.passwords import without_passwords
+from turnproof.redaction import without_secrets
 
 if TYPE_CHECKING:
     import psycopg
@@ -56,6 +56,6 @@ def _explained() -> Iterator[None]:
         unread = isinstance(error, psycopg.ProgrammingError) and error.sqlstate is None
         said = f"{DSN} is no address." if unread else " ".join(str(error).split())
         raise Inconclusive(
-            without_passwords(f"Cannot use PostgreSQL: {said}"),
+            without_secrets(f"Cannot use PostgreSQL: {said}"),
             f"Check {DSN}, and that its user may create schemas.",
         ) from None

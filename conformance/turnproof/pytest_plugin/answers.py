@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from turnproof.errors import TurnproofError
-from turnproof.postgres.passwords import without_passwords
 from turnproof.pytest_plugin.suite import Suite
+from turnproof.redaction import without_secrets
 from turnproof.runner.case import Finished
 from turnproof.runner.plan import Case
 from turnproof_reports import prose
@@ -52,7 +52,8 @@ class Answers:
 
     def of(self, name: str) -> ItemOutcome:
         if name == BASELINE:
-            return ItemOutcome("failed", _baseline_text(self._suite.unmatched))
+            unmatched = self._suite.unmatched
+            return ItemOutcome("failed" if unmatched else "passed", _baseline_text(unmatched))
         case = self._suite.cases[name]
         answer = self._kept.pop(name, None) or self._run(case)
         if answer.is_red:
@@ -113,7 +114,7 @@ class Answers:
 
 
 def problem_of(error: TurnproofError) -> Problem:
-    return without_passwords(Problem(error.cause, error.next_step))
+    return without_secrets(Problem(error.cause, error.next_step))
 
 
 def _baseline_text(problems: list[Problem]) -> str:

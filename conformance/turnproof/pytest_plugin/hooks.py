@@ -9,6 +9,7 @@ import pytest
 
 from turnproof.errors import BadInput, TurnproofError
 from turnproof.pytest_plugin.answers import BASELINE, Answers, ItemOutcome, problem_of
+from turnproof.pytest_plugin.selecting import may_leave_out, may_select
 from turnproof.pytest_plugin.suite import Suite
 from turnproof.runner.plan import Case
 from turnproof_reports import prose
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from turnproof.pytest_plugin.allure import AllureBridge
 
 ARGUMENT = "turnproof_case"
+_UNASKED = "..."
+"""The one item of a class whose cases the selection leaves out, and whose target is not started."""
 _NOT_RUN = ItemOutcome(
     "inconclusive",
     "INCONCLUSIVE\n  cause:  The case was not run, since something else was called in its place.\n"
@@ -41,31 +44,52 @@ class Plugin:
         self._config = config
         self._suites: dict[_Class, Suite] = {}
         self._answers: dict[_Class, Answers] = {}
+        self._wanted: set[_Class] = set()
         self._given: dict[str, ItemOutcome] = {}
         """For the id of each item of ours, its latest answer."""
 
     def plan(self, definition: pytest.Item, config_file: object) -> list[str]:
         """The names of a class's items."""
         key = _class_of(definition)
-        if key not in self._suites:
-            try:
+        try:
+            if key not in self._suites:
                 self._suites[key] = Suite(definition.path.parent, config_file)
-            except TurnproofError as error:
-                # In place of an item, which `-k` or `--lf` would quietly leave out.
-                title = "BAD INPUT" if isinstance(error, BadInput) else "INCONCLUSIVE"
-                text = "\n".join(prose.problem_lines(title, problem_of(error)))
-                if self._allure is not None:
-                    self._allure.add_broken(key.seen_from(self._config.rootpath), text)
-                raise pytest.Collector.CollectError(text) from None
-            self._config.add_cleanup(self._suites[key].close)
-        suite = self._suites[key]
-        return [BASELINE, *suite.cases] if suite.unmatched else list(suite.cases)
+                self._config.add_cleanup(self._suites[key].close)
+            suite = self._suites[key]
+            if not suite.has_an_outline:
+                if key not in self._wanted and may_leave_out(definition):
+                    return [_UNASKED]
+                suite.greet()
+        except TurnproofError as error:
+            # In place of an item, which `-k` or `--lf` would quietly leave out.
+            text = _text_of(error)
+            if self._allure is not None:
+                self._allure.add_broken(key.seen_from(self._config.rootpath), text)
+            raise pytest.Collector.CollectError(text) from None
+        return [BASELINE, *suite.cases] if suite.may_have_unmatched else list(suite.cases)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Now that all tests are known, a target is asked for its cases if any may be selected."""
+        others = [item for item in items if _name_of(item) is None]
+        for item in [item for item in items if _name_of(item) == _UNASKED]:
+            key, place = _class_of(item), items.index(item)
+            if key in self._wanted:  # a fixture's parameters have made several
+                del items[place]
+            elif may_select(item, others, self._suites[key].possible_names()):
+                self._wanted.add(key)
+                items[place : place + 1] = _collected_again(item)
 
     def answer(self, item: pytest.Item, name: str) -> ItemOutcome:
         key = _class_of(item)
-        if key not in self._answers:
-            self._answers[key] = self._answers_for(key, item.session)
-        answer = self._answers[key].of(name)
+        try:
+            self._suites[key].greet()
+        except TurnproofError as error:
+            answer = ItemOutcome("inconclusive", _text_of(error))
+        else:
+            if key not in self._answers:
+                self._answers[key] = self._answers_for(key, item.session)
+            answer = _NOT_RUN if name == _UNASKED else self._answers[key].of(name)
         # The steps are left out, since this is kept to the end.
         self._given[item.nodeid] = ItemOutcome(answer.state, answer.text)
         if self._allure is not None:
@@ -134,6 +158,23 @@ def plugin_of(config: pytest.Config) -> Plugin:
         config.stash[_KEY] = Plugin(config)
         config.pluginmanager.register(config.stash[_KEY])
     return config.stash[_KEY]
+
+
+def _text_of(error: TurnproofError) -> str:
+    title = "BAD INPUT" if isinstance(error, BadInput) else "INCONCLUSIVE"
+    return "\n".join(prose.problem_lines(title, problem_of(error)))
+
+
+def _collected_again(stand_in: pytest.Item) -> list[pytest.Item]:
+    collector = stand_in.getparent(pytest.Class)
+    assert collector is not None
+    report = collector.ihook.pytest_make_collect_report(collector=collector)
+    if report.failed:
+        collector.ihook.pytest_collectreport(report=report)
+    items = [each for each in report.result if isinstance(each, pytest.Item) and _name_of(each)]
+    for item in items:
+        item.ihook.pytest_itemcollected(item=item)
+    return items
 
 
 def _class_of(item: pytest.Item) -> _Class:

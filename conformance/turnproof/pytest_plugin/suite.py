@@ -1,4 +1,4 @@
-"""The cases that one config asks for, planned at once and run one by one."""
+"""The cases that one config asks for, planned together and run one by one."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from turnproof.catalogue.loading import add_folders, added_folders, load_catalogue
 from turnproof.config import Config, find_config, read_config
-from turnproof.errors import BadInput
+from turnproof.connection import Launch
+from turnproof.errors import BadInput, Inconclusive, TurnproofError
 from turnproof.postgres.server import server_for
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.case import Finished
@@ -14,12 +15,16 @@ from turnproof.runner.companion import by_store, greet, knowing
 from turnproof.runner.pin import apply_pin, check_pin
 from turnproof.runner.plan import Case, check_selection, every_case, plan
 from turnproof.runner.worker import Silence, Worker
+from turnproof.session.recorder import REPORT_IT
 from turnproof.target import plain_name, target_for
-from turnproof_reports.evidence import Problem, Result, Selection
+from turnproof.wire.messages import PROTOCOL_VERSION, Identity, Store
+from turnproof_reports.evidence import Basis, Problem, Result, Selection
+
+_USUAL_STORES = ("file", "markdown", "postgres", "sqlite")
 
 
 class Suite:
-    """Greets the target. Raises TurnproofError if it cannot, or if a file is wrong."""
+    """Raises TurnproofError if a file is wrong. Nothing is started before `greet`."""
 
     def __init__(self, test_folder: Path, config_file: object) -> None:
         config, folder = _config_for(test_folder, config_file)
@@ -38,20 +43,73 @@ class Suite:
             self._baseline = load_baseline(folder / config.baseline, catalogue)
 
         name = config.target and plain_name(config.target)
-        self._launch = target_for(name, config.command, folder, config.timeout_scale).prepare(print)
-        identity = self._identity = greet(self._launch)
-        self._launch = knowing(self._launch, identity)
-        self.cases = {case.id: case for case in plan(catalogue, identity, selection)}
-        self._every_case = every_case(catalogue, identity, list(by_store(identity)))
-        self.unmatched = list(self._baseline.problems(self._every_case, []))
+        self._target = target_for(name, config.command, folder, config.timeout_scale)
+        self._selection = selection
+        self.cases: dict[str, Case] = {}
+        self.unmatched: list[Problem] = []
+        self._is_greeted = False
+        self._failure: TurnproofError | None = None
+        if self._target.outline is not None:
+            store, profiles = self._target.outline
+            outline = Identity(
+                protocol=PROTOCOL_VERSION,
+                name="",
+                version="",
+                profiles=profiles,
+                stores=(Store(name=store),),
+            )
+            self.cases = {case.id: case for case in plan(catalogue, outline, selection)}
 
-        rules = catalogue.requirements.values()
-        self.rule_texts = {rule.id: rule.text for rule in rules}
-        self.rule_bases = {rule.id: rule.basis_for(identity.speaks) for rule in rules}
+        self.rule_texts = {rule.id: rule.text for rule in catalogue.requirements.values()}
+        self.rule_bases: dict[str, Basis] = {}
         self.scenario_texts = {name: each.summary for name, each in catalogue.scenarios.items()}
         self._held = ExitStack()
         self._server: Worker | None = None
         self._silence = Silence()
+
+    @property
+    def has_an_outline(self) -> bool:
+        """Its cases have their names before the target is started."""
+        return self._target.outline is not None
+
+    @property
+    def may_have_unmatched(self) -> bool:
+        entries = self._baseline.known or self._baseline.excused
+        return bool(self.unmatched if self._is_greeted else entries)
+
+    def possible_names(self) -> str:
+        """Every word that the name of a case may have, as far as is known before `hello`."""
+        stores = self._selection.stores or _USUAL_STORES
+        names = [
+            f"{scenario.name}[{'-'.join(filter(None, [store, variant.name]))}]"
+            for scenario in self._catalogue.scenarios.values()
+            for variant, _ in scenario.variants()
+            for store in stores
+        ]
+        return " ".join([*names, *self._catalogue.requirements])
+
+    def greet(self) -> None:
+        """Installs and starts the target, once. Raises TurnproofError if that has failed."""
+        if not self._is_greeted:
+            try:
+                self._plan_for(self._target.prepare(print))
+            except TurnproofError as error:
+                self._failure = error
+            self._is_greeted = True
+        if self._failure is not None:
+            raise self._failure
+
+    def _plan_for(self, launch: Launch) -> None:
+        catalogue, identity = self._catalogue, greet(launch)
+        self._identity, self._launch = identity, knowing(launch, identity)
+        cases = {case.id: case for case in plan(catalogue, identity, self._selection)}
+        if self.has_an_outline and cases.keys() != self.cases.keys():
+            raise Inconclusive("The target has other cases than those collected.", REPORT_IT)
+        self.cases = cases
+        self._every_case = every_case(catalogue, identity, list(by_store(identity)))
+        self.unmatched = list(self._baseline.problems(self._every_case, []))
+        rules = catalogue.requirements.values()
+        self.rule_bases = {rule.id: rule.basis_for(identity.speaks) for rule in rules}
 
     def run(self, case: Case, selected: Iterable[Case]) -> Finished:
         """With the baseline and the pin applied. Raises Inconclusive if the run itself broke."""

@@ -12,13 +12,13 @@ from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.source import rule_blocks
 from turnproof.connection import Adapter
 from turnproof.errors import AdapterSilent, Inconclusive, NoSuchThing
-from turnproof.postgres.passwords import without_passwords
+from turnproof.redaction import without_secrets
 from turnproof.runner.plan import Case
 from turnproof.session.driver import Driver
 from turnproof.session.playthrough import Ending, Playthrough
 from turnproof.session.recorder import REPORT_IT, OutOfReach, Recorder, RuleBroken
 from turnproof.verb_group import drivers_for
-from turnproof_reports.evidence import Break, Problem, Result, Trace
+from turnproof_reports.evidence import Break, Isolation, Problem, Result, Trace
 from turnproof_reports.text import shorten
 
 _MOST_SAID, _FRESH_TRIES = 600, 2
@@ -31,6 +31,8 @@ class Finished(msgspec.Struct):
     encoded_trace: msgspec.Raw = _NO_TRACE
     """Read into objects, a long one takes ten times the memory."""
     timed_out: bool = False
+    isolation: tuple[Isolation, ...] = ()
+    """What a worker on another machine could give the target."""
 
     @property
     def trace(self) -> Trace | None:
@@ -110,9 +112,9 @@ def _run_once(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path)
     if result.outcome in ("passed", "not-applicable"):
         requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
     trace = Trace(id=case.id, steps=recorder.steps, log=adapter.take_log(), requests=requests)
-    trace = without_passwords(trace)
+    trace = without_secrets(trace)
     if result.outcome in _BAD:
-        result.said = _news_in(without_passwords(playthrough.said), trace.log, result.problem)
+        result.said = _news_in(without_secrets(playthrough.said), trace.log, result.problem)
     encoded = msgspec.Raw(msgspec.json.encode(trace))
     return Finished(result, encoded, timed_out=isinstance(ending, AdapterSilent))
 
@@ -121,22 +123,22 @@ def _judge(result: Result, recorder: Recorder, ending: Ending, blocks: Mapping[s
     breaks: dict[str, Break] = {}
     broken = [each for each in [*recorder.breaks, ending] if isinstance(each, RuleBroken)]
     for each in sorted(broken, key=lambda each: -(each.failure.late_s or math.inf)):
-        breaks.setdefault(each.rule_id, Break(each.rule_id, without_passwords(each.failure)))
+        breaks.setdefault(each.rule_id, Break(each.rule_id, without_secrets(each.failure)))
     result.held = tuple(
         rule
         for rule in result.rules
         if rule not in breaks and rule not in recorder.cut_short
         if recorder.blocks_held[rule] >= (blocks[rule] if ending else 1)
     )
-    result.note, skipped = without_passwords(recorder.remark), recorder.skipped
+    result.note, skipped = without_secrets(recorder.remark), recorder.skipped
     if isinstance(ending, NoSuchThing):
         skipped = {r: ending.cause for r in result.rules if r not in result.held} | skipped
-    result.skipped = without_passwords(skipped)
+    result.skipped = without_secrets(skipped)
     if breaks:
         result.put_breaks(list(breaks.values()))
     elif isinstance(ending, Inconclusive) and not isinstance(ending, NoSuchThing | OutOfReach):
         result.outcome = "inconclusive"
-        result.problem = without_passwords(Problem(ending.cause, ending.next_step))
+        result.problem = without_secrets(Problem(ending.cause, ending.next_step))
     elif not result.held:
         result.outcome, result.reason = "not-applicable", next(iter(result.skipped.values()))
 

@@ -61,7 +61,11 @@ class Relay:
     def pytest_configure_node(self, node: Any) -> None:
         spec = node.gateway.spec
         is_remote = bool(not spec.popen or spec.python or spec.chdir)
-        node.workerinput |= {ORDERS_KEY: self._orders, "turnproof_is_remote": is_remote}
+        orders = msgspec.json.decode(self._orders)
+        if is_remote:  # it reads its own files, so ours need not cross the network
+            orders["launch"]["secrets"] = []
+        given = msgspec.json.encode(orders).decode()
+        node.workerinput |= {ORDERS_KEY: given, "turnproof_is_remote": is_remote}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call":

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 import turnproof
 from turnproof.catalogue.loading import Catalogue
@@ -13,6 +12,7 @@ from turnproof.errors import BadInput, Inconclusive
 from turnproof.runner.host import this_platform
 from turnproof.target import Target, target_for
 from turnproof.wire.messages import Identity
+from turnproof_reports.evidence import Isolation
 
 _KINDS = ("popen", "ssh=", "socket=", "vagrant_ssh=")
 # The machine's own pytest set-up must not reach its worker either.
@@ -49,10 +49,10 @@ class Fleet(msgspec.Struct):
     def arguments(self) -> list[str]:
         return ["--dist=load", *(f"--tx={spec}{_ISOLATION}" for spec in self.specs)]
 
-    def adapter_here(self, catalogue: Catalogue) -> Adapter:
+    def adapter_here(self, catalogue: Catalogue) -> tuple[Adapter, tuple[Isolation, ...]]:
         """On a worker: the same target, from the worker's own Python and folder."""
         target = target_for(self.target, self.command, Path.cwd(), self.timeout_scale)
-        adapter = Adapter(replace(target.prepare(lambda _: None), is_sealed=False))
+        adapter = Adapter(target.prepare(lambda _: None))
         for name, ours in _traits(catalogue, adapter.connection().identity).items():
             if ours != self.traits[name]:
                 adapter.close()
@@ -60,7 +60,7 @@ class Fleet(msgspec.Struct):
                     f"A worker has another {name}: {ours:.200}, and not {self.traits[name]:.200}.",
                     "Set up each machine like this one. For another platform, start a run there.",
                 )
-        return adapter
+        return adapter, target.isolation(adapter.launch)
 
 
 def _traits(catalogue: Catalogue, identity: Identity) -> dict[str, str]:

@@ -17,12 +17,15 @@ from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, 
 from turnproof.catalogue.source import assert_at, check_in
 from turnproof.connection import Adapter, Launch
 from turnproof.errors import TurnproofError
+from turnproof.redaction import without_secrets
 from turnproof.runner.case import Finished, run_case
+from turnproof.runner.companion import knowing
 from turnproof.runner.events import ORDERS_KEY, Orders
 from turnproof.runner.plan import Case
+from turnproof.runner.worker import Worker
 from turnproof.scratch import scratch_folder
 from turnproof.session.recorder import current
-from turnproof_reports.evidence import Problem
+from turnproof_reports.evidence import Isolation, Problem
 
 # pytest's cache ignores whether the hook for a passed assert was on, and another pytest may have
 # compiled a catalogue without it.
@@ -39,6 +42,7 @@ class Cases(pytest.Collector):
         self._orders = msgspec.json.decode(given[ORDERS_KEY], type=Orders)
         self._is_remote = bool(given.get("turnproof_is_remote"))
         self._held, self._unfreed = ExitStack(), 0
+        self._isolation: tuple[Isolation, ...] = ()
         add_folders(map(Path, self._orders.catalogues))
         for case in self._orders.cases:
             item = CaseItem.from_parent(self, name=case.id)
@@ -49,9 +53,31 @@ class Cases(pytest.Collector):
         if isinstance(self._place, Problem):
             return Finished(case.not_run(self._place))
         adapter, scratch = self._place
+        if self._orders.fleet is not None and adapter.launch.is_sealed:
+            return self._finish_sealed(case)
         if (companion := adapter.launch.companion) and companion.store == case.store:
             adapter = self._companion
-        return run_case(unchecked_catalogue(), case, adapter, scratch)
+        finished = run_case(unchecked_catalogue(), case, adapter, scratch)
+        finished.isolation = self._isolation
+        return finished
+
+    def _finish_sealed(self, case: Case) -> Finished:
+        try:
+            return self._sealed_child.run(case)
+        except TurnproofError as error:
+            return Finished(case.not_run(Problem(error.cause, error.next_step)))
+
+    @cached_property
+    def _sealed_child(self) -> Worker:
+        """This process needs the network for pytest-xdist, and may serve other runs later."""
+        assert not isinstance(self._place, Problem)
+        adapter = self._place[0]
+        launch = adapter.launch
+        if adapter.running:
+            launch = knowing(launch, adapter.connection().identity)
+            adapter.close()
+        worker = Worker(launch, self._orders.cases, list(map(Path, self._orders.catalogues)))
+        return self._held.enter_context(closing(worker))
 
     def free_the_ended(self, trace_bytes: int) -> None:
         """A session and its drivers refer to each other. A search for them takes 20 ms or more."""
@@ -80,9 +106,9 @@ class Cases(pytest.Collector):
         try:
             if self._is_remote and self._orders.fleet is not None:
                 scratch = self._held.enter_context(scratch_folder())
-                adapter = self._orders.fleet.adapter_here(unchecked_catalogue())
+                adapter, self._isolation = self._orders.fleet.adapter_here(unchecked_catalogue())
         except TurnproofError as error:
-            return Problem(error.cause, error.next_step)
+            return without_secrets(Problem(error.cause, error.next_step))
         return self._held.enter_context(closing(adapter)), scratch
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from turnproof.catalogue.loading import Catalogue
 from turnproof.errors import BadInput, Inconclusive
-from turnproof.postgres.passwords import without_addressed_passwords, without_passwords
 from turnproof.postgres.server import server_for
+from turnproof.redaction import without_addressed_passwords, without_secrets
 from turnproof.runner.binding import Binding
 from turnproof.runner.case import Finished
 from turnproof.runner.companion import by_store, greet, knowing
@@ -70,7 +70,7 @@ class CatalogueRun:
         try:
             self._execute(progress)
         except Inconclusive as error:
-            self._problem = without_passwords(Problem(error.cause, error.next_step))
+            self._problem = without_secrets(Problem(error.cause, error.next_step))
         except KeyboardInterrupt:
             self._problem = _INTERRUPTED
 
@@ -80,8 +80,6 @@ class CatalogueRun:
         identity = greet(launch)
         launch = knowing(launch, identity)
         self._check_the_same(identity.name)
-        if self.remotes:  # pytest-xdist needs the network to reach them
-            launch = replace(launch, is_sealed=False)
         self._tested, self._speaks = self.binding.tested(identity), identity.speaks
         self._tested.isolation = self.binding.target.isolation(launch)
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
@@ -124,6 +122,8 @@ class CatalogueRun:
 
     def _keep(self, case: Case, finished: Finished, progress: Progress) -> None:
         result = self._results[case.id] = finished.result
+        if finished.isolation and "loopback-alone" not in finished.isolation:
+            self._tested.isolation = finished.isolation  # a run has what its weakest worker had
         self.binding.baseline.excuse(result)
         if finished.was_played:
             self.traces.put_encoded(case.id, bytes(finished.encoded_trace))

@@ -130,7 +130,9 @@ class Child:
         with ExitStack() as held:
             scratch = held.enter_context(scratch_folder())
             (root := scratch / "pytest").mkdir()
-            command = sealed(_command(arguments)) if launch.is_sealed else _command(arguments)
+            # pytest-xdist needs the network to reach its workers, so each of them seals itself.
+            is_sealed = launch.is_sealed and fleet is None
+            command = sealed(_command(arguments)) if is_sealed else _command(arguments)
             self.tree = held.enter_context(ProcessTree(command, folder=root, env=env))
             self.requests, self._log = Writer(self.tree.stdin), Tail(self.tree.stderr)
             self._lines = LineReader(self.tree.stdout, _MAX_EVENT_BYTES)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Annotated, ClassVar, Literal
@@ -10,6 +11,9 @@ import msgspec
 
 from turnproof.errors import BadInput, did_you_mean, no_such
 from turnproof.process.marks import clean_environment
+from turnproof.process.sealing import is_sealed
+from turnproof.redaction import secrets_in
+from turnproof.targets.guards import guarded
 from turnproof.tenure import HOME_VARIABLE
 from turnproof.wire.messages import ShellTool, Witness
 
@@ -20,10 +24,11 @@ _NAMES = (
 _AMPLE_STEPS, _AMPLE_SILENCE_S = 1000, 600
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # Nothing listens there, so a client that heeds these reaches loopback and nothing else.
-_NO_NETWORK = {
-    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:9"),
+_DEAD_PROXY = {
+    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), "http://127.0.0.1:9"),
     "NO_PROXY": "127.0.0.1,localhost",
 }
+_THIS_MACHINE = ("127.0.0.1", "localhost", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::", "")
 PROFILES = ("stop", "history", "provider", "consent")
 NO_MODEL = Witness(agent=(), model="http://127.0.0.1:9/v1")
 NotEmpty = Annotated[str, msgspec.Meta(min_length=1)]
@@ -48,6 +53,10 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     command: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     shell_tool: _TypedShellTool | None = None
     env: dict[str, str] = {}
+    pass_env: tuple[NotEmpty, ...] = ()
+    """The only names of the project's `.env*` files that it gets."""
+    link: tuple[NotEmpty, ...] = ()
+    """What is too large for the copy of the project, and is used where it lies."""
     files: dict[str, str] = {}
     """Each path is below the scratch home."""
     capabilities: tuple[str, ...] = ()
@@ -79,7 +88,15 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(filled(text, values).encode())
         own = {name: filled(value, values) for name, value in self.env.items()}
-        return workspace, offline_environment(home, temporary) | own, values
+        env = scratch_environment(home, temporary) | own
+        if is_sealed():  # a proxy would only keep a client that ignores NO_PROXY from the model
+            return workspace, env, values
+        if self.network == "host":
+            return workspace, _DEAD_PROXY | env, values
+        return workspace, with_network_closed(env), values
+
+    def secrets(self) -> set[str]:
+        return secrets_in(self.env.items(), only_by_name=True)
 
     def check(self, path: Path, *, is_a_draft: bool) -> list[str]:
         """Gives the placeholders in use. A draft may lack its tool, for `doctor` to propose one."""
@@ -108,9 +125,17 @@ def settings_in(witness: Witness) -> object:
     return witness.model, witness.step_limit, witness.stream_timeout_s
 
 
-def offline_environment(home: Path, temporary: Path, path: Sequence[Path] = ()) -> dict[str, str]:
+def scratch_environment(home: Path, temporary: Path, path: Sequence[Path] = ()) -> dict[str, str]:
     locale = {name: os.environ[name] for name in ("LANG", "LC_ALL") if name in os.environ}
-    return clean_environment(home, temporary) | _NO_NETWORK | locale | path_with(path)
+    return clean_environment(home, temporary) | locale | path_with(path)
+
+
+def with_network_closed(env: Mapping[str, str]) -> dict[str, str]:
+    """As far as that can be done with no namespace. Some clients read only lower-case names."""
+    names = (str.upper,) if sys.platform == "win32" else (str.upper, str.lower)
+    own = {name.upper(): value for name, value in env.items()}
+    proxy = {case(name): own.get(name, it) for name, it in _DEAD_PROXY.items() for case in names}
+    return guarded({**proxy, "NODE_USE_ENV_PROXY": "1", **env}, hosts=_THIS_MACHINE)
 
 
 def path_with(folders: Sequence[Path]) -> dict[str, str]:

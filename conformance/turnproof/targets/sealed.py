@@ -1,11 +1,17 @@
 """A target that a preset describes: other people's software, kept from the user's things."""
 
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
 from msgspec.structs import replace
 
 from turnproof.connection import Launch
 from turnproof.process.sealing import can_seal
 from turnproof.target import Say, Target
 from turnproof.targets.preset import Preset
+from turnproof.targets.project import VARIABLE, Project
 from turnproof_reports.evidence import Isolation
 
 
@@ -13,18 +19,59 @@ class SealedTarget(Target):
     call_limit_s = 60.0  # it may take long to start
 
     def prepare(self, say: Say) -> Launch:
-        preset = self._preset
+        preset, launch = self._preset, super().prepare(say)
+        project = self._project_for(launch)
         return replace(
-            super().prepare(say),
+            launch,
+            env={VARIABLE: msgspec.json.encode(project).decode()} if project else {},
+            secrets=tuple(preset.secrets() | (project.secrets() if project else set())),
             is_sealed=preset.network == "loopback" and can_seal(),
             is_greeted_once=True,
             serves_several_cases="conversations" in preset.capabilities and not preset.fresh,
         )
 
     def isolation(self, launch: Launch) -> tuple[Isolation, ...]:
-        always: tuple[Isolation, ...] = ("scratch-home", "clean-environment")
-        return (*always, "loopback-alone") if launch.is_sealed else always
+        had: list[Isolation] = ["scratch-home", "clean-environment"]
+        project = _project_in(launch)
+        if project and project.root and self._runs_from(launch, Path(project.root)):
+            had.append("project-copy")
+        if self._preset.network == "loopback":
+            had.append("loopback-alone" if launch.is_sealed else "closed-proxy")
+        return tuple(had)
+
+    def held_back(self, launch: Launch) -> Sequence[str]:
+        project = _project_in(launch)
+        return list(_held_back_in(project)) if project else []
+
+    def _project_for(self, launch: Launch) -> Project | None:
+        """The user's project that the software comes from."""
+        return None
+
+    def _runs_from(self, launch: Launch, folder: Path) -> bool:
+        return True
+
+    def _copy_of(self, folder: Path, command: Sequence[str]) -> Project:
+        preset = self._preset
+        words = [*command, *preset.env.values()]
+        return Project.around(folder, words, preset.pass_env, preset.link)
 
     @property
     def _preset(self) -> Preset:
         raise NotImplementedError
+
+
+def _project_in(launch: Launch) -> Project | None:
+    given = launch.env.get(VARIABLE)
+    return msgspec.json.decode(given, type=Project) if given else None
+
+
+def _held_back_in(project: Project) -> Iterator[str]:
+    found: set[str] = set()
+    for file in project.env_files:
+        found.update(file.names)
+        if names := [name for name in dict.fromkeys(file.names) if name not in project.passed]:
+            yield f"Held back from {os.path.relpath(file.path, project.folder)}: {', '.join(names)}"
+    if found.difference(project.passed):
+        yield 'To give it one of them, add pass-env = ["NAME"] to its file.'
+    if missing := [name for name in project.passed if name not in found]:
+        yield f"pass-env names {', '.join(missing)}, which no .env file has."

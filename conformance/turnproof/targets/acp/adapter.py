@@ -18,6 +18,7 @@ from turnproof.targets.acp.conversation import Conversation
 from turnproof.targets.acp.link import AgentError, AgentSaidNo, Json, Link
 from turnproof.targets.acp.preset import AgentPreset
 from turnproof.targets.preset import NO_MODEL, PROFILES, filled, settings_in, where_it_lives
+from turnproof.targets.project import start_in_project
 
 ACP_VERSION = 1
 _ANSWERED_ONCE = "In ACP a request has one response, so no second answer can reach the agent."
@@ -194,6 +195,7 @@ class AcpAdapter:
         self._settings, self._former = settings_in(witness), set()
         self._forget_all(witness)
         command = [filled(word, values) for word in self._command]
+        command, _, env = start_in_project(folder, command, env)
         self._link = Link(command, self._workspace, env, self._on_call)
         said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities={})
         self._said = said

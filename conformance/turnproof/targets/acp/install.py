@@ -16,8 +16,9 @@ from turnproof.target import Say
 from turnproof.targets import installing
 from turnproof.targets.acp.preset import Package
 from turnproof.targets.installing import Step, install_node, install_once, pip_steps, scripts_in
-from turnproof.targets.preset import offline_environment
+from turnproof.targets.preset import scratch_environment, with_network_closed
 from turnproof_reports.evidence import Artifact
+from turnproof_reports.prose import CLOSED_PROXY
 from turnproof_reports.text import shorten
 
 VERSION = re.compile(r"[0-9][0-9A-Za-z.+-]{0,63}")
@@ -65,12 +66,14 @@ def _from_npm(name: str, version: str, program: str, say: Say) -> Installed:
     programs, npm = folder / "node_modules" / ".bin", [*npm, f"--prefix={folder}"]
     rebuild = [*npm, "rebuild", "--offline", name]
     with scratch_folder() as home:
-        offline = offline_environment(home, home, [node])
+        env = scratch_environment(home, home, [node])
+        if can_seal():
+            rebuild, says = sealed(rebuild), "Setting it up, offline"
+        else:
+            env, says = with_network_closed(env), f"Setting it up, with {CLOSED_PROXY}"
         steps = [
             Step([*npm, "install", "--ignore-scripts", wanted], None, "Fetching it with npm", True),
-            Step(
-                sealed(rebuild) if can_seal() else rebuild, offline, "Setting it up, offline", True
-            ),
+            Step(rebuild, env, says, True),
         ]
         install_once(wanted, folder, programs / program, steps, say, _ADVICE)
     return Installed(wanted, folder, (programs, node))

@@ -13,8 +13,9 @@ from turnproof.errors import BadInput
 from turnproof.process.tree import find_program, python_module
 from turnproof.target import PYTHON, Say, Starter
 from turnproof.targets.acp.install import VERSION, Installed, install
-from turnproof.targets.acp.preset import AgentPreset, find_preset, load_preset
+from turnproof.targets.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
 from turnproof.targets.preset import PROFILES, path_with
+from turnproof.targets.project import Project, TooLarge, is_shared
 from turnproof.targets.sealed import SealedTarget
 from turnproof_reports.evidence import Artifact
 
@@ -23,6 +24,7 @@ _ADAPTER = python_module("turnproof.targets.acp")
 
 class AcpAgent(SealedTarget):
     usage = "acp:PRESET, acp:PRESET==VERSION"
+    outline = "session", PROFILES
     starter = Starter(
         "turnproof.targets.acp",
         {"python": ("agent.toml",)},
@@ -62,7 +64,27 @@ class AcpAgent(SealedTarget):
         return [*_ADAPTER, str(self._file), program, *rest]
 
     def prepare(self, say: Say) -> Launch:
-        return replace(super().prepare(say), env=path_with(self._path))
+        launch = super().prepare(say)
+        return replace(launch, env=launch.env | path_with(self._path))
+
+    def _project_for(self, launch: Launch) -> Project | None:
+        """It works in a scratch folder, so only its code needs a copy, if that is the user's."""
+        is_own_file = self._file.parent != SHIPPED
+        folder = (self._file.parent if is_own_file and not self.command else self.folder).resolve()
+        is_inside = self._runs_from(launch, folder)
+        if not (is_own_file or is_inside or self.command):
+            return None
+        if not (self._installs or is_shared(folder)):
+            try:
+                return self._copy_of(folder, self.command or self._preset.command)
+            except TooLarge:
+                if is_inside:
+                    raise
+        return Project(str(folder), None, self._preset.pass_env)
+
+    def _runs_from(self, launch: Launch, folder: Path) -> bool:
+        paths = filter(os.path.isfile, self.program(launch))
+        return any(Path(path).parent.resolve().is_relative_to(folder) for path in paths)
 
     def program(self, launch: Launch) -> Sequence[str]:
         return launch.command[len(_ADAPTER) + 1 :]

@@ -12,6 +12,7 @@ from turnproof.targets.ag_ui.post import NoRun, Post
 from turnproof.targets.ag_ui.server import Server, claim_a_port
 from turnproof.targets.ag_ui.tab import Tab
 from turnproof.targets.preset import NO_MODEL, PROFILES, filled, settings_in, where_it_lives
+from turnproof.targets.project import start_in_project
 
 _LEFT_TO_THE_CLIENT = {
     "STOP-07": "In AG-UI it is the client that withdraws a stopped Turn's requests.",
@@ -160,7 +161,7 @@ class AgUiAdapter:
         _, env, self._values = self._file.set_up(folder, witness, port=port)
         self._url = filled(self._file.url, self._values)
         command = [filled(word, self._values) for word in self._command]
-        self._server = Server(command, self._folder, env, self._url)
+        self._server = Server(*start_in_project(folder, command, env), self._url)
         try:
             self._server.wait_for_its_port(self._start_limit_s)
         except BaseException:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from turnproof.errors import BadInput
+from turnproof.redaction import secrets_in
 from turnproof.targets.preset import NotEmpty, Preset, filled, placeholders_in
 from turnproof.toml_file import as_shape, read_toml
 
@@ -38,6 +39,9 @@ class ServerFile(Preset, kw_only=True):
     version: _Short = "unknown"
 
     placeholders = (*Preset.placeholders, "port")
+
+    def secrets(self) -> set[str]:
+        return super().secrets() | secrets_in(self.headers.items())
 
 
 def load_file(path: Path, *, is_a_draft: bool = False) -> ServerFile:

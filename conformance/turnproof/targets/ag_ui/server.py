@@ -47,7 +47,9 @@ class Server:
         while not self._listens():
             if ending := self.how_it_ended(_POLL_S):
                 raise Inconclusive(
-                    ending, "Mend that. It has a scratch home, and no variables but its file's env."
+                    ending,
+                    "It runs in a copy of the project, with a temporary HOME. If it needs a "
+                    "variable, set that in `env`, or name one of your .env files' in `pass-env`.",
                 )
             if time.monotonic() > deadline:
                 raise Inconclusive(
@@ -90,5 +92,6 @@ class Server:
 
     def _end_of_its_log(self) -> str:
         self._pass_on_its_log()
-        end = " | ".join(self._last_lines)[-_LOG_CHARACTERS:]
+        end = " | ".join(self._last_lines)
+        end = end if len(end) <= _LOG_CHARACTERS else f"...{end[-_LOG_CHARACTERS:]}"
         return f"Its log ends: {end}" if end else "Its log is empty."

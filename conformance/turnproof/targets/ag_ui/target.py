@@ -12,6 +12,7 @@ from turnproof.process.tree import find_program, python_module
 from turnproof.target import PYTHON, Say, Starter
 from turnproof.targets.ag_ui.file import ServerFile, load_file
 from turnproof.targets.preset import PROFILES
+from turnproof.targets.project import Project
 from turnproof.targets.sealed import SealedTarget
 
 _ADAPTER = python_module("turnproof.targets.ag_ui")
@@ -21,6 +22,7 @@ _SHARE_FOR_THE_START = 3 / 4
 class AgUiServer(SealedTarget):
     usage = "ag-ui:FILE"
     first_link = "port", "the server starts, and listens"
+    outline = "thread", PROFILES
     starter = Starter(
         "turnproof.targets.ag_ui",
         {
@@ -51,6 +53,9 @@ class AgUiServer(SealedTarget):
 
     def program(self, launch: Launch) -> Sequence[str]:
         return launch.command[len(_ADAPTER) + 2 :]
+
+    def _project_for(self, launch: Launch) -> Project:
+        return self._copy_of(self._file.parent, self._preset.command)
 
     @cached_property
     def _file(self) -> Path:

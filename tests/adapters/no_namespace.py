@@ -1,0 +1,9 @@
+"""`no_namespace.py ARGUMENT...` is turnproof on a system that allows no network namespace."""
+
+from turnproof.process import sealing
+
+sealing.can_seal = lambda: False
+
+from turnproof.__main__ import main  # noqa: E402
+
+main()
