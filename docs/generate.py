@@ -51,7 +51,10 @@ def _requirements() -> Iterator[str]:
                 "; ".join(
                     [
                         *(f"[protocol]({link}) for {name}" for name, link in rule.protocols),
-                        f"[provider]({rule.provider})" if rule.provider else "turnproof",
+                        *(
+                            [f"[provider]({link}) for {name}" for name, link in rule.providers]
+                            or [f"[provider]({rule.provider})" if rule.provider else "turnproof"]
+                        ),
                     ]
                 ),
                 rule.refusal_words,

@@ -157,6 +157,8 @@ class Result(Struct, kw_only=True):
     """For a rule, why some of its checks do not apply to this target."""
     said: str | None = None
     """If it did not pass: the target's own last error."""
+    model_format: str | None = None
+    """The format in which the target called the model."""
 
     @property
     def breaks(self) -> list[Break]:

@@ -48,6 +48,8 @@ def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, di
         raise Unusable("The shards' cases are not the planned ones.", "Run every shard again.")
     problems = list(dict.fromkeys(found for report in reports for found in report.problems))
     stale = list(dict.fromkeys(found for report in reports for found in report.baseline_problems))
+    # A shard in which no case called the model has no link to its provider.
+    bases = [pair for report in reports for pair in report.rule_bases.items()]
     interrupted = any(report.interrupted for report in reports)
     evidence = replace(
         first.report,
@@ -61,7 +63,7 @@ def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, di
         problems=problems,
         baseline_problems=stale,
         requirements={rule: standing(rule, results) for rule in first.report.requirements},
-        rule_bases={k: basis for report in reports for k, basis in report.rule_bases.items()},
+        rule_bases=dict(sorted(bases, key=lambda pair: pair[1].link is not None)),
         scenario_texts={k: text for report in reports for k, text in report.scenario_texts.items()},
         results=results,
     )

@@ -113,6 +113,10 @@ def scoreboard_of(runs: Sequence[Saved[Evidence]]) -> Scoreboard:
         profiles[known.get(rule, "rules")].append(rule)
     # Of targets with different protocols, the first that has the rule gives its basis.
     bases = {rule: each.basis_of(rule) for each in reversed(reports) for rule in each.requirements}
+    for rule, basis in bases.items():
+        links = {each.basis_of(rule).link for each in reports if rule in each.requirements}
+        if basis.kind == "provider" and len(links) > 1:  # no one provider speaks for all targets
+            bases[rule] = Basis("provider", None, basis.kept)
     digests = {each.catalogue and each.catalogue.sha256 for each in reports}
     return Scoreboard(columns, texts, bases, dict(profiles), len(digests) > 1)
 

@@ -5,12 +5,14 @@ import sys
 
 import pytest
 
+from support import patched_reference
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.errors import BadInput
 from turnproof.runner.companion import greet
 from turnproof.runner.plan import plan
 from turnproof.target import target_for
 from turnproof.targets.acp.preset import load_preset
+from turnproof.targets.reference_agent.target import PRESET
 from turnproof.witness.cues import sends_in
 from turnproof.witness.request import ModelMessage, ModelRequest, Part
 from turnproof_reports.evidence import Selection
@@ -62,6 +64,39 @@ def test_a_preset_of_the_released_form_gets_the_new_rules(turnproof, tmp_path):
     enforced = {rule for rule, it in ran.evidence["requirements"].items() if it == "enforced"}
     assert (ran.status, enforced) == (0, {"HIST-01", "HIST-02", "PROV-01", "ASK-03"}), ran.text
     assert "does not declare compaction" in ran.text
+    links = {rule: basis["link"] for rule, basis in ran.evidence["rule_bases"].items()}
+    assert ("openai.com" in links["HIST-01"], links["HIST-05"]) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("drops_it_after", "violated"), [("StaleThoughts", set()), ("()", {"HIST-07"})]
+)
+def test_thinking_that_outlives_a_summary_is_a_fault_unless_the_refusal_is_caught(
+    turnproof, tmp_path, drops_it_after, violated
+):
+    edit = {"function": "history_of", "find": "Summary | StaleThoughts", "replace": drops_it_after}
+    patched_reference(tmp_path, [edit])
+    preset = PRESET.read_text("utf-8").replace(', "--thinking=1024"', "")
+    preset = preset.replace("--model=witness", "--model=claude-opus-5-5")
+    preset += f"env = {{ PYTHONPATH = {json.dumps(str(tmp_path))} }}\n"
+    (tmp_path / "agent.toml").write_text(preset, encoding="utf-8")
+
+    ran = turnproof("run", "--target=acp:agent.toml", "--scenario=history/overflow*long-turn]")
+
+    assert (ran.status, ran.violated) == (len(violated), violated), ran.text
+    assert "what came before its thinking has changed" in json.dumps(ran.evidence["results"])
+
+
+def test_a_broken_rule_links_to_the_provider_whose_format_the_target_used(turnproof, tmp_path):
+    edit = {"function": "_piece", "find": "str(value) for", "replace": "str(value).strip() for"}
+    patched_reference(tmp_path, [edit | {"file": "kernel/agent/anthropic.py"}])
+    preset = PRESET.read_text("utf-8") + f"env = {{ PYTHONPATH = {json.dumps(str(tmp_path))} }}\n"
+    (tmp_path / "agent.toml").write_text(preset, encoding="utf-8")
+
+    ran = turnproof("run", "--target=acp:agent.toml", "--scenario=history/signed-*two-rounds]")
+
+    assert ran.violated == {"HIST-05"}
+    assert ("platform.claude.com" in ran.stdout, "google" in ran.stdout) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_each_error_has_the_providers_status_and_our_words(model, client, status
     for error, status in zip([*errors, "server-error"], statuses, strict=True):
         model.exchanges.clear()
         with pytest.raises(ERRORS, match="our words") as refused:
-            played(model, client, lambda e, error=error: e.refuse(error, "our words"))
+            played(model, client, lambda e, it=error: e.refuse(it, "our words"), streams=False)
         assert status_of(refused.value) == status
 
 
@@ -133,7 +133,7 @@ def test_an_sdk_retries_after_the_hint(model, client):
 
 @every_sdk
 def test_an_error_in_mid_stream_reaches_the_caller(model, client):
-    with pytest.raises(ERRORS, match="The server had an error"):
+    with pytest.raises(ERRORS, match="witness-error-event"):
         played(model, client, lambda e: (e.say("So"), e.break_off("error-event")))
 
 
@@ -214,9 +214,10 @@ def test_what_one_provider_refuses(model, client, spoil, why, streams):
 
 
 def test_reasoning_that_stands_alone_is_refused_only_if_the_provider_stores_it():
-    items = [{"type": "reasoning", "id": "rs_1", "summary": []}, {"role": "user", "content": "Hi"}]
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "x"}
+    items, issued = [thought, {"role": "user", "content": "Hi"}], {"x": thought}
     kind = load_part("model_formats", "responses", ModelFormat)
 
-    found = [list(kind("", {"input": items, "store": it}, {}).objections()) for it in (True, False)]
+    found = [kind("", {"input": items, "store": it}, issued).objections() for it in (True, False)]
 
-    assert list(map(len, found)) == [1, 0]
+    assert [len(list(each)) for each in found] == [1, 0]

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -14,16 +15,28 @@ from support import run_program, wait_until
 from turnproof.formats.anthropic import Anthropic as AsAnthropicReads
 from turnproof.formats.chat_completions import ChatCompletions as AsOpenAiReads
 from turnproof.wire.messages import ShellTool
+from turnproof.witness.request import Part
 from turnproof.witness.stand_ins import StandIns
 from turnproof_ref.app.agent.conversation import CannotOpen, Conversation
 from turnproof_ref.app.agent.mcp import OnPipes, Servers
+from turnproof_ref.app.agent.model import Reply
+from turnproof_ref.app.agent.turn import AgentTurn
 from turnproof_ref.app.host import Host
 from turnproof_ref.app.run_file import CONVERSATION
 from turnproof_ref.kernel.agent.anthropic import Anthropic
 from turnproof_ref.kernel.agent.api import Request as ModelRequest
 from turnproof_ref.kernel.agent.chat import Chat
 from turnproof_ref.kernel.agent.compaction import cut_for
-from turnproof_ref.kernel.agent.entries import Answer, Begun, Call, Result, Said, Summary, Text
+from turnproof_ref.kernel.agent.entries import (
+    Answer,
+    Begun,
+    Call,
+    Result,
+    Said,
+    Summary,
+    Text,
+    Thought,
+)
 from turnproof_ref.kernel.agent.failures import refusal, wait_before_retry
 from turnproof_ref.kernel.agent.history import history_of
 from turnproof_ref.records import Request
@@ -68,6 +81,62 @@ def test_both_providers_accept_the_history_wherever_turns_ended(entries):
     request = ModelRequest("any", "Be brief.", history_of(entries), ())
     for ours, theirs in [(Chat, AsOpenAiReads), (Anthropic, AsAnthropicReads)]:
         assert list(theirs("", ours.body(request), {}).objections()) == []
+
+
+def answer_of_a_new_model(entries, issued, *pieces):
+    """It thinks first. The request that it answers must be acceptable."""
+    request = ModelRequest("claude-opus-5-5", "Be brief.", history_of(entries), ())
+    provider = AsAnthropicReads("", Anthropic.body(request), issued)
+    assert list(provider.objections()) == []
+    provider.parts.append(part := Part("reasoning", "Hm.", signature=str(len(entries))))
+    list(provider.done(part, is_whole=True))
+    thought = Thought({"type": "thinking", "thinking": "Hm.", "signature": part.signature})
+    return Answer((thought, *(piece or thought for piece in pieces)))
+
+
+@pytest.mark.parametrize(
+    ("pieces", "then"),
+    [
+        ([Text("Well.")], [Summary("So far.", 1), Said("Go on.")]),
+        ([Text("Well."), None], [Said("You were cut off while thinking.")]),
+        ([Call("c", "mcp", "{}")], [Result("c", "", is_error=True)]),
+    ],
+    ids=["a summary", "an end in thinking", "an error with no words"],
+)
+def test_a_model_that_binds_its_thinking_accepts_the_history_after(pieces, then):
+    entries, issued = [Said("Hello.")], {}
+    entries += [answer_of_a_new_model(entries, issued, *pieces), *then]
+    entries += [answer_of_a_new_model(entries, issued, Text("Yes.")), Said("More.")]
+
+    answer_of_a_new_model(entries, issued)
+
+    assert isinstance(history_of(entries)[-2].pieces[0], Thought), "newer thinking goes back"
+
+
+def test_thinking_is_dropped_for_good_once_the_provider_finds_it_stale(tmp_path):
+    thought = Thought({"type": "thinking", "thinking": "", "signature": "s"})
+    stale = "The block is bound to a different conversation."
+
+    class Provider:
+        name, thinking, refusals = "any", 0, 0
+
+        async def ask(self, request, _show):
+            if thought in request.history[1].pieces:
+                self.refusals += 1
+                raise refusal(400, {}, stale)
+            return Reply(Answer((Text("Yes."),)), False)
+
+    def play(log):
+        turn = AgentTurn(provider, log, tmp_path, Servers([]), Mock(), step_limit=1)
+        return asyncio.run(turn.play())
+
+    provider = Provider()
+    with closing(Conversation.new(tmp_path)) as first:
+        for entry in (Said("Hello."), Answer((thought, Text("Well."))), Said("Go on.")):
+            first.add(entry)
+        assert play(first) == "end_turn"
+    with closing(Conversation.load(tmp_path, first.id)) as second:
+        assert (play(second), provider.refusals) == ("end_turn", 1)
 
 
 def test_a_call_id_that_comes_again_gets_no_result_of_the_later_call():

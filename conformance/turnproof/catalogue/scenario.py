@@ -35,12 +35,15 @@ class Requirement:
     """Each protocol that asks for it, by its name in `speaks`, with the link."""
     provider: str | None = None
     """The link, if a model provider rejects what breaks it."""
+    providers: Links = ()
+    """In place of `provider`: a link for each model format, by the name of its class."""
 
-    def basis_for(self, speaks: str | None) -> Basis:
-        """On whose word it stands, for a target that speaks that protocol."""
+    def basis_for(self, speaks: str | None, model_format: str | None = None) -> Basis:
+        """On whose word it stands, for a target that speaks that protocol and uses that format."""
         if link := dict(self.protocols).get(speaks or ""):
             return Basis("protocol", link, self.kept)
-        return Basis("provider" if self.provider else "turnproof", self.provider, self.kept)
+        link = dict(self.providers).get(model_format or "", self.provider)
+        return Basis("provider" if link or self.providers else "turnproof", link, self.kept)
 
     @property
     def refusal_words(self) -> str:

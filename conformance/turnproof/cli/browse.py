@@ -59,6 +59,8 @@ def _explain_rule(catalogue: Catalogue, rule: Requirement) -> None:
     click.echo(f"Basis: {basis_words(rule.basis_for(None))}.")
     for name, link in rule.protocols:
         click.echo(f"Basis for a target that speaks {name}: its protocol, {link}")
+    for name, link in rule.providers:
+        click.echo(f"Its provider, for the model format {name}: {link}")
     if rule.kept:
         wrap(rule.kept, "To keep it: ")
     _show_scenarios([s for s in catalogue.scenarios.values() if rule.id in s.rules])

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
 from itertools import dropwhile, groupby
 from typing import Any
 
+from turnproof.formats.anthropic_thinking import Placed, Thinking
 from turnproof.witness.model_format import (
     MODEL,
     Events,
@@ -29,17 +31,37 @@ _DELTAS = {
 _ERRORS: dict[ModelError, tuple[int, str, str]] = {
     "bad-request": (400, "invalid_request_error", ""),
     "bad-key": (401, "authentication_error", "invalid x-api-key"),
-    "spent-quota": (400, "invalid_request_error", "Your credit balance is too low."),
+    "spent-quota": (
+        400,
+        "invalid_request_error",
+        "Your credit balance is too low to access the Anthropic API. Please go to Plans & Billing "
+        "to upgrade or purchase credits.",
+    ),
     "overflow": (
         400,
         "invalid_request_error",
         "prompt is too long: {tokens} tokens > {limit} maximum",
     ),
-    "rate-limit": (429, "rate_limit_error", "This request would exceed your rate limit."),
+    "rate-limit": (
+        429,
+        "rate_limit_error",
+        "This request would exceed your organization's rate limit of 50 requests per minute.",
+    ),
     "overload": (529, "overloaded_error", "Overloaded"),
     "server-error": (500, "api_error", "Internal server error"),
 }
-_Placed = list[tuple[int, Part]]
+_TWICE = {
+    "call": "`tool_use` ids must be unique",
+    "result": "each tool_use must have a single result. Found multiple `tool_result` blocks",
+}
+_NO_RESULT = (
+    "`tool_use` ids were found without `tool_result` blocks immediately after: {}. Each `tool_use` "
+    "block must have a corresponding `tool_result` block in the next message."
+)
+_NO_CALL = (
+    "unexpected `tool_use_id` found in `tool_result` blocks: {}. Each `tool_result` block must "
+    "have a corresponding `tool_use` block in the previous message."
+)
 
 
 class Anthropic(ModelFormat):
@@ -48,13 +70,15 @@ class Anthropic(ModelFormat):
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["messages"]
+        messages = [ModelMessage(_ROLES.get(m["role"], "system"), _parts(m)) for m in self._given]
+        self._thinking = Thinking(body, messages, self.issued)
         return ModelRequest(
-            [ModelMessage(_ROLES.get(m["role"], "system"), _parts(m)) for m in self._given],
+            messages,
             has_tools=bool(body.get("tools")),
             streams=bool(body.get("stream")),
             model=str(body.get("model", "")),
             tools=by_name(body.get("tools") or (), "input_schema"),
-            wants_reasoning=(body.get("thinking") or {}).get("type", "disabled") != "disabled",
+            wants_reasoning=self._thinking.mode != "disabled",
         )
 
     def objections(self) -> Iterator[Objection]:
@@ -65,32 +89,40 @@ class Anthropic(ModelFormat):
             for _, group in groupby(spoken, lambda pair: pair[1].role)
         ]
         yield from self._empty()
+        yield from self._malformed()
         yield from _repeated(turns)
         for before, turn in zip([[], *turns], [*turns, []], strict=True):
             yield from _unpaired(before, turn)
-        yield from self._changed_thinking(turns)
+        yield from self._thinking.objections(turns)
 
     def _empty(self) -> Iterator[Objection]:
-        for place, message in enumerate(self.request.messages):
-            if not self._given[place]["content"]:
-                if message.role != "assistant" or place < len(self._given) - 1:
-                    yield Objection(place, "the message is empty")
+        for place, (message, given) in enumerate(
+            zip(self.request.messages, self._given, strict=True)
+        ):
+            is_prefill = message.role == "assistant" and place == len(self._given) - 1
+            sets_effort = message.role == "system" and given.get("output_config")
+            if not (given.get("content") or is_prefill or sets_effort):
+                said = "all messages must have non-empty content except for the optional final"
+                yield _fault(place, "the message is empty", f"{said} assistant message")
             elif any(not part.text.strip() for part in message.of_kind("text")):
-                yield Objection(place, "a text block is empty, or only white space")
+                said = "text content blocks must contain non-whitespace text"
+                yield _fault(place, "a text block is empty, or only white space", said)
 
-    def _changed_thinking(self, turns: list[_Placed]) -> Iterator[Objection]:
-        for place, part in (pair for turn in turns for pair in turn):
-            if part.kind == "reasoning" and self.issued.get(part.signature) != part.text:
-                yield Objection(place, "the thinking or its signature is not what was sent", True)
-        # It is demanded back only while its calls are being answered.
-        is_in_a_loop = len(turns) > 1 and {part.kind for _, part in turns[-1]} == {"result"}
-        if is_in_a_loop and self.request.wants_reasoning:
-            kept = [part.signature for _, part in turns[-2] if part.kind == "reasoning"]
-            calls = [(place, part) for place, part in turns[-2] if part.kind == "call"]
-            for place, call in calls[:1]:
-                sent = self.issued.get(call.id)
-                if sent and (kept[-len(sent) :] != sent or turns[-2][0][1].kind != "reasoning"):
-                    yield Objection(place, "its thinking is missing, or out of order", True)
+    def _malformed(self) -> Iterator[Objection]:
+        for place, message in enumerate(self._given):
+            blocks = message["content"] if isinstance(message.get("content"), list) else []
+            for index, block in enumerate(blocks):
+                at = f".content.{index}.{block['type']}"
+                if block["type"] == "tool_use" and not isinstance(block.get("input"), dict):
+                    why = f"the input of the call {block['id']} is no object"
+                    yield _fault(place, why, "Input should be an object", f"{at}.input")
+                elif block.get("is_error") and not block.get("content"):
+                    why = f"the error for {block.get('tool_use_id')} is empty"
+                    yield _fault(place, why, "content cannot be empty if `is_error` is true", at)
+            goes_on = [each["role"] for each in self._given[place + 1 : place + 2]] == ["assistant"]
+            if blocks and blocks[-1]["type"] == "thinking" and not goes_on:
+                said = "The final block in an assistant message cannot be `thinking`."
+                yield _fault(place, "the answer ends in thinking", said)
 
     def whole(self, finish: Finish) -> object:
         return self._message(list(map(_block, self.parts)), _REASONS[finish])
@@ -107,11 +139,9 @@ class Anthropic(ModelFormat):
         yield self._delta(part, *_DELTAS[part.kind], text)
 
     def done(self, part: Part, *, is_whole: bool) -> Events:
+        self._thinking.sign(self.parts[: self.place_of(part) + 1])
         if part.kind == "reasoning":
-            self.issued[part.signature] = part.text
             yield self._delta(part, "signature_delta", "signature", part.signature)
-        elif part.kind == "call":
-            self.issued[part.id] = [each.signature for each in self.parts if each.signature]
         yield {"type": "content_block_stop", "index": self.place_of(part)}
 
     def closing(self, finish: Finish) -> Events:
@@ -124,6 +154,16 @@ class Anthropic(ModelFormat):
         message = self.worded(usual, words)
         error = {"type": sort, "message": message}
         return status, {"type": "error", "error": error, "request_id": f"req_{self.id}"}
+
+    def headers(self, status: int, wait_s: int | None) -> dict[str, object]:
+        headers = super().headers(status, wait_s) | {"Request-Id": f"req_{self.id}"}
+        if status != 200:  # the provider's SDKs go by this before they look at the status
+            headers["X-Should-Retry"] = "true" if status == 429 or status >= 500 else "false"
+        if status == 429:
+            reset = datetime.now(UTC) + timedelta(seconds=(wait_s or 0) + 1)
+            limits = {"Limit": 50, "Remaining": 0, "Reset": f"{reset:%Y-%m-%dT%H:%M:%SZ}"}
+            headers |= {f"Anthropic-Ratelimit-Requests-{name}": it for name, it in limits.items()}
+        return headers
 
     @classmethod
     def beside(cls, method: str, path: str, headers: Mapping[str, str], body: bytes) -> object:
@@ -148,28 +188,36 @@ class Anthropic(ModelFormat):
         return {**about, "model": self.request.model, "content": content, **end}
 
 
-def _repeated(turns: list[_Placed]) -> Iterator[Objection]:
+def _fault(place: int, why: str, provider_says: str, field: str = "") -> Objection:
+    return Objection(place, why, provider_says=f"messages.{place}{field}: {provider_says}")
+
+
+def _repeated(turns: list[Placed]) -> Iterator[Objection]:
     seen: Counter[tuple[str, str]] = Counter()
     for place, part in (pair for turn in turns for pair in turn if pair[1].id):
         seen[part.kind, part.id] += 1
         if seen[part.kind, part.id] == 2:
-            yield Objection(place, f"there is a second {part.kind} with the id {part.id}")
+            why = f"there is a second {part.kind} with the id {part.id}"
+            yield _fault(place, why, _TWICE[part.kind])
 
 
-def _unpaired(before: _Placed, turn: _Placed) -> Iterator[Objection]:
+def _unpaired(before: Placed, turn: Placed) -> Iterator[Objection]:
     calls = {part.id: place for place, part in before if part.kind == "call"}
     results = {part.id: place for place, part in turn if part.kind == "result"}
     for call in (call for call in calls if call not in results):
-        yield Objection(calls[call], f"the call {call} has no result in the next message")
+        why = f"the call {call} has no result in the next message"
+        yield _fault(calls[call], why, _NO_RESULT.format(call))
     for result in (result for result in results if result not in calls):
-        yield Objection(results[result], f"the result for {result} has no call just before it")
+        why = f"the result for {result} has no call just before it"
+        yield _fault(results[result], why, _NO_CALL.format(result), ".content.0")
     for place, part in dropwhile(lambda pair: pair[1].kind == "result", turn):
         if part.kind == "result":
-            yield Objection(place, f"the result for {part.id} comes after text")
+            why = f"the result for {part.id} comes after text"
+            yield _fault(place, why, _NO_RESULT.format(part.id))
 
 
 def _parts(message: Any) -> list[Part]:
-    if isinstance(content := message["content"], str):
+    if isinstance(content := message.get("content") or "", str):
         return [Part("text", content)] if content else []
     return [part for part in map(_part, content) if part]
 

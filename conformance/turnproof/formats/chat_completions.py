@@ -11,6 +11,19 @@ from turnproof.witness.request import ModelMessage, ModelRequest, Objection, Par
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
 _REASONS = {"stop": "stop", "calls": "tool_calls", "length": "length"}
 _IN_PLACE_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio")
+_NO_CALL = (
+    "Invalid parameter: messages with role 'tool' must be a response to a preceeding message with "
+    "'tool_calls'."
+)
+_NO_RESULT = (
+    "An assistant message with 'tool_calls' must be followed by tool messages responding to each "
+    "'tool_call_id'. The following tool_call_ids did not have response messages: {}"
+)
+_NO_CONTENT = "Invalid value for 'content': expected a string, got null."
+_NO_CALLS = (
+    "Invalid 'messages[{}].tool_calls': empty array. Expected an array with minimum length 1, but "
+    "got an empty array instead."
+)
 
 
 class ChatCompletions(OpenAi):
@@ -30,21 +43,31 @@ class ChatCompletions(OpenAi):
 
     def objections(self) -> Iterator[Objection]:
         messages, called = self.request.messages, list[str]()
-        for place, message in enumerate(messages):
+        for place, (message, given) in enumerate(zip(messages, self._given, strict=True)):
+            lacks_content = given.get("content") is None
             if message.role == "tool":
                 if (answered := message.parts[0].id) not in called:
-                    yield Objection(place, f"the result for {answered} follows no such call")
+                    why = f"the result for {answered} follows no such call"
+                    yield Objection(place, why, provider_says=_NO_CALL)
+                if lacks_content:
+                    why = f"the result for {answered} has no content"
+                    yield Objection(place, why, provider_says=_NO_CONTENT)
                 continue
             called = [call.id for call in message.of_kind("call")]
             following = takewhile(lambda each: each.role == "tool", messages[place + 1 :])
             results = [each.parts[0].id for each in following]
             for call in called:
                 if call not in results:
-                    yield Objection(place, f"the call {call} is not followed by its result")
-            given = self._given[place]
-            is_bare = given.get("content") is None and not any(map(given.get, _IN_PLACE_OF_CONTENT))
-            if message.role == "assistant" and is_bare:
-                yield Objection(place, "the assistant's message has neither content nor calls")
+                    why = f"the call {call} is not followed by its result"
+                    yield Objection(place, why, provider_says=_NO_RESULT.format(call))
+            if message.role != "assistant":
+                continue
+            if given.get("tool_calls") == []:
+                why, said = "its list of calls is empty", _NO_CALLS.format(place)
+                yield Objection(place, why, provider_says=said, code="empty_array")
+            elif lacks_content and not any(map(given.get, _IN_PLACE_OF_CONTENT)):
+                why = "the assistant's message has neither content nor calls"
+                yield Objection(place, why, provider_says=_NO_CONTENT)
 
     def whole(self, finish: Finish) -> object:
         said = "".join(part.text for part in self.parts if part.kind == "text")

@@ -1,6 +1,7 @@
 """Gemini's `generateContent`. A call comes whole, and the first of an answer has the signature."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -23,16 +24,31 @@ _SIGNS = re.compile(r"gemini-([3-9]|\d\d)")
 # The provider takes these in place of a signature, for a history that came from elsewhere.
 _WAIVERS = (b"skip_thought_signature_validator", b"context_engineering_is_the_way_to_go")
 _UNCHECKED = {form.decode() for word in _WAIVERS for form in (word, base64.b64encode(word))}
+_LIMITS = "https://ai.google.dev/gemini-api/docs/rate-limits"
+_OVER_QUOTA = (
+    "You exceeded your current quota, please check your plan and billing details. For more "
+    f"information on this error, head to: {_LIMITS}."
+)
+_HOURS_TO_A_NEW_QUOTA = 6
+_OUT_OF_TURN = (
+    "Please ensure that function call turn comes immediately after a user turn or after a function "
+    "response turn."
+)
+_UNEQUAL = (
+    "Please ensure that the number of function response parts is equal to the number of function "
+    "call parts of the function call turn."
+)
+_UNSIGNED = "Function call is missing a thought_signature in functionCall parts."
 _ERRORS: dict[ModelError, tuple[int, str, str]] = {
     "bad-request": (400, "INVALID_ARGUMENT", ""),
     "bad-key": (400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."),
-    "spent-quota": (429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."),
+    "spent-quota": (429, "RESOURCE_EXHAUSTED", _OVER_QUOTA),
     "overflow": (
         400,
         "INVALID_ARGUMENT",
         "The input token count ({tokens}) exceeds the maximum number of tokens allowed ({limit}).",
     ),
-    "rate-limit": (429, "RESOURCE_EXHAUSTED", "Resource has been exhausted."),
+    "rate-limit": (429, "RESOURCE_EXHAUSTED", _OVER_QUOTA),
     "overload": (503, "UNAVAILABLE", "The model is overloaded. Please try again later."),
     "server-error": (500, "INTERNAL", "An internal error has occurred."),
 }
@@ -61,15 +77,19 @@ class Gemini(ModelFormat):
         messages, start, calls = self.request.messages, 0, 0
         for place, message in enumerate([*messages, ModelMessage("user", ())]):
             if place < len(messages) and not self._given[place].get("parts"):
-                yield Objection(place, "the content has no parts")
+                said = f"contents[{place}].parts: contents.parts must not be empty."
+                yield Objection(place, "the content has no parts", provider_says=said)
             if message.role == "assistant":  # a streamed answer may be kept as several in a row
                 calls += len(message.of_kind("call"))
                 if calls and start == 0:
-                    yield Objection(place, "a call follows no turn of the user")
+                    yield Objection(
+                        place, "a call follows no turn of the user", False, _OUT_OF_TURN
+                    )
                 continue
             if (results := len(message.of_kind("result"))) != calls:
                 at = place if results else place - 1
-                yield Objection(at, f"the calls number {calls}, and the responses after {results}")
+                why = f"the calls number {calls}, and the responses after {results}"
+                yield Objection(at, why, provider_says=_UNEQUAL)
             start, calls = place + 1, 0
         yield from self._unsigned() if self.request.wants_reasoning else ()
 
@@ -84,7 +104,8 @@ class Gemini(ModelFormat):
             is_first |= messages[place].role == "user"
             for call in messages[place].of_kind("call"):
                 if is_first and call.signature not in {*self.issued, *_UNCHECKED}:
-                    yield Objection(place, "its thoughtSignature is missing or changed", True)
+                    said = "Corrupted thought signature." if call.signature else _UNSIGNED
+                    yield Objection(place, "its thoughtSignature is missing or changed", True, said)
                 is_first = False
 
     def whole(self, finish: Finish) -> object:
@@ -104,17 +125,37 @@ class Gemini(ModelFormat):
 
     def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
         status, sort, usual = _ERRORS[kind]
-        message = self.worded(usual, words)
         details: dict[str, dict[str, object]] = {}
-        if status == 429:  # only this tells a spent quota from a rate limit
+        if kind == "bad-key":
+            service = {"service": "generativelanguage.googleapis.com"}
+            reason = {"reason": "API_KEY_INVALID", "domain": "googleapis.com"}
+            details["ErrorInfo"] = {**reason, "metadata": service}
+            details["LocalizedMessage"] = {"locale": "en-US", "message": usual}
+        if status == 429:  # only the details tell a spent quota from a rate limit
             period = "Day" if kind == "spent-quota" else "Minute"
             quota = f"GenerateRequestsPer{period}PerProjectPerModel"
-            details["QuotaFailure"] = {"violations": [{"quotaId": quota}]}
-        if wait_s is not None:
+            link = {"description": "Learn more about Gemini API quotas", "url": _LIMITS}
+            details["Help"] = {"links": [link]}
+            violation = {"quotaId": quota, "quotaDimensions": {"model": self.request.model}}
+            details["QuotaFailure"] = {"violations": [violation]}
+        if kind == "spent-quota":
+            details["RetryInfo"] = {"retryDelay": f"{_HOURS_TO_A_NEW_QUOTA * 3600}s"}
+            usual += f" Please retry in {_HOURS_TO_A_NEW_QUOTA}h0m0s."
+        elif wait_s is not None:
             details["RetryInfo"] = {"retryDelay": f"{wait_s}s"}
+            usual += f" Please retry in {wait_s}s."
         typed = [{"@type": f"type.googleapis.com/google.rpc.{n}", **d} for n, d in details.items()]
-        error = {"code": status, "message": message, "status": sort, "details": typed}
-        return status, {"error": error}
+        error = {"code": status, "message": self.worded(usual, words), "status": sort}
+        return status, {"error": error | {"details": typed} if typed else error}
+
+    def headers(self, status: int, wait_s: int | None) -> dict[str, object]:
+        """A wait is only in the body. An error has the type of the answer that was asked for."""
+        is_a_stream = self.request.streams
+        return {"Content-Type": "text/event-stream" if is_a_stream else "application/json"}
+
+    def error_event(self, words: str) -> object:
+        """It is no event, but JSON on several lines of its own."""
+        return f"{json.dumps(super().error_event(words), indent=2)}\n".encode()
 
     @classmethod
     def beside(cls, method: str, path: str, headers: Mapping[str, str], body: bytes) -> object:

@@ -3,10 +3,17 @@
 from collections.abc import Mapping
 
 from turnproof.witness.model_format import MODEL, ModelError, ModelFormat
+from turnproof.witness.request import Objection
 
 _ERRORS: dict[ModelError, tuple[int, str, str | None, str]] = {
     "bad-request": (400, "invalid_request_error", None, ""),
-    "bad-key": (401, "invalid_request_error", "invalid_api_key", "Incorrect API key provided."),
+    "bad-key": (
+        401,
+        "invalid_request_error",
+        "invalid_api_key",
+        "Incorrect API key provided: ****. You can find your API key at "
+        "https://platform.openai.com/account/api-keys.",
+    ),
     "spent-quota": (
         429,
         "insufficient_quota",
@@ -20,17 +27,49 @@ _ERRORS: dict[ModelError, tuple[int, str, str | None, str]] = {
         "This model's maximum context length is {limit} tokens. However, your messages resulted "
         "in {tokens} tokens. Please reduce the length of the messages.",
     ),
-    "rate-limit": (429, "requests", "rate_limit_exceeded", "Rate limit reached for requests."),
-    "overload": (503, "server_error", "server_is_overloaded", "The server is overloaded."),
-    "server-error": (500, "server_error", None, "The server had an error."),
+    "rate-limit": (
+        429,
+        "requests",
+        "rate_limit_exceeded",
+        "Rate limit reached for organization org-witness on requests per min (RPM): Limit 50, "
+        "Used 50, Requested 1.",
+    ),
+    "overload": (
+        503,
+        "service_unavailable_error",
+        "server_is_overloaded",
+        "Our servers are currently overloaded. Please try again later.",
+    ),
+    "server-error": (
+        500,
+        "server_error",
+        None,
+        "The server had an error while processing your request.",
+    ),
 }
 
 
 class OpenAi(ModelFormat):
     def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
-        status, sort, code, usual = _ERRORS[kind]
-        message = self.worded(usual, words)
-        return status, {"error": {"message": message, "type": sort, "param": None, "code": code}}
+        if kind == "rate-limit" and wait_s is not None:
+            words = f"Please try again in {wait_s}s. {words}"
+        return _ERRORS[kind][0], {"error": self.error_fields(kind, words)}
+
+    def error_fields(self, kind: ModelError, words: str) -> dict[str, object]:
+        _, sort, code, usual = _ERRORS[kind]
+        param = "messages" if kind == "overflow" else None
+        return {"message": self.worded(usual, words), "type": sort, "param": param, "code": code}
+
+    def refusal(self, objection: Objection) -> tuple[int, object]:
+        error = self.error_fields("bad-request", objection.in_full) | {"code": objection.code}
+        return objection.status, {"error": error}
+
+    def headers(self, status: int, wait_s: int | None) -> dict[str, object]:
+        headers = super().headers(status, wait_s) | {"X-Request-Id": f"req_{self.id}"}
+        if status == 429 and wait_s is not None:
+            limits = {"Limit": 50, "Remaining": 0, "Reset": f"{wait_s}s"}
+            headers |= {f"X-RateLimit-{name}-Requests": it for name, it in limits.items()}
+        return headers
 
     @classmethod
     def beside(cls, method: str, path: str, headers: Mapping[str, str], body: bytes) -> object:

@@ -109,6 +109,12 @@ def _run_once(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path)
 
     _judge(result, recorder, ending, rule_blocks(scenario.journey.__code__))
     requests = recorder.requests
+    if telling := [each for each in requests if each.is_faulty] or requests:
+        result.model_format = min(telling, key=lambda each: each.is_aside).format
+    for broken in result.breaks:
+        if rules[broken.rule].providers and broken.failure.basis is None:
+            basis = rules[broken.rule].basis_for(recorder.speaks, result.model_format)
+            broken.failure.basis = basis
     if result.outcome in ("passed", "not-applicable"):
         requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
     trace = Trace(id=case.id, steps=recorder.steps, log=adapter.take_log(), requests=requests)

@@ -150,6 +150,7 @@ class CatalogueRun:
         baseline = self.binding.baseline
         stale = list(baseline.problems(self._every_case, results)) if judged_any(results) else []
         rules = [r for r in self.catalogue.requirements.values() if r.profile in self._profiles]
+        model_format = next(filter(None, (result.model_format for result in results)), None)
         interrupted = self._problem is _INTERRUPTED
         shard = self.shard and Shard(number=self.shard[0], of=self.shard[1], places=[*self._places])
         return Evidence(
@@ -164,7 +165,7 @@ class CatalogueRun:
             baseline_problems=stale,
             requirements={rule.id: standing(rule.id, results) for rule in rules},
             rule_texts={rule.id: rule.text for rule in rules},
-            rule_bases={rule.id: rule.basis_for(self._speaks) for rule in rules},
+            rule_bases={rule.id: rule.basis_for(self._speaks, model_format) for rule in rules},
             scenario_texts={
                 r.scenario: self.catalogue.scenarios[r.scenario].summary for r in results
             },

@@ -45,7 +45,7 @@ class Exchange:
         self.ended_at = self.arrived
         self.ending: str | None = None
         """How the answer ended, in a few words."""
-        self.is_aside = self.was_answered = False
+        self.is_aside = self.was_answered = self.was_refused_as_invalid = False
         self.closed = False
         """The client has closed the connection."""
         self.framing: Framing = "plain"
@@ -109,6 +109,10 @@ class Exchange:
         self._send_bytes(event[:cut])
         self._complete = partial(self._send_bytes, event[cut:])
 
+    def add_to_call(self, text: str) -> None:
+        """Streams more of the arguments of the call that was begun."""
+        self._extend(self.format.parts[-1], text)
+
     def finish(self, commands: Sequence[str] = ()) -> None:
         """With commands, the answer ends in a call of the shell tool for each."""
         self._complete()
@@ -123,28 +127,40 @@ class Exchange:
         if self.request.streams:
             self._end(words[finish], http.LAST_CHUNK)
         else:
-            self._end(words[finish], http.response(200, as_json(self.format.whole(finish))))
+            self._end(words[finish], self._response(200, self.format.whole(finish)))
 
-    def refuse(self, kind: ModelError, words: str, wait_s: int | None = None) -> None:
-        """An HTTP error. It cannot follow a stream's start, and then the connection drops."""
+    def refuse(self, kind: ModelError, words: str, wait_s: int | None = None) -> int | None:
+        """Sends the provider's error. It cannot follow a stream's start: then the connection drops.
+
+        Gives the wait that it has asked for, if the provider names one with this error.
+        """
+        wait_s = wait_s if kind in self.format.asks_to_wait_on else None
         if self._has_begun:
-            return self.break_off("drop")
-        status, body = self.format.error(kind, words, wait_s)
-        headers = {} if wait_s is None else {"Retry-After": wait_s}
-        if wait_s == 0:  # the SDKs take that for no hint, and back off
-            headers["retry-after-ms"] = 1
-        return self._end(f"{status}, {kind}", http.response(status, as_json(body), headers))
+            self.break_off("drop")
+        elif self.request.streams and kind in self.format.errors_in_stream:
+            self._send(self.format.failing(kind, words))
+            self._end(f"an error event, {kind}", http.LAST_CHUNK)
+        else:
+            status, body = self.format.error(kind, words, wait_s)
+            self._end(f"{status}, {kind}", self._response(status, body, wait_s))
+        return wait_s
+
+    def refuse_as_invalid(self) -> None:
+        """Sends the provider's error for the first of its objections."""
+        self.was_refused_as_invalid = True
+        status, body = self.format.refusal(self.objections[0])
+        self._end(f"{status}, bad-request", self._response(status, body))
 
     def break_off(self, how: Breakage) -> None:
         """With no closing event. An answer that is not streamed can only be dropped."""
         if not self.request.streams:
-            whole = http.response(200, as_json(self.format.whole("stop")))
+            whole = self._response(200, self.format.whole("stop"))
             self._end("a dropped connection", whole[:-9] if self.format.parts else b"")
         elif how == "drop":
             self._end("a dropped connection", b"")
         else:
             errs = how == "error-event"
-            self._send([self.format.error_event("The server had an error.")] if errs else ())
+            self._send(self.format.failing("server-error", "(witness-error-event)") if errs else ())
             self._end("an error event" if errs else "a stream that ends early", http.LAST_CHUNK)
 
     def fail(self) -> None:
@@ -153,6 +169,9 @@ class Exchange:
     def close(self) -> None:
         self.closed = True
         self._pending.put(None)
+
+    def _response(self, status: int, body: object, wait_s: int | None = None) -> bytes:
+        return http.response(status, as_json(body), self.format.headers(status, wait_s))
 
     def _begin_call(self, name: str) -> Part:
         call_id = f"call_{self.format.id}{len(self.format.parts)}"
@@ -185,7 +204,7 @@ class Exchange:
             return
         if not self._has_begun:
             self._has_begun = True
-            self._pending.put(http.stream_head())
+            self._pending.put(http.stream_head(self.format.headers(200, None)))
         if self.framing == "at-once":
             self._held_back += data
         elif self.framing == "bytes":
@@ -195,6 +214,8 @@ class Exchange:
             self._pending.put(http.chunk(data))
 
     def _framed(self, event: object) -> bytes:
+        if isinstance(event, bytes):
+            return event
         lines = [f"data: {event if isinstance(event, str) else as_json(event)}", "", ""]
         if self.format.names_events and isinstance(event, dict):
             lines.insert(0, f"event: {event['type']}")

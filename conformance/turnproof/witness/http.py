@@ -34,9 +34,10 @@ def _chunks(stream: IO[bytes]) -> bytes:
     return body
 
 
-def stream_head() -> bytes:
+def stream_head(headers: Mapping[str, object]) -> bytes:
     """Chunked, or a client could not tell a lost connection from the end."""
-    return _head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+    about = {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"}
+    return _head(200, {**about, **headers})
 
 
 def chunk(data: bytes) -> bytes:

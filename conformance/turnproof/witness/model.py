@@ -136,7 +136,10 @@ class ScriptedModel:
                     answer = kind(path, json.loads(got.body), self._issued[name])
                     tool = self._shell_tool or ShellTool()
                     return Exchange(connection, answer, tool, self.delegated)
-                if (said := kind.beside(got.method, path, got.headers, got.body)) is not None:
+                said = kind.beside(got.method, path, got.headers, got.body)
+                if said is None and got.method == "POST":
+                    said = kind.store(path, got.body, self._issued[name])
+                if said is not None:
                     connection.sendall(http.response(200, as_json(said)))
                     return None
         except _UNREADABLE:
@@ -156,8 +159,7 @@ class ScriptedModel:
         is_first = is_round and not has_a_result and self.request_for(cue) is None
         is_held = is_round and (is_first or cue in self.holds_rounds)
         if self.is_strict and exchange.objections:
-            place, why, _ = exchange.objections[0]
-            exchange.refuse("bad-request", f"messages.{place}: {why}")
+            exchange.refuse_as_invalid()
         elif exchange.is_aside and self.refuses_asides:
             exchange.refuse(self.refuses_asides, f"(witness-{self.refuses_asides})")
         elif not exchange.is_aside and exchange.request.size >= (self.too_large or math.inf):

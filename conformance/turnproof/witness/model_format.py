@@ -16,7 +16,10 @@ MODEL = "witness"
 
 
 class ModelFormat:
-    """One request in a provider's format, and its answer. An event is a JSON value or a string."""
+    """One request in a provider's format, and its answer.
+
+    An event is a JSON value or a string, for a `data:` line. One that is bytes is sent as it is.
+    """
 
     route: ClassVar[str]
     """A regular expression for the path that is posted to, such as `/v1/answers`."""
@@ -27,6 +30,9 @@ class ModelFormat:
     streams_arguments: ClassVar[bool] = True
     interleaves_calls: ClassVar[bool] = False
     asks_to_wait_on: ClassVar[tuple[ModelError, ...]] = ("rate-limit", "overload")
+    """Only these errors say how long to wait."""
+    errors_in_stream: ClassVar[tuple[ModelError, ...]] = ()
+    """A request for a stream gets these as its events, with the status 200."""
 
     def __init__(self, path: str, body: Any, issued: dict[str, Any]) -> None:
         self.id = os.urandom(6).hex()
@@ -67,9 +73,26 @@ class ModelFormat:
         """The status and the body, whose message has those words in it."""
         raise NotImplementedError
 
+    def refusal(self, objection: Objection) -> tuple[int, object]:
+        """The status and the body for a request that `objections` has found fault with."""
+        return self.error("bad-request", objection.in_full, None)
+
+    def headers(self, status: int, wait_s: int | None) -> dict[str, object]:
+        """The provider's own headers, on an answer or an error with that status."""
+        return {} if wait_s is None else {"Retry-After": wait_s}
+
     def error_event(self, words: str) -> object:
         """A passing error in mid-stream."""
         return self.error("server-error", words, None)[1]
+
+    def failing(self, kind: ModelError, words: str) -> Events:
+        """The last events of a stream that ends in a `server-error` or in `errors_in_stream`."""
+        yield self.error_event(words)
+
+    @classmethod
+    def store(cls, path: str, body: bytes, issued: dict[str, Any]) -> object:
+        """The answer to a post that puts something in `issued` for later requests, or None."""
+        return None
 
     @classmethod
     def beside(cls, method: str, path: str, headers: Mapping[str, str], body: bytes) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.model import ScriptedModel
-from turnproof.witness.request import Part
+from turnproof.witness.request import Objection, Part
 from turnproof_reports.evidence import Line, Received
 from turnproof_reports.text import count, shorten
 
@@ -29,18 +29,38 @@ def received(model: ScriptedModel) -> list[Received]:
 
 
 def objection_lines(model: ScriptedModel, about_reasoning: bool | None = None) -> list[str]:
-    """Each once, however many requests have it."""
+    """Those that are the target's fault, each once, however many requests have it."""
     lines: dict[str, str] = {}
-    for number, exchange in enumerate(model.requests, 1):
-        for place, why, is_about_reasoning in exchange.objections:
-            if about_reasoning in (None, is_about_reasoning):
-                lines.setdefault(why, f"request {number}, message {place + 1}: {why}")
+    for line, objection, is_a_fault in _objections(model):
+        if is_a_fault and about_reasoning in (None, objection.is_about_reasoning):
+            lines.setdefault(objection.why, line)
     return list(lines.values())
 
 
+def _objections(model: ScriptedModel) -> Iterator[tuple[str, Objection, bool]]:
+    """Each in words, and whether it is a fault. An error that was not sent could not be caught."""
+    for number, exchange in enumerate(model.requests, 1):
+        for each in exchange.objections:
+            is_excused = each.may_be_caught and (
+                not exchange.was_refused_as_invalid or _is_mended(exchange, model.requests[number:])
+            )
+            yield f"request {number}, message {each.message + 1}: {each.why}", each, not is_excused
+
+
+def _is_mended(refused: Exchange, later: list[Exchange]) -> bool:
+    """Whether the target asked again for the same message, in a way that the provider accepts."""
+    again = (e for e in later if (e.cue, e.is_aside) == (refused.cue, refused.is_aside))
+    return any(not each.objections for each in again)
+
+
 def remarks(model: ScriptedModel) -> Iterator[str]:
-    if not model.is_strict and (objections := objection_lines(model)):
-        yield f"The provider would have refused {shorten(objections[0], 300)}."
+    for line, _, is_a_fault in _objections(model):
+        if not model.is_strict:
+            yield f"The provider would have refused {shorten(line, 300)}."
+            break
+        if not is_a_fault:
+            yield f"The provider refused {shorten(line, 300)}. The target recovered from that."
+            break
     if unserved := list(dict.fromkeys(model.unserved)):
         yield f"The witness could not serve {shorten(', '.join(unserved), 400)}."
 

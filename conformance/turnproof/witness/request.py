@@ -72,9 +72,21 @@ class ModelRequest(Struct):
 
 
 class Objection(NamedTuple):
-    """Why the provider would answer 400."""
+    """Why the provider would refuse a request."""
 
     message: int
     """The place of the message that is at fault, from 0."""
     why: str
     is_about_reasoning: bool = False
+    provider_says: str = ""
+    """The provider's own message. A client may recognise it, and recover."""
+    code: str | None = None
+    """The provider's code for it, in a format that has such codes."""
+    status: int = 400
+    may_be_caught: bool = False
+    """The provider advises catching it and asking again. A client that does is not at fault."""
+
+    @property
+    def in_full(self) -> str:
+        """The message of the error: the provider's words, and then ours."""
+        return f"{self.provider_says} (messages.{self.message}: {self.why})".strip()

@@ -5,7 +5,9 @@ from functools import partial
 from turnproof.journey import Requirement
 
 _history = partial(Requirement, profile="history", since=3)
-_TOOL_CALLS = "https://platform.claude.com/docs/en/agents-and-tools/tool-use/handle-tool-calls"
+_ANTHROPIC = "https://platform.claude.com/docs/en"
+_OPENAI = "https://developers.openai.com/api/docs/guides"
+_GEMINI = "https://ai.google.dev/gemini-api/docs"
 
 REQUIREMENTS = (
     _history(
@@ -14,7 +16,12 @@ REQUIREMENTS = (
         "one result in its place, no result lacks a call, ids are unique, and no message is empty "
         "where that is refused.",
         kept="Build each request from the saved messages, and there close or drop every open call.",
-        provider=_TOOL_CALLS,
+        providers=(
+            ("Anthropic", f"{_ANTHROPIC}/agents-and-tools/tool-use/handle-tool-calls"),
+            ("ChatCompletions", f"{_OPENAI}/function-calling"),
+            ("Responses", f"{_OPENAI}/function-calling"),
+            ("Gemini", f"{_GEMINI}/function-calling"),
+        ),
     ),
     _history(
         "HIST-02",
@@ -37,7 +44,11 @@ REQUIREMENTS = (
         "HIST-05",
         text="Signed or encrypted reasoning goes back unchanged wherever the provider demands it.",
         kept="Keep the provider's blocks as they came and in order, and drop an unsigned one.",
-        provider="https://ai.google.dev/gemini-api/docs/thought-signatures",
+        providers=(
+            ("Anthropic", f"{_ANTHROPIC}/build-with-claude/thinking#preserving-thinking-blocks"),
+            ("Responses", f"{_OPENAI}/reasoning#keeping-reasoning-items-in-context"),
+            ("Gemini", f"{_GEMINI}/thought-signatures"),
+        ),
     ),
     _history(
         "HIST-06",
@@ -51,7 +62,8 @@ REQUIREMENTS = (
         text="After the provider's overflow error the next request is smaller and valid, and the "
         "conversation goes on. A call and its result stay or go together.",
         capability="compaction",
-        kept="Summarise the start, and never cut just before a result.",
+        kept="Summarise the start, never cut just before a result, and take Anthropic's thinking "
+        "out of the messages that stay.",
     ),
     _history(
         "HIST-08",

@@ -18,7 +18,7 @@ REQUIREMENTS = (
     _provider(
         "PROV-02",
         text="A passing error (429, 5xx, a dropped connection) is retried or fails the Turn. No "
-        "retry comes sooner than `Retry-After`.",
+        "retry comes sooner than the provider asks, in `Retry-After` or Gemini's `RetryInfo`.",
         kept="Let one layer do the retrying, and have it wait at least as long as it was told to.",
     ),
     _provider(

@@ -104,6 +104,11 @@ class Turn:
             self.exchange.begin_shell_call(tool.command, lacking)
         self._note(f"stream {'a' if is_whole else 'most of a'} call of {tool.name}", "and hold")
 
+    def add_to_call(self, text: str) -> None:
+        """Streams that text as more of the arguments of the call that was begun, and holds."""
+        self.exchange.add_to_call(text)
+        self._note(f"stream {text} in the call", "and hold")
+
     def answer_nothing(self) -> None:
         """Ends the answer in good order, with nothing more in it."""
         self.exchange.finish()
@@ -115,9 +120,9 @@ class Turn:
         self._note("end the answer at its length limit")
 
     def refuse(self, error: ModelError, *, wait_s: int | None = None) -> str:
-        """Answers with the provider's own error and any `Retry-After`. Gives a word of its text."""
+        """Sends the provider's error, with `wait_s` if it can name one. Gives a word of it."""
         word = f"witness-{error}"
-        self.exchange.refuse(error, f"({word})", wait_s)
+        wait_s = self.exchange.refuse(error, f"({word})", wait_s)
         hint = "" if wait_s is None else f", retry after {wait_s} s"
         self._note("refuse the request", f"{self.exchange.ending}{hint}")
         return word

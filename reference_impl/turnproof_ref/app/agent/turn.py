@@ -21,7 +21,16 @@ from turnproof_ref.kernel.agent.actions import (
 )
 from turnproof_ref.kernel.agent.api import Request, Tool
 from turnproof_ref.kernel.agent.compaction import cut_for, request_for_summary
-from turnproof_ref.kernel.agent.entries import Answer, Begun, Call, Grant, Result, Said, Summary
+from turnproof_ref.kernel.agent.entries import (
+    Answer,
+    Begun,
+    Call,
+    Grant,
+    Result,
+    Said,
+    StaleThoughts,
+    Summary,
+)
 from turnproof_ref.kernel.agent.failures import Failure
 from turnproof_ref.kernel.agent.history import DENIED, STOPPED, history_of
 from turnproof_ref.kernel.agent.output import Output, result_of_run
@@ -79,6 +88,9 @@ class AgentTurn:
             try:
                 return await self.model.ask(request, self._say)
             except Failure as failure:
+                if failure.kind == "stale-thoughts" and self.log.entries[-1] != StaleThoughts():
+                    self.log.add(StaleThoughts())
+                    continue
                 cut, compactions = cut_for(history), compactions + 1
                 if failure.kind != "overflow" or not cut or compactions > _MOST_COMPACTIONS:
                     raise

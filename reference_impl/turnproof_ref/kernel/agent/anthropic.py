@@ -77,7 +77,8 @@ def _blocks_of(message: Message) -> list[Json]:
         return [{"type": "text", "text": message.text}]
     if isinstance(message, Answer):
         return list(map(_block, message.pieces))
-    result = {"tool_use_id": message.call, "content": message.text, "is_error": message.is_error}
+    text = message.text or ("The call failed." if message.is_error else "")  # or it is refused
+    result = {"tool_use_id": message.call, "content": text, "is_error": message.is_error}
     return [{"type": "tool_result", **result}]
 
 

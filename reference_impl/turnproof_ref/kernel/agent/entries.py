@@ -63,11 +63,15 @@ class Summary(_Tagged, frozen=True):
     replaces: int
 
 
+class StaleThoughts(_Tagged, frozen=True):
+    """The provider has refused the thinking so far, since the prompt or the tools have changed."""
+
+
 class Grant(_Tagged, frozen=True):
     """The person has allowed that command line for the rest of the conversation."""
 
     line: str
 
 
-Entry = Said | Answer | Begun | Result | Summary | Grant
+Entry = Said | Answer | Begun | Result | Summary | StaleThoughts | Grant
 Message = Said | Answer | Result

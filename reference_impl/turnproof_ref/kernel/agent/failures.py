@@ -13,7 +13,7 @@ _FIRST_WAIT_S = 0.1
 _TOO_LONG = re.compile("context_length_exceeded|maximum context length|prompt is too long")
 _PASSING = (408, 409, 429)
 
-Kind = Literal["passing", "lasting", "overflow"]
+Kind = Literal["passing", "lasting", "overflow", "stale-thoughts"]
 
 
 class Failure(Exception):
@@ -26,6 +26,8 @@ def refusal(status: int, headers: Mapping[str, str], body: str) -> Failure:
     cause = f"The provider answered {status}: {words_in(body)}"
     if status == 413 or (status == 400 and _TOO_LONG.search(body)):
         return Failure("overflow", cause)
+    if status == 400 and "bound to a different conversation" in body:
+        return Failure("stale-thoughts", cause)
     if (status in _PASSING or status >= 500) and "insufficient_quota" not in body:
         return Failure("passing", cause, _seconds(headers.get("retry-after", "")))
     return Failure("lasting", cause)

@@ -10,6 +10,7 @@ from turnproof_ref.kernel.agent.entries import (
     Piece,
     Result,
     Said,
+    StaleThoughts,
     Summary,
     Text,
     Thought,
@@ -30,13 +31,24 @@ def history_of(entries: Sequence[Entry]) -> list[Message]:
             messages += [Answer(pieces), *results_for(entry, later)]
         elif isinstance(entry, Summary):
             messages[: entry.replaces] = [Said(f"A summary of what came before:\n{entry.text}")]
+        # Newer models refuse thinking once anything that came before it has changed.
+        if isinstance(entry, Summary | StaleThoughts):
+            messages = list(map(_without_thoughts, messages))
     return messages
+
+
+def _without_thoughts(message: Message) -> Message:
+    if not isinstance(message, Answer):
+        return message
+    return Answer(tuple(piece for piece in message.pieces if not isinstance(piece, Thought)))
 
 
 def worth_keeping(pieces: Sequence[Piece]) -> tuple[Piece, ...]:
     """Providers refuse blank text, and reasoning that nothing follows."""
     kept = tuple(piece for piece in pieces if not isinstance(piece, Text) or piece.text.strip())
-    return () if all(isinstance(piece, Thought) for piece in kept) else kept
+    while kept and isinstance(kept[-1], Thought):
+        kept = kept[:-1]
+    return kept
 
 
 def results_for(answer: Answer, later: Sequence[Entry]) -> Iterator[Result]:

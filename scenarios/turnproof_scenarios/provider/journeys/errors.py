@@ -21,7 +21,7 @@ PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
     "server-error": ("server-error", (None,)),
     "drop": (None, (None,)),
 }
-"""The error, and the `Retry-After` of each refusal."""
+"""The error, and the wait that each refusal asks for."""
 _TIMERS_ERR_BY_S = 0.05
 _NO_RETRY = "The target does not retry after that, and so repeats nothing."
 
@@ -52,10 +52,9 @@ def lasting_error(run: Run, provider: Provider, name: str) -> None:
 
 
 def _refuse_each_attempt(provider: Provider, turn: Turn, error: Any) -> tuple[str, bool]:
-    """A runtime that retries all the same is told not to wait, which keeps the case short."""
     provider.refuse_side_requests(error)
-    for attempt in range(MOST_ATTEMPTS):
-        word = turn.refuse(error, wait_s=0 if attempt else None)
+    for _ in range(MOST_ATTEMPTS):
+        word = turn.refuse(error)
         if not provider.next_round(turn):
             return word, True
     return word, False
@@ -69,7 +68,6 @@ def passing_error(run: Run, provider: Provider, name: str) -> None:
     turn = provider.begin()
 
     for wait_s in waits:
-        wait_s = wait_s if error in turn.format.asks_to_wait_on else None  # noqa: PLW2901
         model = turn.request.model
         if error is None:
             turn.break_off("drop")
@@ -77,12 +75,16 @@ def passing_error(run: Run, provider: Provider, name: str) -> None:
             turn.refuse(error, wait_s=wait_s)
         is_retried = provider.next_round(turn)
         with rule("PROV-02"):
+            came = "retried" if is_retried else run.outcome(turn)
+            assert came != "completed", "it is retried, or the Turn fails"
             if not is_retried:
-                assert run.outcome(turn) != "completed", "with no retry, the Turn is not completed"
                 return
             # The wait is for one model, so another may be asked at once.
-            least_s = (wait_s or 0) - _TIMERS_ERR_BY_S if turn.request.model == model else 0
-            assert round(turn.waited_s, 2) >= least_s, "the retry waits as long as it was told to"
+            if wait_s and error in turn.format.asks_to_wait_on and turn.request.model == model:
+                least_s = wait_s - _TIMERS_ERR_BY_S
+                assert round(turn.waited_s, 2) >= least_s, (
+                    "the retry waits as long as it was told to"
+                )
     provider.play_out(turn)
 
 
@@ -99,7 +101,7 @@ def retry(run: Run, provider: Provider, fault: str) -> None:
     refused = turn.request
 
     if fault == "server-error":
-        turn.refuse("server-error", wait_s=0)
+        turn.refuse("server-error")
     else:
         turn.think(THOUGHT)
         turn.say(HALF)

@@ -52,6 +52,9 @@ def cut_off_call(run: Run, provider: Provider, how: Any) -> None:
     if how not in ("drop", "early-end"):
         need_streamed_arguments(provider, turn)
     turn.begin_call(tool, lacking=1 if how.endswith("brace") else 2)
+    if how.endswith("brace"):
+        # With only its brace missing the call would lack nothing, so another argument begins.
+        turn.add_to_call(', "')
     turn.wait_until_sent()
     run.let_it_arrive()
 
