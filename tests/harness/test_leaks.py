@@ -186,6 +186,20 @@ def test_nodes_env_file_has_only_what_is_passed(project, run):
     assert (env["FLAGS"], library["a"]) == ("passed-on", "FLAGS=passed-on\n")
 
 
+def test_the_copy_has_no_report_and_for_next_js_no_link_out_of_it(project, tmp_path):
+    from turnproof.targets import project as copying
+
+    files = ["node_modules/next/dist/index.js", "last-run/turnproof-manifest.json"]
+    project.write(dict.fromkeys(files, "{}"))
+
+    _, copy, _ = copying.Project.around(project.folder, [], [], []).enter(
+        tmp_path / "start", [], {}
+    )
+
+    assert (copy / files[0]).resolve(strict=True).is_relative_to(copy)
+    assert not (copy / "last-run").exists()
+
+
 def test_an_acp_agent_in_the_project_runs_from_a_copy(project, run):
     spy = "import dotenv; tell(**dotenv.dotenv_values(), env=os.getenv('FLAGS'))\n"
     spy += "open(__file__ + '.db', 'w')\n"

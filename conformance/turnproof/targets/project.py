@@ -25,6 +25,7 @@ from turnproof.redaction import secrets_in
 from turnproof.scratch import copy_file
 from turnproof.targets.env_files import EnvFile, agreed_values, is_env_file
 from turnproof.targets.guards import guarded
+from turnproof_reports.folder import MANIFEST
 
 VARIABLE = "TURNPROOF_PROJECT"
 """Tells an adapter of ours which project its target comes from."""
@@ -220,8 +221,7 @@ def _roots_from(narrow: Path) -> list[Path]:
 def _is_set_apart(folder: str) -> bool:
     """It holds dependencies, a report of ours, or our own scratch or cache."""
     is_ours = Path(folder) in (Path(tempfile.gettempdir()).resolve(), cache_folder())
-    is_a_report = _has(folder, "evidence.json") and _has(folder, "index.html")
-    return is_ours or is_a_report or _has(folder, *_DEPENDENCY_MARKS)
+    return is_ours or _has(folder, MANIFEST, *_DEPENDENCY_MARKS)
 
 
 def _packages_in(folder: str, *, is_whole: bool) -> Iterator[tuple[os.DirEntry[str], _Kind]]:

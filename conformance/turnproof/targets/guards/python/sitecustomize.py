@@ -48,6 +48,9 @@ def keep_env_files_closed():
         def __call__(self, file, *more, **options):
             return plain_open(allowed(file), *more, **options)
 
+        def __getattr__(self, name):
+            return getattr(plain_open, name)
+
     plain_open = io.open
     builtins.open = io.open = Open()
 
