@@ -8,9 +8,11 @@ from copy import deepcopy
 
 import pytest
 
+from support import wait_until
 from turnproof.formats.anthropic import Anthropic
 from turnproof.formats.chat_completions import ChatCompletions
 from turnproof.formats.responses import Responses
+from turnproof.protocol import ShellTool
 from turnproof.witness.model import ScriptedModel
 from turnproof.witness.request import Part
 
@@ -243,18 +245,32 @@ def test_tools_may_be_offered_in_an_item():
     assert (request.has_tools, list(request.tools)) == (True, ["sh"])
 
 
+def post(model, path, **body):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(model.url + path, json.dumps(body).encode()) as answer:
+        return json.load(answer)
+
+
 def test_a_conversation_has_the_items_that_were_put_in_it_and_each_answer():
     with closing(ScriptedModel(threading.Event(), None)) as model:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-        def post(path, **body):
-            with direct.open(model.url + path, json.dumps(body).encode()) as answer:
-                return json.load(answer)
-
-        name = post("/conversations", items=[HELLO])["id"]
-        post("/responses", conversation=name, input="One")
-        post(f"/conversations/{name}/items", items=[{"role": "user", "content": "Two"}])
-        post("/responses", conversation={"id": name}, input="Three")
+        name = post(model, "/conversations", items=[HELLO])["id"]
+        post(model, "/responses", conversation=name, input="One")
+        post(model, f"/conversations/{name}/items", items=[{"role": "user", "content": "Two"}])
+        post(model, "/responses", conversation={"id": name}, input="Three")
+        wait_until(lambda: len(model.requests) == 2)
 
     said = [part.text for part in model.requests[-1].request.parts("text")]
     assert said == ["Hello", "One", "Done.", "Two", "Three"]
+
+
+@pytest.mark.parametrize(
+    ("offered", "text", "is_aside"),
+    [("wait", "json_schema", True), ("sh", "json_schema", False), ("wait", "text", False)],
+)
+def test_a_request_for_json_without_the_gated_tool_is_a_side_request(offered, text, is_aside):
+    """Codex asks for a title so, and offers a few tools in a namespace all the same."""
+    namespace = {"type": "namespace", "name": "functions", "tools": [{"name": offered}]}
+    tools = {"type": "additional_tools", "role": "developer", "tools": [namespace]}
+    with closing(ScriptedModel(threading.Event(), ShellTool(name="sh"))) as model:
+        post(model, "/responses", input=[tools, HELLO], text={"format": {"type": text}})
+        assert wait_until(lambda: model.requests)[0].is_aside == is_aside

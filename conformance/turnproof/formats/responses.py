@@ -54,6 +54,11 @@ class Responses(OpenAi):
         self._numbers, self._is_stored = count(), body.get("store") is not False
         added = (item["tools"] for item in self._items if item.get("type") == "additional_tools")
         tools = [*(body.get("tools") or ()), *(tool for each in added for tool in each)]
+        # The namespace `functions` is the default one, whose tools are called by their own names.
+        tools += [
+            it for each in tools if each.get("name") == "functions" for it in each.get("tools", ())
+        ]
+        answer_format = (body.get("text") or {}).get("format") or {}
         included = body.get("include") or ()
         return ModelRequest(
             [_message(item) for item in self._items],
@@ -61,6 +66,7 @@ class Responses(OpenAi):
             streams=bool(body.get("stream")),
             model=str(body.get("model", "")),
             tools=by_name(tools, "parameters"),
+            wants_json=answer_format.get("type") == "json_schema",
             wants_reasoning=bool(body.get("reasoning"))
             or "reasoning.encrypted_content" in included,
         )

@@ -153,7 +153,11 @@ class ScriptedModel:
     def _take(self, exchange: Exchange) -> None:
         cue, since = exchange.cue or "", exchange.since_cue
         # An agent with tools of its own also makes requests without them, such as for a title.
-        exchange.is_aside = self._shell_tool is not None and not exchange.request.has_tools
+        # Codex offers a few other tools even then, and asks for the title as JSON.
+        request, gated = exchange.request, self._shell_tool
+        exchange.is_aside = gated is not None and (
+            not request.has_tools or (request.wants_json and gated.name not in request.tools)
+        )
         is_round = bool(cue) and not exchange.is_aside
         has_a_result = any(message.of_kind("result") for message in since)
         is_first = is_round and not has_a_result and self.request_for(cue) is None

@@ -44,6 +44,8 @@ class ModelRequest(Struct):
     """The provider would answer it with signed reasoning."""
     tools: Mapping[str, Any] = {}
     """Those that it offers, by name, with the schema of their parameters."""
+    wants_json: bool = False
+    """It asks for an answer that fits a schema."""
 
     @property
     def size(self) -> int:

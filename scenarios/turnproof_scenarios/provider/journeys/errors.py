@@ -14,9 +14,10 @@ LASTING: dict[str, tuple[Any, str]] = {
     "spent-quota": ("spent-quota", "before-first-byte"),
 }
 # Three seconds is longer than the usual first back-off, which would keep the rule by luck.
+# No wait is 0, since clients take that for no hint and may then give up.
 PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
     "rate-limit": ("rate-limit", (3,)),
-    "rate-limit-twice": ("rate-limit", (0, 2)),
+    "rate-limit-twice": ("rate-limit", (1, 2)),
     "overload": ("overload", (3,)),
     "server-error": ("server-error", (None,)),
     "drop": (None, (None,)),
