@@ -1,9 +1,10 @@
-"""Streams of AG-UI events, a way to serve one, and what our client makes of it."""
+"""Streams of AG-UI events, a way to serve them, and what our client makes of it."""
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.post import Post
@@ -133,34 +134,144 @@ STREAMS = {
 }
 
 
+class Answer(NamedTuple):
+    body: bytes
+    status: int = 200
+    kind: str | None = "text/event-stream"
+    redirect: int | None = None
+    """The status with which the request is first sent on to `location`."""
+    location: str = "{path}/moved"
+    piece: int | None = None
+    """The size of its HTTP chunks. With none, the end of the connection ends the body."""
+    is_cut: bool = False
+    """The chunk that ends the body is left out."""
+    connection: str = "close"
+
+
+def framed(events, end="\n"):
+    lines = (each if isinstance(each, str) else json.dumps(each) for each in events)
+    return "".join(f": wait{end}{end}event: x{end}data: {it}{end}{end}" for it in lines).encode()
+
+
 @contextmanager
-def serving(events):
-    """Gives its URL, and the requests that it gets. Only the first is answered with the events."""
+def serving(answers):
+    """Gives a URL for each answer or list of events, and the method and body of each request."""
+    answers = [each if isinstance(each, Answer) else Answer(framed(each)) for each in answers]
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
         def do_POST(self):
-            requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.end_headers()
-            lines = (e if isinstance(e, str) else json.dumps(e) for e in events)
-            body = "".join(f": wait\n\nevent: x\ndata: {line}\n\n" for line in lines)
-            self.wfile.write(b"" if requests[1:] else body.encode())
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            requests.append((self.command, body))
+            answer = answers[int(self.path.split("/")[1])]
+            if answer.redirect and not self.path.endswith("/moved"):
+                location = answer.location.format(path=self.path, port=server.server_port)
+                self.answer(answer.redirect, {"Location": location}, b"")
+            elif answer.piece is None:
+                self.answer(answer.status, {"Content-Type": answer.kind}, answer.body)
+            else:
+                starts = range(0, len(answer.body), answer.piece)
+                pieces = [answer.body[start : start + answer.piece] for start in starts]
+                pieces += [] if answer.is_cut else [b""]
+                headers = {"Content-Type": answer.kind, "Transfer-Encoding": "chunked"}
+                headers["Connection"] = answer.connection
+                chunks = b"".join(b"%x\r\n%s\r\n" % (len(each), each) for each in pieces)
+                self.answer(answer.status, headers, chunks)
+
+        do_GET = do_POST
+
+        def answer(self, status, headers, body):
+            with suppress(OSError):  # a client that rejects a stream hangs up
+                self.send_response(status)
+                for name, value in ({"Connection": "close"} | headers).items():
+                    if value:
+                        self.send_header(name, value)
+                self.end_headers()
+                self.close_connection = True
+                self.wfile.write(b"" if status in (204, 205) else body)
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/", requests
+        yield [f"http://127.0.0.1:{server.server_port}/{n}" for n in range(len(answers))], requests
         server.shutdown()
 
 
-def heard(events):
-    """How the run ends for our client, and what it would send next."""
+def heard_at(url):
+    """How the run ends for our client, and the history that it leaves."""
     history, endings = History([dict(USER)]), []
-    with serving(events) as (url, _):
-        (run := RunStream(Post(url, {}, {}), "r")).follow(history.apply, endings.append)
-        assert run.over.wait(60)
-    return endings[0].kind, history.as_input()
+    (run := RunStream(Post(url, {}, {}), "r")).follow(history.apply, endings.append)
+    assert run.over.wait(60)
+    return endings[0], history
+
+
+def heard(answer):
+    with serving([answer]) as ([url], _):
+        return heard_at(url)
+
+
+WHOLE = framed([START, *SAYING, FINISH])
+# Answers that the official client gives up on, and words of the reason that ours must give.
+REJECTED = {
+    "CRLF": (Answer(framed([START, FINISH], "\r\n")), 'EventSourceResponse(..., sep="\\n")'),
+    "CR": (Answer(b"data: {}\r\rdata: {}\r\r"), "AG-UI requires LF"),
+    "a result that is an object": (
+        [START, call("RESULT", messageId="r", content={"ok": 1}), FINISH],
+        'TOOL_CALL_RESULT.content is {"ok": 1}, and must be a string or a list',
+    ),
+    "a missing id": ([START, {"type": "RUN_FINISHED", "threadId": "t"}], "has no runId"),
+    "an id in snake case": (
+        [{"type": "RUN_STARTED", "thread_id": "t", "run_id": "r"}],
+        "It has thread_id, but AG-UI's names are in camelCase",
+    ),
+    "an interrupt with no reason": (
+        [START, FINISH | {"outcome": {"type": "interrupt", "interrupts": [{"id": "i"}]}}],
+        "RUN_FINISHED.outcome.interrupts[0] has no reason",
+    ),
+    "an error with no message": ([{"type": "RUN_ERROR"}], "RUN_ERROR has no message"),
+    "a null name": ([START, text("START", name=None)], "name is null, and must be a string. Leave"),
+    "a float timestamp": ([START | {"timestamp": 1.5}], "is 1.5, and must be an integer"),
+    "a string timestamp": ([START | {"timestamp": "1"}], 'is "1", and must be an integer'),
+    "a delta that is no list": ([START, {"type": "STATE_DELTA", "delta": {}}], "must be a list"),
+    "NaN": ([START, {"type": "STATE_SNAPSHOT", "snapshot": float("nan")}], "JSON has no NaN"),
+    "half of a last event": (Answer(WHOLE[:-9]), "not one JSON value"),
+    "a chunk after its series": (
+        [START, text("CHUNK"), *whole_call("c"), {"type": "TEXT_MESSAGE_CHUNK", "delta": "x"}],
+        "TEXT_MESSAGE_CHUNK of a series has no messageId",
+    ),
+    "another agent's message": (
+        [START, text("START"), text("END", subagentRunId="s")],
+        "the message a belongs to the main agent",
+    ),
+    "an event of 11 MB": ([START | {"rawEvent": "x" * 11 * 2**20}], "more than 10 MB"),
+    "a body that breaks off": (
+        Answer(WHOLE, piece=50, is_cut=True, connection="keep-alive"),
+        "The connection broke",
+    ),
+    "no body": (Answer(b"", status=204), "HTTP 204"),
+    "endless redirects": (Answer(WHOLE, redirect=307, location="{path}"), "more than 20 times"),
+}
+# Answers in which the official client finds the message SAID, and a success.
+TAKEN = {
+    "an unknown event before the start": [{"type": "NEWS"}, START, *SAYING, FINISH],
+    "an unknown event after the end": [START, *SAYING, FINISH, {"type": "NEWS"}],
+    "a redirect": Answer(WHOLE, redirect=307),
+    "a redirect to a whole URL": Answer(
+        WHOLE, redirect=308, location="http://127.0.0.1:{port}{path}/moved"
+    ),
+    "another content type": Answer(WHOLE, kind="application/json"),
+    "no content type": Answer(WHOLE, kind=None),
+    "a close in place of the last chunk": Answer(WHOLE, piece=50, is_cut=True),
+    "no last blank line": Answer(WHOLE.rstrip()),
+    "a byte order mark": Answer(b"\xef\xbb\xbf" + WHOLE[WHOLE.index(b"data:") :], piece=1),
+    "a timestamp of 1.0": [START | {"timestamp": 1.0}, *SAYING, FINISH],
+    "nulls that are forgiven": [START | {"input": None}, *SAYING, FINISH | {"outcome": None}],
+    "a role that is unknown": [
+        *(START, {"type": "MESSAGES_SNAPSHOT", "messages": [USER, {"id": "x", "role": "new"}]}),
+        *(*SAYING, FINISH),
+    ],
+}

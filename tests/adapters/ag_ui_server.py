@@ -134,7 +134,7 @@ async def events_of(run):
     task.add_done_callback(ended)
     try:
         while event := await queue.get():
-            yield EventEncoder().encode(event)
+            yield EventEncoder().encode(event).replace("\n", "\r\n" if "crlf" in HABITS else "\n")
     finally:
         if "works-on" not in HABITS:
             task.cancel()

@@ -1,26 +1,24 @@
 """The AG-UI examples on their real frameworks, the official client, and the tutorial."""
 
 import json
+import os
 import re
 import shlex
 import sys
+from collections import Counter
 
 import pytest
 
-from ag_ui_streams import STREAMS, USER, heard, serving
+from ag_ui_generated import WHOLE_STREAMS, Generator, with_each_field_wrong
+from ag_ui_streams import REJECTED, START, STREAMS, TAKEN, USER, heard_at, serving
 from support import ROOT, found_in, noted_in, run_program
 from turnproof.process.marks import clean_environment
 from turnproof.targets.ag_ui.file import load_file
 
 pytestmark = pytest.mark.frameworks
 EXAMPLES = ROOT / "examples" / "ag-ui"
-OFFICIAL = """
-import { HttpAgent } from '@ag-ui/client'
-const [, url, first] = process.argv
-const agent = new HttpAgent({ url, initialMessages: [JSON.parse(first)] })
-console.log(await agent.runAgent().then(() => 'taken', () => 'rejected'))
-await agent.runAgent().catch(() => {})
-"""
+OFFICIAL = (ROOT / "tests" / "agents" / "official_client.mjs").read_text("utf-8")
+FIRST_SEED = int(os.environ.get("TURNPROOF_TEST_FIRST_SEED", "0"))
 
 
 @pytest.mark.parametrize("name", ["pydantic", "langgraph", "agent-framework", "tanstack"])
@@ -37,16 +35,78 @@ def test_a_mended_example_passes(turnproof, name):
     assert ran.status == 0, ran.text
 
 
-@pytest.mark.parametrize("name", STREAMS)
-def test_the_official_client_makes_the_same_of_a_stream(name, tmp_path):
-    events, *_ = STREAMS[name]
-    with serving(events) as (url, requests):
-        command = ["node", "--input-type=module", "-e", OFFICIAL, url, json.dumps(USER)]
-        done = run_program(command, cwd=EXAMPLES, env=clean_environment(tmp_path, tmp_path))
+def comparable(verdict):
+    """Each client makes up its own ids for the older spelling of reasoning."""
+    return re.sub(r"[0-9a-f-]{36}", "an id", json.dumps(verdict, sort_keys=True))
 
-    kind, ours = heard(events)
-    assert done.stdout.split()[-1] == ("rejected" if kind == "rejected" else "taken"), done.stderr
-    assert {field: requests[1][field] for field in ours} == ours
+
+def our_verdict(url):
+    ending, history = heard_at(url)
+    is_thrown = ending.kind in ("rejected", "refused") or "connection broke" in str(ending.detail)
+    kept = {"messages": history.messages, "state": history.state}
+    verdict = {"ending": "thrown" if is_thrown else ending.kind}
+    verdict |= {"detail": ending.detail} if ending.kind == "error" else {}
+    verdict |= {"interrupts": ending.interrupts} if ending.interrupts else {}
+    return verdict | {"kept": kept, "sent": history.as_input()}
+
+
+def compare(answers, tmp_path, parts=("ending", "detail", "interrupts", "kept", "sent")):
+    """Gives the official client's endings, and each answer on which the two clients differ."""
+    with serving(answers) as (urls, _):
+        done = run_program(
+            ["node", "--input-type=module", "-e", OFFICIAL],
+            typed=json.dumps({"first": USER, "urls": urls}),
+            cwd=EXAMPLES,
+            env=clean_environment(tmp_path, tmp_path),
+        )
+        assert done.returncode == 0, done.stderr[-2000:]
+        official, ours = map(json.loads, done.stdout.split("\n")[:-1]), [*map(our_verdict, urls)]
+    endings, differences = Counter(), []
+    for answer, theirs, mine in zip(answers, official, ours, strict=True):
+        endings[theirs["ending"]] += 1
+        why = theirs.pop("detail") if theirs["ending"] == "thrown" else None
+        if odd := [p for p in parts if comparable(theirs.get(p)) != comparable(mine.get(p))]:
+            differences.append((answer, odd[0], theirs.get(odd[0]), mine.get(odd[0]), why))
+    return endings, differences
+
+
+def test_the_official_client_agrees_with_what_the_quick_tests_expect(tmp_path):
+    taken = [*TAKEN.values(), *WHOLE_STREAMS]
+    endings, differences = compare(taken, tmp_path)
+    assert (endings["thrown"], differences) == (0, [])
+    assert compare([events for events, *_ in STREAMS.values()], tmp_path)[1] == []
+    # How much of a body that breaks off reaches the official client is a matter of timing.
+    rejected = [answer for answer, _ in REJECTED.values()]
+    assert compare(rejected, tmp_path, ["ending"]) == ({"thrown": len(rejected)}, [])
+
+
+def test_the_official_client_agrees_on_generated_streams(tmp_path):
+    answers = [Generator(FIRST_SEED + number).answer() for number in range(3000)]
+    endings, differences = compare(answers, tmp_path)
+    assert (len(differences), differences[:1]) == (0, [])
+    kinds = "success", "interrupt", "cancelled", "error", "truncated", "thrown"
+    assert min(endings[kind] for kind in kinds) > 50, endings
+
+
+def test_the_official_client_agrees_on_each_wrong_value_of_each_field(tmp_path):
+    endings, differences = compare([*with_each_field_wrong()], tmp_path)
+    assert (len(differences), differences[:1]) == (0, [])
+    assert min(endings["thrown"], endings["success"]) > 1000, endings
+
+
+def test_the_official_client_applies_some_patches_that_ours_drops(tmp_path):
+    """The docs list these."""
+    state = {"type": "STATE_SNAPSHOT", "snapshot": {"n": [1]}}
+    steps = [
+        {"op": "add", "path": "/n/00", "value": 2},
+        {"op": "copy", "from": "/n/0", "path": "/n/5"},
+    ]
+    streams = [[START, state, {"type": "STATE_DELTA", "delta": [step]}] for step in steps]
+    _, differences = compare(streams, tmp_path)
+    assert [(theirs["state"], ours["state"]) for _, _, theirs, ours, _ in differences] == [
+        ({"n": [2, 1]}, {"n": [1]}),
+        ({"n": [1, 1]}, {"n": [1]}),
+    ]
 
 
 def test_the_tutorial(turnproof, tmp_path):

@@ -2,17 +2,37 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 
+import msgspec
 import pytest
 
-from ag_ui_streams import STREAMS, USER, heard
+from ag_ui_streams import (
+    FINISH,
+    REJECTED,
+    SAID,
+    START,
+    STREAMS,
+    TAKEN,
+    USER,
+    WHOLE,
+    Answer,
+    call,
+    framed,
+    heard,
+    heard_at,
+    serving,
+    text,
+)
 from support import ADAPTERS, ROOT
+from turnproof import protocol
 from turnproof.errors import BadInput
 from turnproof.runner.host import this_platform
-from turnproof.targets.ag_ui.file import AnswerForm, load_file
+from turnproof.targets.ag_ui.file import AnswerForm, ServerFile, load_file
 from turnproof.targets.ag_ui.history import History
 from turnproof.targets.ag_ui.questions import Pause
+from turnproof.targets.ag_ui.tab import Tab
 from turnproof_reports.saved import load_evidence
 
 URL = 'url = "http://127.0.0.1:{{port}}/"\n'
@@ -43,9 +63,128 @@ def starts_in(folder):
 @pytest.mark.parametrize("name", STREAMS)
 def test_the_messages_that_a_stream_leaves(name):
     events, ending, messages = STREAMS[name]
-    kind, sent = heard(events)
-    assert (kind, sent["messages"]) == (ending, [USER, *messages])
+    end, history = heard(events)
+    sent = history.as_input()
+    assert (end.kind, sent["messages"]) == (ending, [USER, *messages])
     assert sent["state"] == ({"n": [1, 2]} if name == "state" else {})
+
+
+@pytest.mark.parametrize("name", REJECTED)
+def test_what_the_official_client_rejects_is_rejected_with_its_reason(name):
+    answer, reason = REJECTED[name]
+    ending, _ = heard(answer)
+    assert ending.kind in ("rejected", "refused", "truncated")
+    assert reason in ending.detail
+    assert ("checks-order" in ending.detail) == (name == "another agent's message")
+
+
+@pytest.mark.parametrize("name", TAKEN)
+def test_what_the_official_client_takes_is_taken(name):
+    ending, history = heard(TAKEN[name])
+    assert (ending.kind, history.messages) == ("success", [USER, SAID])
+
+
+def test_an_answer_with_no_event_is_shown():
+    ending, _ = heard(Answer(b"<h1>Sign in</h1>", kind="text/html"))
+    assert "type is text/html, has no event. It begins: <h1>Sign in" in ending.detail
+
+
+@pytest.mark.parametrize(("status", "second"), [(307, ("POST", b"{}")), (303, ("GET", b""))])
+def test_a_redirect_is_followed_as_a_browser_follows_it(status, second):
+    with serving([Answer(WHOLE, redirect=status)]) as ([url], requests):
+        heard_at(url)
+    assert requests == [("POST", b"{}"), second]
+
+
+def test_a_redirect_to_another_server_is_not_followed():
+    with serving([Answer(WHOLE)]) as ([elsewhere], requests):
+        ending, _ = heard(Answer(WHOLE, redirect=307, location=elsewhere))
+    assert (ending.kind, requests) == ("refused", [])
+    assert f"redirects to {elsewhere}, which is not its own address" in ending.detail
+
+
+def test_crlf_is_named_in_the_result(app):
+    ran = app("stop/gated-tool[*-denied]", habits="crlf")
+    assert (ran.status, "sse-starlette" in ran.text) == (3, True), ran.text
+
+
+def tab_at(url, folder):
+    return Tab(folder / "tab.json", ServerFile(command=("x",), url=url), url, lambda: None)
+
+
+def say(tab):
+    tab.send("Hello", "turn")
+    assert tab.run.over.wait(60)
+
+
+@pytest.mark.parametrize(
+    ("halves", "sent", "shown"),
+    [(["\ud83d", "\ude00"], "😀", "😀"), (["\ud83d", "!"], "\ud83d!", "\ufffd!")],
+    ids=["split", "never completed"],
+)
+def test_half_of_an_emoji_crashes_nothing_and_goes_back_as_it_came(tmp_path, halves, sent, shown):
+    thought = {"type": "REASONING_MESSAGE_CHUNK", "messageId": "th"}
+    kinds = thought, text("CHUNK"), call("CHUNK", toolCallName="probe")
+    events = [START, *(kind | {"delta": half} for kind in kinds for half in halves)]
+    error = {"type": "RUN_ERROR", "message": "".join(halves)}
+    with serving([[*events, error]]) as ([url], requests):
+        say(tab_at(url, tmp_path))
+        state = (reopened := tab_at(url, tmp_path)).state()
+        say(reopened)
+    assert msgspec.json.encode(state)
+    assert (state.transcript[-1].text, state.turns[0].detail) == (shown, shown)
+    _, reasoning, answer, caller, _ = json.loads(requests[1][1].decode())["messages"]
+    arguments = caller["toolCalls"][0]["function"]["arguments"]
+    assert [reasoning["content"], answer["content"], arguments] == [sent] * 3
+
+
+def test_a_tab_that_is_killed_in_mid_stream_keeps_what_it_had(tmp_path, monkeypatch):
+    monkeypatch.setattr(Tab, "_on_end", lambda *_: None)
+    with serving([[START, text("CHUNK", delta="H"), text("CHUNK", delta="i")]]) as ([url], _):
+        say(tab_at(url, tmp_path))
+    with (tmp_path / "tab.json").open("ab") as file:
+        file.write(b'{"type":"TEXT_MES')
+    for _ in range(2):
+        state = tab_at(url, tmp_path).state()
+        assert (state.transcript[-1].text, state.outcomes) == ("Hi", ["failed"])
+
+
+@pytest.mark.parametrize(
+    "delta",
+    [
+        text("CHUNK", delta="word "),
+        call("CHUNK", toolCallName="probe", delta="word "),
+        {"type": "STATE_DELTA", "delta": [{"op": "add", "path": "/n/-", "value": 1}]},
+    ],
+    ids=["text", "arguments", "state"],
+)
+def test_a_delta_costs_no_more_in_a_large_thread(tmp_path, delta):
+    def seconds(size):
+        messages = [USER | {"id": str(number), "content": "x" * 500} for number in range(size)]
+        state = {"type": "STATE_SNAPSHOT", "snapshot": {"n": [], "old": messages}}
+        events = [START, state, {"type": "MESSAGES_SNAPSHOT", "messages": messages}]
+        (folder := tmp_path / str(size)).mkdir()
+        with serving([Answer(framed([*events, *[delta] * 3000, FINISH]))]) as ([url], _):
+            before = time.process_time()
+            say(tab := tab_at(url, folder))
+            assert tab.state().outcomes == ["completed"]
+            return time.process_time() - before
+
+    assert seconds(1000) < 4 * seconds(1)
+
+
+def test_a_request_that_is_sent_again_is_a_new_run_with_the_same_input(tmp_path):
+    interrupt = {"id": "i", "reason": "tool_call", "responseSchema": {"type": "boolean"}}
+    asking = FINISH | {"outcome": {"type": "interrupt", "interrupts": [interrupt]}}
+    with serving([[START, asking]]) as ([url], requests):
+        say(tab := tab_at(url, tmp_path))
+        allow = protocol.Permit(operation="o", permission=tab.state().permissions[0].id, allow=True)
+        for _ in range(2):
+            tab.permit(allow)
+            assert all(run.over.wait(60) for run in [tab.run, *tab._repeats])
+    first, again = (json.loads(body) for _, body in requests[1:])
+    assert first.pop("runId") != again.pop("runId")
+    assert (first, first["resume"][0]["payload"]) == (again, True)
 
 
 def test_a_careful_server_is_not_blamed(app):

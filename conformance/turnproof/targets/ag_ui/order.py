@@ -1,18 +1,17 @@
-"""The order that AG-UI demands of a stream, and the long form of its short spellings."""
+"""The order that AG-UI demands of a stream, and which agent may speak of what."""
 
 from collections.abc import Iterable, Iterator
-from uuid import uuid4
 
 from turnproof.targets.ag_ui.post import BadStream, Json
 
-# What can be open, and the field that names it.
+# What can be open, the field that names it, and the kind of thing that its name belongs to.
 _SPANS = {
-    "TEXT_MESSAGE": "messageId",
-    "TOOL_CALL": "toolCallId",
-    "REASONING_MESSAGE": "messageId",
-    "REASONING": "messageId",
-    "STEP": "stepName",
-    "SUBAGENT": "subagentRunId",
+    "TEXT_MESSAGE": ("messageId", "message"),
+    "TOOL_CALL": ("toolCallId", "tool-call"),
+    "REASONING_MESSAGE": ("messageId", "reasoning"),
+    "REASONING": ("messageId", "reasoning"),
+    "STEP": ("stepName", None),
+    "SUBAGENT": ("subagentRunId", None),
 }
 _OPENS, _CLOSES = ("START", "STARTED"), ("END", "FINISHED", "ERROR")
 _MAY_FOLLOW = {
@@ -22,51 +21,93 @@ _MAY_FOLLOW = {
 }
 
 
+class BadOrder(BadStream):
+    """Each event is well formed, but one is out of place."""
+
+
 def checked(events: Iterable[Json]) -> Iterator[Json]:
-    boundary = "nothing"
-    spans: list[tuple[str, object, object]] = []
+    boundary, owners = "nothing", _Owners()
+    spans: set[tuple[str, str, str | None]] = set()
     for event in events:
         kind = event["type"]
         if kind not in _MAY_FOLLOW.get(boundary, (kind,)) or kind == boundary:
-            raise BadStream(f"{kind} follows {boundary}")
+            if boundary == "nothing":
+                raise BadOrder(f"its first event is {kind}, and must be RUN_STARTED")
+            raise BadOrder(f"{kind} follows {boundary}")
         if kind == "RUN_FINISHED" and spans:
-            raise BadStream(f"RUN_FINISHED leaves the {spans[0][0]} {spans[0][1]} open")
+            family, name, _ = min(spans, key=str)
+            raise BadOrder(f"RUN_FINISHED leaves the {family} {name} open")
         family, _, stage = kind.rpartition("_")
-        if kind in ("RUN_STARTED", "RUN_FINISHED", "RUN_ERROR"):
-            boundary, spans = kind, []
-        elif family in _SPANS and stage in (*_OPENS, *_CLOSES, "CONTENT", "ARGS"):
-            owner = event.get("subagentRunId") if family == "STEP" else None
-            span = family, event.get(_SPANS[family]), owner
+        if family == "RUN":
+            boundary, spans, owners = kind, set(), _Owners()
+        elif family in _SPANS and stage != "RESULT":
+            id_field, thing = _SPANS[family]
+            span = family, event[id_field], event.get("subagentRunId") if family == "STEP" else None
             if (span in spans) == (stage in _OPENS):
-                raise BadStream(f"{kind} is for {span[1]}, which is {_state_of(span in spans)}")
+                state = "open already" if span in spans else "not open"
+                raise BadOrder(f"{kind} is for {span[1]}, which is {state}")
             if stage in _OPENS:
-                spans.append(span)
+                spans.add(span)
             elif stage in _CLOSES:
                 spans.remove(span)
+            if thing:
+                owners.claim(thing, event[id_field], event)
+        owners.follow(event)
         yield event
 
 
-def _state_of(is_open: bool) -> str:
-    return "open already" if is_open else "not open"
+class _Owners:
+    """The subagent that began each message, call and activity of a run. None is the main agent."""
 
+    def __init__(self) -> None:
+        self._of: dict[tuple[str, str], str | None] = {}
+        self._subagents: set[str] = set()
 
-def expanded(events: Iterable[Json]) -> Iterator[Json]:
-    """A chunk with no id goes on with the last one, as does the older spelling of reasoning."""
-    latest: dict[tuple[str, object], str] = {}
-    for event in events:
-        family, _, stage = event["type"].rpartition("_")
-        if family == "THINKING_TEXT_MESSAGE" and stage != "END":
-            named = {"messageId": str(uuid4())} if stage == "START" else {}
-            family, stage, event = "REASONING_MESSAGE", "CHUNK", event | named  # noqa: PLW2901
-        if stage != "CHUNK" or family not in _SPANS:
-            yield event
-            continue
-        lane = family, event.get("subagentRunId")
-        if (name := event.get(_SPANS[family], latest.get(lane))) is None:
-            raise BadStream(f"the first {event['type']} has no {_SPANS[family]}")
-        whole = event | {_SPANS[family]: name}
-        if latest.get(lane) != name:
-            latest[lane] = name
-            yield whole | {"type": f"{family}_START"}
-        if "delta" in event:
-            yield whole | {"type": f"{family}_{'ARGS' if family == 'TOOL_CALL' else 'CONTENT'}"}
+    def claim(self, thing: str, name: str, event: Json) -> None:
+        """A call belongs to the owner of its parent message."""
+        parent = "message", event.get("parentMessageId", "")
+        if event["type"] == "TOOL_CALL_START" and "parentMessageId" in event and parent in self._of:
+            self._check(*parent, event)
+            event = event | {"subagentRunId": self._of[parent]}
+        self._check(thing, name, event)
+        self._of.setdefault((thing, name), event.get("subagentRunId"))
+
+    def follow(self, event: Json) -> None:
+        agent = event.get("subagentRunId")
+        match event["type"]:
+            case "RUN_STARTED":  # the first message with an id counts here, and the last below
+                self._take(reversed(event.get("input", {}).get("messages", [])))
+            case "MESSAGES_SNAPSHOT":
+                self._take(event["messages"])
+            case "TOOL_CALL_RESULT":
+                self._of["message", event["messageId"]] = agent
+            case "ACTIVITY_SNAPSHOT":
+                if event.get("replace", True) or ("activity", event["messageId"]) not in self._of:
+                    self._of["activity", event["messageId"]] = agent
+            case "ACTIVITY_DELTA":
+                self._check("activity", event["messageId"], event)
+            case "REASONING_ENCRYPTED_VALUE":
+                thing, name = event["subtype"], event["entityId"]
+                is_reasoning = thing == "message" and (thing, name) not in self._of
+                self._check("reasoning" if is_reasoning else thing, name, event)
+            case "SUBAGENT_STARTED":
+                parent = event.get("parentSubagentRunId")
+                if agent in self._subagents:
+                    raise BadOrder(f"the subagent {agent} starts twice")
+                if parent is not None and parent not in self._subagents:
+                    raise BadOrder(f"the subagent {agent} starts before its parent {parent}")
+                self._subagents.add(event["subagentRunId"])
+
+    def _take(self, messages: Iterable[Json]) -> None:
+        for each in messages:
+            thing = each["role"] if each["role"] in ("reasoning", "activity") else "message"
+            calls = [("tool-call", call["id"]) for call in each.get("toolCalls", ())]
+            self._of |= dict.fromkeys([(thing, each["id"]), *calls], each.get("subagentRunId"))
+
+    def _check(self, thing: str, name: str, event: Json) -> None:
+        agent = event.get("subagentRunId")
+        if "subagentRunId" in event and (owner := self._of.get((thing, name), agent)) != agent:
+            raise BadOrder(
+                f"{event['type']} is from {agent or 'the main agent'}, but the {thing} {name} "
+                f"belongs to {owner or 'the main agent'}"
+            )

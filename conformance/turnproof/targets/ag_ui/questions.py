@@ -84,7 +84,7 @@ def _questions_in(interrupt: Json, history: History, answer: AnswerForm | None) 
         listed = listed.get(field) if isinstance(listed, dict) else None
     if listed and isinstance(listed, list):
         return [Question(interrupt, json.dumps(each)) for each in listed]
-    if call := history.calls().get(interrupt.get("toolCallId") or ""):
+    if call := history.calls.get(interrupt.get("toolCallId") or ""):
         calls = [call["function"]]
     else:
         calls, words = [each["function"] for each in history.open_calls()], json.dumps(interrupt)

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from turnproof.targets.ag_ui.order import checked, expanded
-from turnproof.targets.ag_ui.post import BadStream, Json, NoRun, Post
+from turnproof.targets.ag_ui.order import BadOrder, checked
+from turnproof.targets.ag_ui.post import BadStream, CutOff, Json, NoRun, Post
+from turnproof.targets.ag_ui.shapes import well_formed
+from turnproof.targets.ag_ui.spellings import expanded, modernised
 from turnproof_reports.text import shorten
 
 _MOST_DETAIL = 1000
@@ -40,10 +42,9 @@ class RunStream:
 
     def _read(self, on_event: Callable[[Json], None]) -> Ending:
         truncated = ending = Ending("truncated", "The stream ended with no closing event.")
-        event: Json = {}
         try:
-            events = self.post.events()
-            for event in expanded(checked(events) if self._checks_order else events):
+            events = expanded(well_formed(modernised(self.post.events())))
+            for event in checked(events) if self._checks_order else events:
                 self.has_started |= event["type"] != "RUN_ERROR"
                 ending = truncated if event["type"] == "RUN_STARTED" else ending
                 ending = _ending_in(event) or ending
@@ -54,12 +55,14 @@ class RunStream:
                 self.heard_from.set()
         except NoRun as refusal:
             return Ending("refused", str(refusal))
+        except CutOff as cut:
+            return Ending("truncated", str(cut))
         except BadStream as fault:
             why = f"The official client would reject the stream: {fault}."
-            hint = " If yours takes it, set checks-order = false." if self._checks_order else ""
-            return Ending("rejected", why + hint)
-        except (LookupError, TypeError, AttributeError) as error:
-            return Ending("rejected", f"A {event.get('type')} event is malformed: {error!r}.")
+            hint = " If yours takes it, set checks-order = false."
+            return Ending("rejected", why + hint if isinstance(fault, BadOrder) else why)
+        except RecursionError:
+            return Ending("rejected", "An event is nested too deeply for turnproof to read.")
         finally:
             self.post.hang_up()
         return ending
@@ -72,12 +75,8 @@ def log(run_id: str, words: str) -> None:
 
 def _ending_in(event: Json) -> Ending | None:
     if event["type"] == "RUN_ERROR":
-        return Ending("error", shorten(str(event.get("message")), _MOST_DETAIL))
+        return Ending("error", shorten(event["message"], _MOST_DETAIL))
     if event["type"] != "RUN_FINISHED":
         return None
-    outcome = event.get("outcome", {})
-    if outcome.get("type") != "interrupt":
-        return Ending("cancelled" if outcome.get("type") == "cancelled" else "success")
-    if not (interrupts := [each for each in outcome["interrupts"] if isinstance(each["id"], str)]):
-        raise BadStream("an interrupt outcome asks nothing")
-    return Ending("interrupt", interrupts=interrupts)
+    outcome = event.get("outcome", {"type": "success"})
+    return Ending(outcome["type"], interrupts=outcome.get("interrupts"))

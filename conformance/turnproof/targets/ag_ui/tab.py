@@ -1,5 +1,9 @@
-"""One thread in a browser's tab. The tab outlives the server, so all that it knows is saved."""
+"""One thread in a browser's tab. The tab outlives the server, so all that it knows is saved.
 
+The first line of its file is what it knew at some moment, and each later line is an event since.
+"""
+
+import json
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -11,10 +15,11 @@ import msgspec
 from turnproof import protocol
 from turnproof.targets.ag_ui.file import ServerFile
 from turnproof.targets.ag_ui.history import History
-from turnproof.targets.ag_ui.post import Json, Post
+from turnproof.targets.ag_ui.post import Json, Post, as_json
 from turnproof.targets.ag_ui.questions import Pause, payload_for
 from turnproof.targets.ag_ui.run import Ending, RunStream, log
 from turnproof.verbs.runs.messages import TurnOutcome
+from turnproof_reports.text import whole_characters
 
 _OUTCOMES: dict[str, TurnOutcome] = {"success": "completed", "cancelled": "cancelled"}
 _MOST_SHOWN = 4000  # of a message's characters, since each read of the Run is on record
@@ -43,7 +48,11 @@ class Tab:
         self.run: RunStream | None = None
         """The latest, apart from repeats."""
         if path.exists():
-            self._saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
+            first, *events, _cut_by_a_kill = path.read_bytes().split(b"\n")
+            self._saved = msgspec.convert(json.loads(first), _Saved)
+            for event in events:
+                self._saved.history.apply(json.loads(event))
+            self._save()
             if not self._saved.is_asking:
                 self.end_turn("failed", "The server went down.")
 
@@ -64,7 +73,7 @@ class Tab:
         self.stop()
         with self._lock:
             saved = self._saved
-            saved.history.messages.append({"id": str(uuid4()), "role": "user", "content": text})
+            saved.history.add({"id": str(uuid4()), "role": "user", "content": text})
             saved.turns.append(protocol.RunTurn(id=turn))
             owed = saved.pauses[-1] if saved.pauses and saved.pauses[-1].sent is None else None
             self._begin(owed, owed.abandoning if owed else [])
@@ -106,6 +115,7 @@ class Tab:
     def end_turn(self, outcome: TurnOutcome, detail: str | None = None) -> None:
         with self._lock:
             if live := self.live:
+                detail = detail and whole_characters(detail)
                 self._saved.turns[-1] = protocol.RunTurn(id=live, outcome=outcome, detail=detail)
                 self._saved.is_asking = False
                 self._save()
@@ -128,7 +138,7 @@ class Tab:
                 transcript=tuple(
                     protocol.Said(
                         role="person" if each["role"] == "user" else "agent",
-                        text=str(each["content"])[-_MOST_SHOWN:],
+                        text=whole_characters(str(each["content"])[-_MOST_SHOWN:]),
                     )
                     for each in saved.history.messages
                     if each["role"] in ("user", "assistant") and each.get("content")
@@ -146,11 +156,14 @@ class Tab:
         run.follow(partial(self._on_event, run), partial(self._on_end, run, pause))
 
     def _repeat(self, pause: Pause, call: protocol.Permit) -> None:
-        """A retry is the same request. Any other answer comes from a stale tab, as a new run."""
+        """A retry has the same input, and any other answer comes from a stale tab.
+
+        AG-UI cannot re-enter a stream, and requires a new `runId` for a run that is sent again.
+        """
         entries = pause.entries(pause.answers | {call.permission: call.allow}, self._file.answer)
         is_a_retry = call.operation in pause.operations
         body = pause.sent if pause.sent and is_a_retry else self._body(pause.input, pause, entries)
-        self._repeats.append(run := self._post(body))
+        self._repeats.append(run := self._post(body | {"runId": str(uuid4())}))
         run.follow(lambda _: None, lambda _: None)
 
     def _post(self, body: Json) -> RunStream:
@@ -167,13 +180,15 @@ class Tab:
 
     def _on_event(self, run: RunStream, event: Json) -> None:
         with self._lock:
+            line = as_json(event)  # before the history takes it and changes its parts
             if run is self.run and self._saved.history.apply(event):
-                self._save()
+                with self._path.open("ab") as file:
+                    file.write(line + b"\n")
                 if event["type"].startswith(("TOOL_CALL", "TEXT_MESSAGE")):
                     self._settle(None)
 
     def _on_end(self, run: RunStream, pause: Pause | None, ending: Ending) -> None:
-        is_cut = ending.kind in ("truncated", "refused") and self._stop != "hung up"
+        is_cut = ending.kind in ("truncated", "refused", "rejected") and self._stop != "hung up"
         fault = self._server_fault() if is_cut else None
         detail = f"{ending.detail} {fault}" if fault else ending.detail
         with self._lock:
@@ -196,7 +211,9 @@ class Tab:
                 self.end_turn(_OUTCOMES.get(ending.kind, "failed"), detail)
 
     def _settle(self, error: str | None) -> None:
-        reason = protocol.Refusal(problem="other", detail=error) if error else None
+        reason = (
+            protocol.Refusal(problem="other", detail=whole_characters(error)) if error else None
+        )
         for name, operation in self._operations.items():
             if operation.status == "pending":
                 self._operations[name] = protocol.Operation(
@@ -204,5 +221,5 @@ class Tab:
                 )
 
     def _save(self) -> None:
-        (draft := self._path.with_suffix(".new")).write_bytes(msgspec.json.encode(self._saved))
+        (draft := self._path.with_suffix(".new")).write_bytes(as_json(self._saved) + b"\n")
         draft.replace(self._path)
