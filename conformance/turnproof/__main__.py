@@ -21,7 +21,7 @@ _COMMANDS = {
     "replay": ("cli.replay", "Run a saved counterexample on a target."),
     "score": ("verbs.intent.score", "Score a target's reading of corrections. It gates nothing."),
     "merge": ("cli.folders", "Join the shards of a run."),
-    "compare": ("cli.folders", "Show what changed between runs, or targets side by side."),
+    "compare": ("cli.compare", "Show what changed between runs, or targets side by side."),
     "finding": ("cli.folders", "Print a failed case as a report in Markdown."),
     "baseline": ("cli.baseline", "Write a baseline from saved evidence."),
     "review": ("cli.review", "Take a person through the human checks, and sign each answer."),

@@ -31,6 +31,10 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ke
     out: str = "turnproof-evidence"
     mutants: Mutation = Mutation()
 
+    @property
+    def has_target(self) -> bool:
+        return bool(self.target or self.command)
+
 
 def find_config(start: Path) -> tuple[Config, Path | None]:
     """The nearest one up the tree, with its file. Its paths are relative to that file."""
@@ -45,7 +49,8 @@ def find_config(start: Path) -> tuple[Config, Path | None]:
 
 def read_config(file: Path) -> Config:
     table = read_toml(file)
-    return as_shape(_tool_table(table) or table, Config, file)
+    ours = _tool_table(table)
+    return as_shape(table if ours is None else ours, Config, file)
 
 
 def _mentions_us(project: Path) -> bool:

@@ -2,12 +2,12 @@
 
 from turnproof.errors import BadInput
 from turnproof.session.driver import Driver
-from turnproof.target import Target
+from turnproof.target import Software, Target
 from turnproof.verb_group import Trial, VerbGroup
 from turnproof.witness.model_format import ModelFormat
 from turnproof.witness.request import ModelMessage, ModelRequest, Objection, Part
 
 __all__ = [
     "BadInput", "Driver", "ModelFormat", "ModelMessage", "ModelRequest", "Objection", "Part",
-    "Target", "Trial", "VerbGroup",
+    "Software", "Target", "Trial", "VerbGroup",
 ]  # fmt: skip

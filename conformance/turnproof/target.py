@@ -1,5 +1,6 @@
 """From `--target` and `-- COMMAND` to the adapter that is started."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,18 @@ class Starter(NamedTuple):
     """For each language. The first is the one that the target's name has."""
     profiles: tuple[str, ...]
     advice: str
+
+
+class Software(NamedTuple):
+    """What tells one target from another. None of it changes with the version."""
+
+    package: str | None = None
+    """What its kind or its file says that it is, such as the package that is installed."""
+    name: str | None = None
+    """The name that it gives itself, and never one that is made up for it."""
+    file: Path | str | None = None
+    """The user's file that describes it, or the name of a shipped one."""
+    command: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -83,6 +96,16 @@ class Target:
         """For `doctor`: a sentence for each thing of the user's that the software does not get."""
         return ()
 
+    def software(self, said: str | None) -> Software:
+        """`said` is the name in the adapter's `hello`, or None if there has been none."""
+        kind = (self.name or "").removesuffix(self.detail)
+        file = self.detail.partition("==")[0].removeprefix(":") or None
+        return Software(None if file or self.command else kind, said, file, self.command)
+
+    def has_notes_for(self, version: str) -> bool:
+        """Whether the adapter's notes are about the version that its `hello` reports."""
+        return True
+
     @property
     def label(self) -> str:
         return self.name or shell_command(self.command)
@@ -90,6 +113,11 @@ class Target:
     def prepare(self, say: Say) -> Launch:
         command, limit_s = tuple(self.adapter(say)), self.call_limit_s * self.timeout_scale
         return Launch(command, str(self.folder), limit_s, keeps_its_path=self.keeps_its_path)
+
+
+def path_from(folder: Path, file: Path) -> str:
+    """With forward slashes. It is relative, unless the file is on another drive."""
+    return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
 
 
 def plain_name(name: str) -> str:

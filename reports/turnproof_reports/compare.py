@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from turnproof_reports import prose
 from turnproof_reports.evidence import FORMAT, Evidence, Standing
+from turnproof_reports.identity import shown_name
 from turnproof_reports.publish import pretty_json
 from turnproof_reports.saved import Saved
 from turnproof_reports.templating import render
@@ -85,19 +86,21 @@ class Comparison(Struct):
         return " ".join(said) or "Nothing was fixed, and nothing regressed."
 
 
-def compared(runs: Sequence[Saved[Evidence]]) -> Comparison:
-    reports, labels = [run.report for run in runs], _labels(runs)
+def compared(runs: Sequence[Saved[Evidence]], *, one_target: bool = True) -> Comparison:
+    reports, labels = [run.report for run in runs], _labels(runs, one_target=one_target)
     texts = {rule: text for report in reports for rule, text in report.rule_texts.items()}
     histories = [_history(rule, text, reports, labels) for rule, text in texts.items()]
     limits: dict[str, list[str]] = defaultdict(list)
     for label, report in zip(labels, reports, strict=True):
-        unsure = "It is inconclusive." if report.verdict == "inconclusive" else ""
+        why = "".join(f" {problem.cause}" for problem in report.problems[:1])
+        unsure = f"It is inconclusive.{why}" if report.verdict == "inconclusive" else ""
         for note in filter(None, [prose.selection_note(report), unsure]):
             limits[note].append(label)
     notes = [f"{', '.join(names)}: {note}" for note, names in limits.items()]
     if len({report.catalogue and report.catalogue.sha256 for report in reports}) > 1:
         notes.append("The runs used different catalogues, so a change may be the catalogue's.")
-    title = ", ".join(dict.fromkeys(report.target.name for report in reports))
+    started = [report.target for report in reports if report.target.version or not one_target]
+    title = ", ".join(dict.fromkeys(map(shown_name, started or [reports[0].target])))
     shown = [each for each in histories if set(each.standings) != {"unproven"}]
     return Comparison(FORMAT, title, labels, shown, notes, not judged_any(reports[-1].results))
 
@@ -110,18 +113,19 @@ def comparison_files(comparison: Comparison) -> dict[str, bytes]:
     }
 
 
-def _labels(runs: Sequence[Saved[Evidence]]) -> list[str]:
+def _labels(runs: Sequence[Saved[Evidence]], *, one_target: bool) -> list[str]:
     """The plainest that tell the runs apart."""
-    one_target = len({run.report.target.name for run in runs}) == 1
+    targets = [run.report.target for run in runs]
     for labels in (
         [
-            run.report.target.version if one_target else prose.target_name(run.report)
-            for run in runs
+            each.version if one_target else f"{shown_name(each)} {each.version}".strip()
+            for each in targets
         ],
         [run.report.platform.key for run in runs],
         [run.path.name for run in runs],
+        [run.path.absolute().parent.name for run in runs],
     ):
-        if len(set(labels)) == len(runs):
+        if all(labels) and len(set(labels)) == len(runs):
             return labels
     return [f"run {number}" for number in range(1, len(runs) + 1)]
 

@@ -182,9 +182,27 @@ class Result(Struct, kw_only=True):
         self.outcome = "failed" if first.reason is None else "known-failure"
 
 
+class Identity(Struct, kw_only=True, frozen=True):
+    """Which software a run is about, whatever its version. `identity.py` compares two of them."""
+
+    package: str | None = None
+    """What its kind or its file says that it is, such as the package that is installed."""
+    name: str | None = None
+    """The name that it gave itself. None if it gave none, or did not start."""
+    file: str | None = None
+    """The file that describes it, from the project's folder."""
+    scripts: tuple[str, ...] = ()
+    """The scripts in its command, without their folders."""
+    command: str = ""
+    """A digest of its command, without folders and version numbers."""
+
+
 class Target(Struct, kw_only=True):
     name: str
     version: str
+    """Empty if it did not start."""
+    identity: Identity | None = None
+    """Evidence of version 0.1 has none."""
     stores: dict[str, tuple[str, ...]] = {}
     """Each declared store, with its capabilities."""
     profiles: tuple[str, ...] = ()

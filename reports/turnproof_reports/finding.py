@@ -5,6 +5,7 @@ from pathlib import Path
 
 from turnproof_reports import prose
 from turnproof_reports.evidence import Break, Evidence, Result, Trace
+from turnproof_reports.identity import naming
 from turnproof_reports.saved import Saved
 from turnproof_reports.text import count, fenced, markdown, printable, shorten
 
@@ -30,7 +31,7 @@ def finding(run: Saved[Evidence], case: Result, all_runs: Sequence[Evidence]) ->
         "\n".join(f"- {name}: {markdown(text)}" for name, text in facts.items() if text),
         *(_steps(trace, case) if trace else ()),
         "## To repeat it",
-        fenced(case.again),
+        fenced(naming(evidence.target, case.again)),
     ]
     return "\n\n".join(blocks).replace(str(Path.home()), "~")
 

@@ -1,13 +1,12 @@
 """An output folder in which only files that turnproof wrote are ever replaced or deleted."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-
-from turnproof_reports.packed import PackedFiles
 
 MANIFEST = "turnproof-manifest.json"
 
@@ -26,36 +25,38 @@ class _Manifest(msgspec.Struct):
     """Each file's path in the folder, and its SHA-256."""
 
 
-def clear(folder: Path, names: Iterable[str]) -> Mapping[str, bytes]:
-    """Takes out an earlier run's files, provided that this leaves each of the names free."""
-    earlier = PackedFiles(unchanged_files(folder))
-    _take_out(folder, earlier, names)
-    return earlier
-
-
-def _take_out(folder: Path, earlier: Iterable[str], names: Iterable[str]) -> None:
-    ours = {folder / name for name in earlier}
+def check_free(folder: Path, names: Iterable[str]) -> None:
+    """Raises ForeignFile if writing one of these would cost a file that is not ours."""
+    ours = present_files(folder)
     for name in names:
         path = folder / name
-        if path not in ours and (path.exists() or path.is_symlink()):
+        if os.path.lexists(path) and not (name in ours and _is_unchanged(path, ours[name])):
             raise ForeignFile(path)
         if path.parent != folder and (path.parent.is_file() or path.parent.is_symlink()):
             raise ForeignFile(path.parent)
-    for path in ours:
-        path.unlink()
-    for subfolder in {path.parent for path in ours} - {folder}:
-        with suppress(OSError):
-            subfolder.rmdir()
-    # Writing now finds a read-only folder before any work is done.
-    _write_manifest(folder, {})
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Writes the files in order, each whole or not at all."""
-    _take_out(folder, (name for name, _ in unchanged_files(folder)), files)
+    """Writes the files in order, each whole or not at all, in place of our earlier ones."""
+    check_free(folder, files)
+    delete_unchanged(folder)
     _write_manifest(folder, {name: digest_of(content) for name, content in files.items()})
     for name, content in files.items():
-        _write_whole(folder / name, content)
+        write_whole(folder / name, content)
+
+
+def delete_unchanged(folder: Path) -> None:
+    names = [name for name, _ in unchanged_files(folder)]
+    for name in reversed(names):
+        (folder / name).unlink()
+    remove_emptied(folder, names)
+
+
+def remove_emptied(folder: Path, names: Iterable[str]) -> None:
+    """Removes the subfolders that held these files, if nothing else is in them."""
+    for subfolder in {(folder / name).parent for name in names} - {folder}:
+        with suppress(OSError):
+            subfolder.rmdir()
 
 
 def listed_in(folder: Path) -> dict[str, str]:
@@ -67,25 +68,37 @@ def listed_in(folder: Path) -> dict[str, str]:
         raise ForeignFile(manifest) from None
 
 
-def unchanged_files(folder: Path) -> Iterator[tuple[str, bytes]]:
+def present_files(folder: Path) -> dict[str, str]:
+    """The listed files that are really in the folder, each with the digest that it should have."""
     listed = listed_in(folder) if (folder / MANIFEST).exists() else {}
     inside = folder.resolve()
-    return (
-        (name, content)
+    return {
+        name: digest
         for name, digest in listed.items()
         if (path := folder / name).is_file()
-        and path.resolve() == inside / name
-        and path.resolve().is_relative_to(inside)
-        and digest_of(content := path.read_bytes()) == digest
+        and (real := path.resolve()) == inside / name
+        and real.is_relative_to(inside)
+    }
+
+
+def unchanged_files(folder: Path) -> Iterator[tuple[str, bytes]]:
+    return (
+        (name, content)
+        for name, digest in present_files(folder).items()
+        if digest_of(content := (folder / name).read_bytes()) == digest
     )
+
+
+def _is_unchanged(path: Path, digest: str) -> bool:
+    return digest_of(path.read_bytes()) == digest
 
 
 def _write_manifest(folder: Path, digests: dict[str, str]) -> None:
     content = msgspec.json.format(msgspec.json.encode(_Manifest(1, digests)))
-    _write_whole(folder / MANIFEST, content + b"\n")
+    write_whole(folder / MANIFEST, content + b"\n")
 
 
-def _write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.turnproof-draft")
     try:

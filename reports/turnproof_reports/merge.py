@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from turnproof_reports.evidence import Evidence, Plan, Report, Shard, Trace
+from turnproof_reports.identity import naming, shown_name
 from turnproof_reports.saved import Saved, Unusable
 from turnproof_reports.text import shell_command
 from turnproof_reports.verdict import standing, verdict
 
 _MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
-    "target": lambda evidence: replace(evidence.target, again=""),
+    "target": lambda evidence: replace(evidence.target, again="", name=shown_name(evidence.target)),
     "platform": lambda evidence: evidence.platform.key,
     "artifact": lambda evidence: evidence.artifact,
     "commit": lambda evidence: evidence.commit and evidence.commit.id,
@@ -79,7 +80,7 @@ def shard_command(other: Saved[Evidence], shard: str, *more: str) -> str:
     flags += more or artifact_flags(other.report)
     out = other.path.parent / f"shard-{shard.partition('/')[0]}"
     words = shell_command([*flags, "--shard", shard, "--out", str(out), "--keep"])
-    return other.report.target.again.replace("{flags}", words)
+    return naming(other.report.target, other.report.target.again).replace("{flags}", words)
 
 
 def artifact_flags(report: Report) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from turnproof_reports import folder
+from turnproof_reports import earlier, folder
 from turnproof_reports.evidence import FORMAT, Evidence, Plan, Report, Result, Trace
 from turnproof_reports.mutants import MutationReport, mutation_verdict
 from turnproof_reports.verdict import standing, verdict
@@ -90,6 +90,12 @@ def _whole(path: Path, main: str) -> dict[str, bytes]:
         raise Unusable(f"{path} is cut off or was edited: its manifest cannot be read.") from None
     except OSError as error:
         raise Unusable(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if not listed:
+        kept = "".join(f" The run before it is in {it}." for it in earlier.kept_runs(path)[:1])
+        raise Unusable(
+            f"{path} has no results: its run was killed, broke off, or is still at work.",
+            f"Wait for it, or run it again.{kept}",
+        )
     for name in [*listed, main]:
         if name not in files and (path / name).exists():
             raise Unusable(f"{path} was edited: {name} does not match its manifest.")

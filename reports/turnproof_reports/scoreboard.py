@@ -1,5 +1,6 @@
 """Several targets side by side, rule by rule."""
 
+import itertools
 import math
 import re
 from collections import Counter, defaultdict
@@ -10,6 +11,7 @@ from urllib.parse import quote
 
 from turnproof_reports import prose
 from turnproof_reports.evidence import Basis, Evidence, Result, Standing
+from turnproof_reports.identity import Targets, shown_name, targets_of
 from turnproof_reports.page import render_page
 from turnproof_reports.saved import Saved
 from turnproof_reports.templating import render
@@ -95,18 +97,29 @@ class Scoreboard:
         return f"{count(len(self.columns), 'target')} and {rules}: {len(broken)} broken by some."
 
 
-def scoreboard_of(runs: Sequence[Saved[Evidence]]) -> Scoreboard:
+def scoreboard_of(runs: Sequence[Saved[Evidence]], targets: Targets | None = None) -> Scoreboard:
     reports = [run.report for run in runs]
     texts = {rule: each.rule_texts[rule] for each in reports for rule in each.requirements}
-    grouped: dict[tuple[str, str], list[tuple[str, Saved[Evidence]]]] = defaultdict(list)
-    for number, run in enumerate(runs, 1):
-        target = run.report.target
-        slug = re.sub("[^a-z0-9]+", "-", target.name.lower()).strip("-")[:40]
-        grouped[target.name, target.version].append((f"runs/{number}-{slug}.html", run))
+    grouped: dict[tuple[int, str], list[tuple[str, Saved[Evidence]]]] = defaultdict(list)
+    numbers = itertools.count(1)
+    for place, group in enumerate((targets or targets_of(runs)).groups):
+        for run in group:
+            target = run.report.target
+            slug = re.sub("[^a-z0-9]+", "-", shown_name(target).lower()).strip("-")[:40]
+            grouped[place, target.version].append((f"runs/{next(numbers)}-{slug}.html", run))
     columns = [
-        Column(name, version, own, {rule: _cell(rule, own) for rule in texts})
-        for (name, version), own in grouped.items()
+        Column(
+            shown_name(own[0][1].report.target),
+            version,
+            own,
+            {rule: _cell(rule, own) for rule in texts},
+        )
+        for (_, version), own in grouped.items()
     ]
+    headings = Counter((column.name, column.version) for column in columns)
+    for column in columns:
+        if headings[column.name, column.version] > 1:
+            column.name = column.runs[0][1].path.as_posix()
     known = {r: it.profile for e in reports if e.catalogue for r, it in e.catalogue.rules.items()}
     profiles: dict[str, list[str]] = defaultdict(list)
     for rule in texts:

@@ -38,7 +38,7 @@ def test_flags_win_over_the_file(turnproof, tmp_path):
         ("timeout_scale = 2", "unknown field `timeout_scale`", "Did you mean 'timeout-scale'"),
         ('command = "node adapter.js"', "Expected `array`, got `str` - at `command`", "Correct"),
         ("workers = -1", "at `workers`", "Correct"),
-        ('baseline = "gone.toml"', "gone.toml", "Check the path"),
+        ('target = "reference"\nbaseline = "gone.toml"', "gone.toml", "Check the path"),
     ],
 )
 def test_a_bad_config(turnproof, tmp_path, content, cause, next_step):

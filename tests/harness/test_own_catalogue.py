@@ -27,7 +27,7 @@ def write_rules(folder, text=RULES, since=1, expected=False):
 def test_rules_from_a_folder_run_with_ours(turnproof, tmp_path):
     write_rules(tmp_path / "qa", expected=True)
     plain = turnproof("run", *ONE_CASE).evidence["catalogue"]["sha256"]
-    (tmp_path / "turnproof.toml").write_text('catalogues = ["qa"]')
+    (tmp_path / "turnproof.toml").write_text('target = "reference"\ncatalogues = ["qa"]')
 
     ran = turnproof("run", "-n2", *OURS_AND_THEIRS)
     assert (ran.status, ran.violated, ran.evidence["requirements"]["MON-20"]) == (

@@ -10,6 +10,7 @@ from turnproof.cli.folders import folders_argument, refusing_the_unusable
 from turnproof.errors import BadInput
 from turnproof.runner.baseline import baseline_for
 from turnproof_reports.evidence import Result
+from turnproof_reports.identity import shown_name, targets_of
 from turnproof_reports.saved import load_evidence
 
 
@@ -24,10 +25,12 @@ def baseline_command(*, folders: tuple[Path, ...], out: Path, excuse: bool) -> N
     """
     check_new(out, "--out")
     with refusing_the_unusable():
-        runs = [load_evidence(path).report for path in folders]
-    if len(names := dict.fromkeys(run.target.name for run in runs)) > 1:
-        raise BadInput(f"The runs are of {' and '.join(names)}.", "Give runs of one target.")
-    write_baseline_of([result for run in runs for result in run.results], out, excuse=excuse)
+        runs = [load_evidence(path) for path in folders]
+    if len(groups := targets_of(runs).groups) > 1:
+        names = " and ".join(shown_name(first.report.target) for first, *_ in groups)
+        raise BadInput(f"The runs are of {names}.", "Give runs of one target.")
+    results = [result for run in runs for result in run.report.results]
+    write_baseline_of(results, out, excuse=excuse)
 
 
 def check_new(path: Path, flag: str) -> None:

@@ -11,7 +11,7 @@ import click
 from turnproof.cli import options
 from turnproof.cli.console import echo, say, show_block
 from turnproof.cli.interrupts import interruptible
-from turnproof.cli.output import cleared_output, write_output
+from turnproof.cli.output import output_folder
 from turnproof.cli.walks import Subject, end_inconclusive, left_out, show_violation
 from turnproof.errors import BadInput, Inconclusive, NoSuchThing
 from turnproof.explorer.counterexample import FILE_NAME, Counterexample
@@ -66,34 +66,37 @@ def explore_command(
     budget_s = seconds or (float("inf") if steps else 60)
     out = out or settings.config_folder / "turnproof-explore"
 
-    with cleared_output(out, [FILE_NAME]), interruptible(), subject.walker(selection) as walker:
-        say(f"Exploring {subject.name} on {', '.join(walker.stores)}, seed {seed}")
-        progress = _Progress()
-        search = Search(
-            walker,
-            seed,
-            time.monotonic() + budget_s,
-            steps,
-            on_walk=progress.tick,
-            on_found=partial(_begin_shrinking, progress, max(budget_s, _SHORTEST_SHRINK_S)),
-            kept_in=subject.examples_folder(walker),
-            tries_kept=tries_kept,
-            shrinks=shrinker == "hypothesis",
-        )
-        try:
-            search.run()
-        except KeyboardInterrupt:
-            search.abandoned.insert(0, Inconclusive("The search was interrupted.", "Run it again."))
-            search.deadline = 0
-        progress.show(search)
-        best = search.found and _shrunk(search, search.found)
+    with output_folder(out, [FILE_NAME]) as output:
+        with interruptible(), subject.walker(selection) as walker:
+            say(f"Exploring {subject.name} on {', '.join(walker.stores)}, seed {seed}")
+            progress = _Progress()
+            search = Search(
+                walker,
+                seed,
+                time.monotonic() + budget_s,
+                steps,
+                on_walk=progress.tick,
+                on_found=partial(_begin_shrinking, progress, max(budget_s, _SHORTEST_SHRINK_S)),
+                kept_in=subject.examples_folder(walker),
+                tries_kept=tries_kept,
+                shrinks=shrinker == "hypothesis",
+            )
+            try:
+                search.run()
+            except KeyboardInterrupt:
+                search.abandoned.insert(
+                    0, Inconclusive("The search was interrupted.", "Run it again.")
+                )
+                search.deadline = 0
+            progress.show(search)
+            best = search.found and _shrunk(search, search.found)
 
-    if best is None:
-        _end_without_finding(search, subject.name)
-        return
-    saved = _saved(best, subject, None if search.was_kept else seed)
-    write_output(out, {FILE_NAME: pretty_json(saved)})
-    show_violation(best, subject.name, settings.command_line("replay", str(out / FILE_NAME)))
+        if best is None:
+            _end_without_finding(search, subject.name)
+            return
+        saved = _saved(best, subject, None if search.was_kept else seed)
+        output.write({FILE_NAME: pretty_json(saved)})
+        show_violation(best, subject.name, settings.command_line("replay", str(out / FILE_NAME)))
     sys.exit(options.EXIT_STATUS["failed"])
 
 

@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
+from turnproof.cli.console import say
 from turnproof.cli.folders import refusing_the_unusable
 from turnproof.cli.options import Settings
 from turnproof.errors import BadInput
+from turnproof_reports.earlier import Reach, kept_runs, measure
 from turnproof_reports.evidence import Selection, Target
 from turnproof_reports.saved import load_evidence
 
 
 def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target]:
     """--profile and --store narrow them. An interrupted run's are all that it did not reach."""
+    folder = _last_with_cases(folder)
     with refusing_the_unusable():
         earlier = load_evidence(folder).report
     asked = settings.selection()
@@ -29,3 +32,11 @@ def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target]:
     selection = settings.selection([case.id for case in cases])
     selection.stores = tuple(dict.fromkeys(case.store for case in cases))
     return selection, earlier.target
+
+
+def _last_with_cases(folder: Path) -> Path:
+    """A run that was killed, or whose target did not start, has settled none of the failures."""
+    runs = (path for path in [folder, *kept_runs(folder)] if measure(path)[0] > Reach.NO_CASES)
+    if (found := next(runs, folder)) != folder:
+        say(f"The last run in {folder} has no cases, so the list is that of {found}.")
+    return found

@@ -1,4 +1,4 @@
-"""`turnproof merge`, `compare` and `finding`: commands over saved evidence."""
+"""`turnproof merge` and `finding`, and what is common to the commands over saved evidence."""
 
 import sys
 from collections.abc import Iterator
@@ -7,17 +7,17 @@ from pathlib import Path
 
 import click
 
-from turnproof.cli.console import echo, say, show_block, show_verdict, styled
-from turnproof.cli.options import EXIT_STATUS, typed_command
-from turnproof.cli.output import keep_option, unused, write_output
+from turnproof.cli.console import say, show_verdict
+from turnproof.cli.naming import shown_command
+from turnproof.cli.options import EXIT_STATUS
+from turnproof.cli.output import keep_option, output_folder
 from turnproof.errors import BadInput, no_such
 from turnproof.runner.plan import matches
-from turnproof_reports import compare, scoreboard
 from turnproof_reports.finding import finding
+from turnproof_reports.identity import targets_of
 from turnproof_reports.merge import merged
-from turnproof_reports.publish import evidence_files
+from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 from turnproof_reports.saved import Unusable, load_evidence
-from turnproof_reports.text import printable
 
 folders_argument = click.argument("folders", metavar="DIR...", type=Path, nargs=-1, required=True)
 
@@ -41,52 +41,15 @@ def check_apart(out: Path, folders: tuple[Path, ...]) -> None:
 @keep_option
 def merge_command(*, folders: tuple[Path, ...], out: Path, keep: bool) -> None:
     """Join the folders of `run --shard` into the evidence of one run."""
-    check_apart(out := unused(out) if keep else out, folders)
-    with refusing_the_unusable():
-        evidence, traces = merged([load_evidence(path) for path in folders], typed_command())
-    write_output(out, evidence_files(evidence, traces))
-    show_verdict(evidence)
-    say(f"  Report: {out / 'index.html'}")
+    check_apart(out, () if keep else folders)
+    with output_folder(out, RESERVED_NAMES, keep=keep) as output:
+        with refusing_the_unusable():
+            shards = [load_evidence(path) for path in folders]
+            evidence, traces = merged(shards, shown_command(sys.argv[1:]))
+        output.write(evidence_files(evidence, traces))
+        show_verdict(evidence)
+        say(f"  Report: {output.path / 'index.html'}")
     sys.exit(EXIT_STATUS[evidence.verdict])
-
-
-@click.command("compare")
-@folders_argument
-@click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-compare.")
-def compare_command(*, folders: tuple[Path, ...], out: Path | None) -> None:
-    """Show what was fixed and what regressed. Give the oldest run first.
-
-    The status is 1 if the last run breaks, or no longer proves, a rule that an earlier one
-    enforced, and 3 if it judged nothing. Different targets give a scoreboard, and the status 0.
-    """
-    if len(folders) < 2:
-        raise BadInput("There is only one folder to compare.", "Give two or more, oldest first.")
-    check_apart(out := out or Path("turnproof-compare"), folders)
-    with refusing_the_unusable():
-        runs = [load_evidence(path) for path in folders]
-    comparison = compare.compared(runs)
-    if len({run.report.target.name for run in runs}) > 1:
-        board = scoreboard.scoreboard_of(runs)
-        files = compare.comparison_files(comparison) | scoreboard.scoreboard_files(board)
-        write_output(out, files, replacing="comparison.json")
-        show_block([f"COMPARED {board.headline}", *(f"  {each.summary}" for each in board.columns)])
-        say(f"  Report: {out / 'index.html'}")
-        return
-    write_output(out, compare.comparison_files(comparison), replacing="comparison.json")
-
-    width = max(len("violated"), *map(len, comparison.runs)) + 2
-    left = max((len(each.rule) for each in comparison.changed), default=0) + 2
-    if comparison.changed:
-        say(" " * left + "".join(label.ljust(width) for label in comparison.runs))
-    for each in comparison.changed:
-        cells = "".join(styled(found, found.ljust(width)) for found in each.standings)
-        echo(printable(each.rule.ljust(left)) + cells + printable(each.story))
-    steady = f"  {len(comparison.rules) - len(comparison.changed)} more rules were never broken."
-    word = "INCONCLUSIVE" if comparison.is_empty_handed else "COMPARED"
-    title = f"{'FAILED' if comparison.regressions else word} {comparison.title}"
-    lines = [f"{title}: {comparison.headline}", steady, *(f"  {n}" for n in comparison.notes)]
-    show_block([*lines, f"  Report: {out / 'index.html'}"])
-    sys.exit(1 if comparison.regressions else 3 if comparison.is_empty_handed else 0)
 
 
 @click.command("finding")
@@ -100,7 +63,7 @@ def finding_command(*, name: str, folders: tuple[Path, ...]) -> None:
     """
     with refusing_the_unusable():
         runs = [load_evidence(path) for path in folders or [Path("turnproof-evidence")]]
-    if len({(run.report.target.name, run.report.target.version) for run in runs}) > 1:
+    if len(targets_of(runs).groups) > 1 or len({run.report.target.version for run in runs}) > 1:
         raise BadInput("The folders are about different targets.", "Give runs of one version.")
     failed = [(run, case) for run in runs for case in run.report.results if case.breaks]
     for run, case in failed:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
+from turnproof.cli import naming
 from turnproof.cli.console import say, show_block
 from turnproof.cli.folders import check_apart, folders_argument
-from turnproof.cli.output import cleared_output, write_output
+from turnproof.cli.output import output_folder
 from turnproof.cli.policy_file import policy_and_inputs, policy_option
 from turnproof.config import find_config
 from turnproof_reports.gate import views
-from turnproof_reports.gate.decision import decide
+from turnproof_reports.gate.decision import Release, decide
 from turnproof_reports.text import shell_command
 
 
@@ -37,12 +38,18 @@ def gate_command(
     check_apart(out := out or Path("turnproof-release"), folders)
     review = ["turnproof", "review", *map(str, folders)]
     review += ["--policy", str(policy)] if policy else []
-    with cleared_output(out, views.NAMES, replacing="release.json"):
-        chosen, inputs = policy_and_inputs(policy, folders, artifacts)
-        inputs.has_a_source = bool(find_config(Path.cwd())[0].mutants.source)
+    with output_folder(out, views.NAMES, replacing="release.json") as output:
+        config, file = find_config(Path.cwd())
+        usual_run = naming.run_template(config, file)
+        chosen, inputs = policy_and_inputs(policy, folders, artifacts, usual_run)
+        inputs.has_a_source = bool(config.mutants.source)
         release = decide(chosen, inputs, shell_command(review))
-    write_output(out, views.release_files(release))
+        output.write(views.release_files(release))
+        _show(release, out)
+    sys.exit(0 if release.gate == "open" else 1)
 
+
+def _show(release: Release, out: Path) -> None:
     for number, reason in enumerate(release.reasons, 1):
         say(f"{number:3}. {reason.cause}")
         say(f"     next: {reason.command}")
@@ -55,4 +62,3 @@ def gate_command(
         f"  Report: {out / 'index.html'}",
     ]
     show_block(lines)
-    sys.exit(0 if release.gate == "open" else 1)

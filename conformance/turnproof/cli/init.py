@@ -53,7 +53,7 @@ def init_command(*, target: str | None, profiles: tuple[str, ...], language: str
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(content)
         echo(f"Wrote {name}")
-    echo(f"\n{advice}\nnext:  turnproof doctor")
+    echo(f"\n{advice}\nnext:  turnproof doctor --config turnproof.toml")
 
 
 def _starter_of(kind: str, profiles: tuple[str, ...]) -> Starter:

@@ -7,10 +7,10 @@ import click
 
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli import options
-from turnproof.cli.console import Console, show_block
+from turnproof.cli.console import Console, say, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import source_and_mutants
-from turnproof.cli.output import cleared_output, keep_option, unused, write_output
+from turnproof.cli.output import keep_option, output_folder
 from turnproof.errors import BadInput
 from turnproof.mutants.campaign import Campaign
 from turnproof.mutants.definition import named
@@ -34,6 +34,21 @@ def mutants_command(
 
     Your own adapter's COMMAND runs in the copy. {source} in it stands for the copy's path.
     """
+    out = out or settings.config_folder / "turnproof-mutants"
+    with output_folder(out, mutants_page.NAMES, keep=keep) as output:
+        campaign = _campaign(settings, names, matrix=matrix)
+        with Console("mutant") as console, interruptible():
+            report = campaign.execute(console)
+        output.write(mutants_page.report_files(report))
+        for lines in mutants_page.findings(report):
+            show_block(lines)
+        title = f"{report.verdict.upper()} {target_name(report)}: {mutants_page.headline(report)}"
+        show_block([title, f"  {mutants_page.tally(report)}, in {report.duration_s:.1f} s"])
+        say(f"  Report: {output.path / 'index.html'}")
+    sys.exit(options.EXIT_STATUS[report.verdict])
+
+
+def _campaign(settings: options.Settings, names: tuple[str, ...], *, matrix: bool) -> Campaign:
     catalogue = load_catalogue()
     selection = settings.selection()
     mutated, mutants = source_and_mutants(settings)
@@ -50,17 +65,6 @@ def mutants_command(
         raise BadInput("No mutant breaks a rule of that profile.", "Widen the selection.")
     workers, binding = settings.worker_count(mostly_waiting=True), settings.binding()
     fills_idle = settings.chosen_workers is None
-    campaign = Campaign(
+    return Campaign(
         catalogue, mutated, chosen, selection, matrix, workers, binding, bool(names), fills_idle
     )
-    out = out or settings.config_folder / "turnproof-mutants"
-    out = unused(out) if keep else out
-    with cleared_output(out, mutants_page.NAMES), Console("mutant") as console, interruptible():
-        report = campaign.execute(console)
-    write_output(out, mutants_page.report_files(report))
-    for lines in mutants_page.findings(report):
-        show_block(lines)
-    title = f"{report.verdict.upper()} {target_name(report)}: {mutants_page.headline(report)}"
-    show_block([title, f"  {mutants_page.tally(report)}, in {report.duration_s:.1f} s"])
-    console.say(f"  Report: {out / 'index.html'}")
-    sys.exit(options.EXIT_STATUS[report.verdict])

@@ -12,9 +12,9 @@ import click
 
 from turnproof.catalogue.loading import add_folders, load_catalogue
 from turnproof.cli import catalogues
-from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, find_config
+from turnproof.cli.naming import Naming, flags
+from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config, read_config
 from turnproof.errors import BadInput
-from turnproof.redaction import without_addressed_passwords
 from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.binding import Binding
 from turnproof.runner.host import default_workers
@@ -22,7 +22,6 @@ from turnproof.runner.pin import check_pin
 from turnproof.runner.plan import check_selection
 from turnproof.target import choices, plain_name, target_for
 from turnproof_reports.evidence import Selection
-from turnproof_reports.text import shell_command
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -52,7 +51,10 @@ class _TakesCommand(click.Command):
 
 class _TargetOption(click.Option):
     def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
-        return "--target T", f"{choices()} The default is reference."
+        return (
+            "--target T",
+            f"{choices()} The default is the config's, or with no config reference.",
+        )
 
 
 def path_option(*names: str, kind: str = "DIR", says: str) -> Decorator:
@@ -82,6 +84,7 @@ MUTATING = (
 WALKING = (click.option("--mutant", metavar="NAME", help="Walk a copy with this defect."),)
 _SCALE = click.FloatRange(0, MAX_TIMEOUT_SCALE, min_open=True)
 _ADDRESSING = (
+    path_option("--config", "config_file", kind="FILE", says="In place of the nearest config."),
     catalogues.option,
     click.option("--target", "name", cls=_TargetOption),
     click.option("--timeout-scale", type=_SCALE, metavar="FACTOR", help="Stretch all time limits."),
@@ -93,9 +96,9 @@ def target_command(name: str, *shared: Decorator) -> Decorator:
 
     def declare(command: Command) -> Command:
         @wraps(command)
-        def with_settings(**flags: Any) -> None:
-            ours = {name: flags.pop(name) for name in Settings.__annotations__.keys() & flags}
-            command(Settings(**ours), **flags)
+        def with_settings(**given: Any) -> None:
+            ours = {name: given.pop(name) for name in Settings.__annotations__.keys() & given}
+            command(Settings(**ours), **given)
 
         for option in reversed((*_ADDRESSING, *shared)):
             option(with_settings)
@@ -111,6 +114,7 @@ class Settings:
     name: str | None
     command: tuple[str, ...]
     timeout_scale: float | None
+    config_file: Path | None
     profiles: Sequence[str] = ()
     stores: Sequence[str] = ()
     baseline: Path | None = None
@@ -124,19 +128,43 @@ class Settings:
     def __post_init__(self) -> None:
         if math.isnan(self.timeout_scale or 0):
             raise BadInput("--timeout-scale is not a number.", "Give a factor such as 2.")
-        self.config, file = find_config(Path.cwd())
+        self.config, file = self._config_and_file()
         self.config_folder = file.parent if file else Path.cwd()
         if file is not None:
             click.echo(f"Using {file}", err=True)
         add_folders(catalogues.chosen(self.config, file))
-        self.name = self.name and plain_name(self.name)
-        name, command, folder = self.name, self.command, Path.cwd()
-        if name is None and not command:
-            name, command, folder = self.config.target, self.config.command, self.config_folder
+        typed = Naming(
+            str(self.config_file) if self.config_file else None,
+            self.name and plain_name(self.name),
+            self.command,
+        )
+        self._naming, folder = self._target_meant(typed, file)
+        self._typed = typed
         scale = self.timeout_scale or self.config.timeout_scale
         is_a_draft = click.get_current_context().info_name == "doctor"
-        name = name and plain_name(name)
+        _, name, command = self._naming
         self.target = target_for(name, command, folder, scale, is_a_draft=is_a_draft)
+
+    def _config_and_file(self) -> tuple[Config, Path | None]:
+        if (given := self.config_file) is None:
+            return find_config(Path.cwd())
+        return read_config(given), given.parent.resolve() / given.name
+
+    def _target_meant(self, typed: Naming, file: Path | None) -> tuple[Naming, Path]:
+        """With the folder that its paths start from."""
+        is_typed = typed.target is not None or bool(typed.command)
+        if file is None:
+            return typed if is_typed else Naming(target="reference"), Path.cwd()
+        if is_typed and not (typed.config and typed.is_the_target_of(self.config)):
+            return typed, Path.cwd()
+        if not self.config.has_target:
+            raise BadInput(
+                f"{file} names no target.",
+                "Give it a `target` or a `command`, or give --target. "
+                "For turnproof's own runtime, that is --target reference.",
+            )
+        naming = Naming.of_config(self.config, file)
+        return naming._replace(config=typed.config or naming.config), file.parent
 
     def selection(self, scenarios: Sequence[str] = ()) -> Selection:
         selection = Selection(
@@ -151,11 +179,14 @@ class Settings:
         catalogue, path = load_catalogue(), self.path(self.baseline, self.config.baseline)
         check_pin(catalogue, pin := pin or self.config.catalogue_version)
         known = Baseline() if path is None else load_baseline(path, catalogue)
-        mutating = _flags(source=self.source, mutants=self.folder, build=self.build)
+        mutating = flags(source=self.source, mutants=self.folder, build=self.build)
         verb = "mutants" if mutating else "run"
-        again = self.command_line(verb, *_flags(baseline=self.baseline), *mutating, "FLAGS")
-        again = again.replace(" FLAGS", " {flags}", 1)
-        return Binding(self.target, typed_command(), again, known, self.artifact, pin)
+        again = self._naming.template(
+            verb, [*self._shared(), *flags(baseline=self.baseline), *mutating]
+        )
+        return Binding(
+            self.target, self.config_folder, self.own_command(), again, known, self.artifact, pin
+        )
 
     @property
     def chosen_workers(self) -> int | None:
@@ -168,25 +199,28 @@ class Settings:
     def path(self, flag: Path | None, configured: str | None) -> Path | None:
         return flag if flag or configured is None else self.config_folder / configured
 
-    def command_line(self, subcommand: str, *flags: str) -> str:
-        """A command that addresses the same target."""
+    def command_line(self, subcommand: str, *words: str) -> str:
+        """A command that names the same target."""
+        return self._naming.line(subcommand, [*self._shared(), *words])
+
+    def own_command(self) -> str:
+        """The command as it was typed, and its target if that was left to the config."""
+        typed, meant = self._typed, self._naming
+        left_out = Naming(
+            None if typed.config else meant.config,
+            None if typed.target else meant.target,
+            () if typed.command else meant.command,
+        )
+        return left_out.line(sys.argv[1], sys.argv[2:])
+
+    def _shared(self) -> list[str]:
+        """The flags besides its name that decide what is tested, and how."""
         scale = self.timeout_scale and f"{self.timeout_scale:g}"
-        words = ["turnproof", subcommand]
-        words += [word for path in catalogues.given() for word in _flags(add_catalogue=path)]
-        words += _flags(target=self.name, timeout_scale=scale, mutant=self.mutant)
+        words = [word for path in catalogues.given() for word in flags(add_catalogue=path)]
+        words += flags(timeout_scale=scale, mutant=self.mutant)
         if self.mutant:
-            words += _flags(source=self.source, mutants=self.folder, build=self.build)
-        words += [*flags, *(("--", *self.command) if self.command else ())]
-        return shell_command(map(without_addressed_passwords, words))
-
-
-def typed_command() -> str:
-    return shell_command(["turnproof", *map(without_addressed_passwords, sys.argv[1:])])
-
-
-def _flags(**values: object) -> list[str]:
-    given = [(f"--{name.replace('_', '-')}", str(value)) for name, value in values.items() if value]
-    return [word for pair in given for word in pair]
+            words += flags(source=self.source, mutants=self.folder, build=self.build)
+        return words
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:

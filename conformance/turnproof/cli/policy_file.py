@@ -24,14 +24,18 @@ policy_option = click.option(
 
 
 def policy_and_inputs(
-    file: Path | None, folders: Sequence[Path], artifacts: Sequence[Path] = ()
+    file: Path | None,
+    folders: Sequence[Path],
+    artifacts: Sequence[Path] = (),
+    usual_run: str | None = None,
 ) -> tuple[Policy, Inputs]:
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise BadInput(f"There is no folder {missing[0]}.", "Give folders that --out wrote.")
     file = file or next(iter(sorted(Path().glob(in_any_case(FILE_NAME)))), None)
     click.echo(f"Using {file or 'the default policy'}", err=True)
     policy = Policy() if file is None else _load(file)
-    inputs = gather(folders, policy.signers, {digest_of_file(path): path for path in artifacts})
+    named = {digest_of_file(path): path for path in artifacts}
+    inputs = gather(folders, policy.signers, named, usual_run)
     if inputs.runs and (catalogue := inputs.runs[0].report.catalogue):
         profiles = [p for target in policy.target_tables() for p in target.profiles or ()]
         known = sorted({rule.profile for rule in catalogue.rules.values()})

@@ -34,7 +34,7 @@ def replay_command(settings: options.Settings, file: Path, store: str | None) ->
         played = walker.play(walk)
 
     if isinstance(played.ending, RuleBroken):
-        show_violation(played, subject.name, options.typed_command())
+        show_violation(played, subject.name, settings.own_command())
         sys.exit(options.EXIT_STATUS["failed"])
     if played.ending is not None:
         end_inconclusive(subject.name, played.ending)

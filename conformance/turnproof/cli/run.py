@@ -12,7 +12,7 @@ from turnproof.cli.baseline import check_new, write_baseline_of
 from turnproof.cli.console import Console, say, show_verdict
 from turnproof.cli.failed import failures_in
 from turnproof.cli.interrupts import interruptible
-from turnproof.cli.output import cleared_output, keep_option, unused, write_output
+from turnproof.cli.output import keep_option, output_folder
 from turnproof.errors import BadInput
 from turnproof.runner.plan import AGAIN_FOLDER, APART, Case
 from turnproof.runner.run import CatalogueRun
@@ -65,8 +65,6 @@ def run_command(
             raise BadInput("--failed and --scenario both choose the cases.", "Give one of them.")
         selection, repeats = failures_in(Path(failed or usual), settings)
         usual = settings.config_folder / AGAIN_FOLDER
-    out = out or usual
-    out = unused(out) if keep else out
 
     def again(case: Case) -> str:
         store = ("--store", case.store) if settings.stores or repeats else ()
@@ -85,14 +83,15 @@ def run_command(
     )
     if write_baseline:
         check_new(write_baseline, "--write-baseline")
-    with cleared_output(out, RESERVED_NAMES), Console() as console, interruptible():
-        run.execute(console)
-    evidence = run.evidence()
-    try:
-        write_output(out, evidence_files(evidence, run.traces))
-    finally:
-        show_verdict(evidence)
-    say(f"  Report: {out / 'index.html'}")
+    with output_folder(out or usual, RESERVED_NAMES, keep=keep) as output:
+        with Console() as console, interruptible():
+            run.execute(console)
+        evidence = run.evidence()
+        try:
+            output.write(evidence_files(evidence, run.traces))
+        finally:
+            show_verdict(evidence)
+        say(f"  Report: {output.path / 'index.html'}")
     if write_baseline:
         write_baseline_of(evidence.results, write_baseline)
     sys.exit(options.EXIT_STATUS[evidence.verdict])

@@ -24,7 +24,7 @@ from turnproof.runner.plan import Case, plan
 from turnproof.runner.run import Progress
 from turnproof.runner.schedule import Schedule
 from turnproof.runner.worker import Silence, Worker
-from turnproof_reports.evidence import Problem, Result, Selection, Target
+from turnproof_reports.evidence import Problem, Result, Selection
 from turnproof_reports.mutants import MutantResult, MutationReport, mutation_verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every mutant had run.", "Run it again.")
@@ -45,7 +45,7 @@ class Campaign:
     """With up to as many workers again."""
 
     def execute(self, progress: Progress) -> MutationReport:
-        self._tested = Target(name=self.source.folder.name, version="")
+        self._tested = self.binding.unstarted()
         self._results: dict[str, MutantResult] = {}
         self._stop, self._own = threading.Event(), threading.local()
         problems = []

@@ -112,7 +112,7 @@ class Source:
         command = self._in(copy, self.build)
         limit_s = self.launch.call_limit_s * _CALL_LIMITS_IN_A_BUILD
         try:
-            status, said = run_to_end(
+            status, said, _ = run_to_end(
                 command, folder=copy, env=os.environ, limit_s=limit_s, stop=stop
             )
         except OSError as error:

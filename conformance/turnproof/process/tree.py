@@ -166,6 +166,8 @@ class Ran(NamedTuple):
     status: int | None
     """None if it ran into the time limit."""
     last_words: str
+    answer: str = ""
+    """The last line of its standard output."""
 
 
 def run_to_end(
@@ -184,6 +186,7 @@ def run_to_end(
         status = tree.wait(limit_s, stop)
     if status is None:
         return Ran(None, f"It did not end within {limit_s:g} s.")
+    answer = output.last_line()
     if whole_log and errors.last_line():
-        return Ran(status, " ".join(errors.take().split()))
-    return Ran(status, errors.last_line() or output.last_line())
+        return Ran(status, " ".join(errors.take().split()), answer)
+    return Ran(status, errors.last_line() or answer, answer)

@@ -11,18 +11,22 @@ from turnproof.binding.commit import commit_of
 from turnproof.catalogue.loading import Catalogue
 from turnproof.connection import Launch
 from turnproof.errors import Inconclusive
+from turnproof.redaction import without_addressed_passwords
 from turnproof.runner.baseline import Baseline
 from turnproof.runner.companion import by_store
 from turnproof.runner.host import this_platform
-from turnproof.target import Target
+from turnproof.target import Target, path_from
 from turnproof.wire.messages import Identity
 from turnproof_reports import evidence
 from turnproof_reports.evidence import Artifact
+from turnproof_reports.identity import identity_of
 
 
 @dataclass
 class Binding:
     target: Target
+    project: Path
+    """The config's folder, or else the working folder."""
     command: str
     again: str
     """The command for this target, with `{flags}` where more can go."""
@@ -53,15 +57,29 @@ class Binding:
         if self.artifact is not None:
             self.artifact.binding = "claimed"
 
+    def unstarted(self) -> evidence.Target:
+        """What is known of the target before it has answered."""
+        label = without_addressed_passwords(self.target.label)
+        return evidence.Target(
+            name=label, version="", identity=self._identity(None), again=self.again
+        )
+
+    def _identity(self, said: str | None) -> evidence.Identity:
+        package, name, file, command = self.target.software(said)
+        file = path_from(self.project, file) if isinstance(file, Path) else file
+        return identity_of(package, name, file, map(without_addressed_passwords, command))
+
     def tested(self, identity: Identity) -> evidence.Target:
+        notes = identity.notes if self.target.has_notes_for(identity.version) else {}
         return evidence.Target(
             name=identity.name,
             version=identity.version,
+            identity=self._identity(identity.name),
             stores={store.name: store.capabilities for store in identity.stores},
             profiles=identity.profiles,
             on_request=tuple(store.name for store in identity.stores if store.postgres),
             again=self.again,
-            notes={rule: note[:600] for rule, note in identity.notes.items()},
+            notes={rule: note[:600] for rule, note in notes.items()},
             companions={
                 store: f"{owner.name} {owner.version}"
                 for store, owner in by_store(identity).items()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from turnproof.catalogue.loading import Catalogue
 from turnproof.errors import BadInput, Inconclusive
 from turnproof.postgres.server import server_for
-from turnproof.redaction import without_addressed_passwords, without_secrets
+from turnproof.redaction import without_secrets
 from turnproof.runner.binding import Binding
 from turnproof.runner.case import Finished
 from turnproof.runner.companion import by_store, greet, knowing
@@ -21,6 +21,7 @@ from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profi
 from turnproof.runner.schedule import Schedule
 from turnproof_reports import evidence
 from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard
+from turnproof_reports.identity import relation, shown_name
 from turnproof_reports.packed import PackedTraces
 from turnproof_reports.prose import failure_lines
 from turnproof_reports.publish import trace_file
@@ -56,8 +57,7 @@ class CatalogueRun:
 
     def __post_init__(self) -> None:
         self.traces = PackedTraces()
-        label = without_addressed_passwords(self.binding.target.label)
-        self._tested = evidence.Target(name=label, version="", again=self.binding.again)
+        self._tested = self.binding.unstarted()
         self._profiles = list(self.selection.profiles or self.catalogue.profiles)
         self._plan: list[Case] = []
         self._places: Sequence[int] = ()
@@ -75,11 +75,12 @@ class CatalogueRun:
             self._problem = _INTERRUPTED
 
     def _execute(self, progress: Progress) -> None:
+        self._check_the_same(self._tested)
         launch = self.binding.target.prepare(progress.say)
         self.binding.check_artifact(launch)
         identity = greet(launch)
         launch = knowing(launch, identity)
-        self._check_the_same(identity.name)
+        self._check_the_same(self.binding.tested(identity))
         self._tested, self._speaks = self.binding.tested(identity), identity.speaks
         self._tested.isolation = self.binding.target.isolation(launch)
         self._profiles = profiles_to_run(self.catalogue, identity, self.selection)
@@ -113,11 +114,21 @@ class CatalogueRun:
             if fleet is not None and not fleet.is_local:
                 self.binding.distrust()
 
-    def _check_the_same(self, name: str) -> None:
-        if self.repeats and self.repeats.name != name:
+    def _check_the_same(self, target: evidence.Target) -> None:
+        """Before it starts, and again once it has said its name."""
+        if (earlier := self.repeats) is None:
+            return
+        related, names = relation(earlier, target), [shown_name(earlier), shown_name(target)]
+        files = [each.identity.file for each in (earlier, target) if each.identity]
+        if len(files) == 2 and all(files):  # its file may have been edited to mend it
+            is_another = related == "different" or files[0] != files[1]
+            names = names if files[0] == files[1] else [str(file) for file in files]
+        else:
+            is_another = related == "different" or (related == "unsure" and bool(target.version))
+        if is_another:
             raise BadInput(
-                f"The failures are those of {self.repeats.name}, and this target is {name}.",
-                f"Name the target, as in `{self.repeats.again.replace('{flags}', '--failed')}`.",
+                f"The failures are those of {names[0]}, and this target is {names[1]}.",
+                f"Name the target, as in `{earlier.again.replace('{flags}', '--failed')}`.",
             )
 
     def _keep(self, case: Case, finished: Finished, progress: Progress) -> None:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from turnproof_reports.evidence import Evidence, Result, Rule, Standing
 from turnproof_reports.gate.inputs import Inputs, Reason
 from turnproof_reports.gate.policy import Policy, TargetPolicy, Waiver, platform_name
+from turnproof_reports.identity import naming
 from turnproof_reports.merge import shard_command
 from turnproof_reports.prose import failed_rules, rule_ranges
 from turnproof_reports.saved import Saved
@@ -104,9 +105,9 @@ def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[
     elif unsure:
         why = f"{unsure[0].id}: {unsure[0].problem.cause if unsure[0].problem else ''}"
         cause = f"{path} has inconclusive cases ({len(unsure)}), such as {why}"
-        yield Reason("inconclusive", cause, _apart(unsure[0].again))
+        yield Reason("inconclusive", cause, _apart(unsure[0], evidence))
     for rule, [(first, _), *_] in failed_rules(evidence, results).items():
-        yield Reason("violated", f"{path}: {first.id} breaks {rule}.", _apart(first.again))
+        yield Reason("violated", f"{path}: {first.id} breaks {rule}.", _apart(first, evidence))
     for problem in evidence.baseline_problems:
         yield Reason("baseline", f"{path}: {problem.cause}", again)
     artifact = evidence.artifact
@@ -118,9 +119,9 @@ def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[
         yield Reason("claimed-artifact", cause, again)
 
 
-def _apart(again: str) -> str:
+def _apart(case: Result, evidence: Evidence) -> str:
     """Older evidence has a command that would write over a report."""
-    flags = " --out turnproof-again --keep"
+    again, flags = naming(evidence.target, case.again), " --out turnproof-again --keep"
     return (
         again if "--keep" in again else again.replace("turnproof run", f"turnproof run{flags}", 1)
     )

@@ -10,6 +10,7 @@ from msgspec import Struct
 from turnproof_reports import folder, prose
 from turnproof_reports.evidence import Artifact, Evidence, Report
 from turnproof_reports.gate.records import SUFFIX, Review, load_review
+from turnproof_reports.identity import naming
 from turnproof_reports.merge import artifact_flags
 from turnproof_reports.mutants import MutationReport
 from turnproof_reports.saved import Saved, Unusable, load_evidence, load_mutants
@@ -42,10 +43,16 @@ class Inputs:
     """Where new evidence goes, so that the same gate finds it."""
     has_a_source: bool = False
     """The config says what mutants are made of."""
+    usual_run: str | None = None
+    """The command that tests the config's target, with `{flags}` where more can go."""
 
     def command(self, report: Report | None, *flags: str, verb: str = "run") -> str:
         """The one that makes such a report for this build, or its help if only the user can."""
-        template = report.target.again if report else "turnproof run {flags}"
+        template = naming(report.target, report.target.again) if report else self.usual_run
+        if any(flag.startswith("--target=") for flag in flags):
+            template = "turnproof run {flags}"
+        if template is None:
+            return f"turnproof {verb} --help"
         is_ours = report and report.target.name.startswith("reference") and " -- " not in template
         can_mutate = is_ours or self.has_a_source or isinstance(report, MutationReport)
         if self.artifact_flags is None or (verb == "mutants" and not can_mutate):
@@ -57,10 +64,13 @@ class Inputs:
         return ["--out", str(self.place / name), "--keep"]
 
 
-def gather(paths: Sequence[Path], signers: Sequence[str], named: Mapping[str, Path]) -> Inputs:
+def gather(
+    paths: Sequence[Path], signers: Sequence[str], named: Mapping[str, Path], usual_run: str | None
+) -> Inputs:
     """`named` has the release's artifacts by their digests. With none, the evidence must agree."""
     holders = (path for path in paths if not (path / folder.MANIFEST).exists())
-    inputs, unusable = Inputs(place=next(holders, paths[0].parent / "evidence")), []
+    place = next(holders, paths[0].parent / "evidence")
+    inputs, unusable = Inputs(place=place, usual_run=usual_run), []
     for path in (found for given in paths for found in _within(given, MAX_DEPTH)):
         try:
             if path.name.endswith(SUFFIX):

@@ -21,13 +21,16 @@ from turnproof_reports.evidence import Artifact
 from turnproof_reports.prose import CLOSED_PROXY
 from turnproof_reports.text import shorten
 
-VERSION = re.compile(r"[0-9][0-9A-Za-z.+-]{0,63}")
+_PYPI_VERSION = re.compile(r"[0-9][0-9A-Za-z.+-]{0,63}")
+# npm reads anything shorter, such as 1 or 1.2.x, as a range, and installs the newest in it.
+_NPM_VERSION = re.compile(r"[0-9]{1,16}(\.[0-9]{1,16}){2}([-+][0-9A-Za-z][0-9A-Za-z.+-]{0,63})?")
 _ADVICE = "Check the version and that its registry can be reached, or give your own after `--`."
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--logs-max=0", "--loglevel=error")
 
 
 class Installed(NamedTuple):
     name: str
+    version: str
     folder: Path
     path: tuple[Path, ...]
     """The folders of its programs, and of its Node."""
@@ -45,6 +48,12 @@ class Installed(NamedTuple):
         return Artifact(name=self.name, sha256=digest.hexdigest(), binding="installed")
 
 
+def is_one_release(package: Package, version: str) -> bool:
+    if package.npm is None:
+        return bool(_PYPI_VERSION.fullmatch(version))
+    return version == "latest" or bool(_NPM_VERSION.fullmatch(version))
+
+
 def install(package: Package, version: str, program: str, say: Say) -> Installed:
     if package.npm is not None:
         return _from_npm(package.npm, version, program, say)
@@ -53,7 +62,7 @@ def install(package: Package, version: str, program: str, say: Say) -> Installed
     install_once(
         wanted, folder, scripts_in(folder) / "python", pip_steps(folder, wanted), say, _ADVICE
     )
-    return Installed(wanted, folder, (scripts_in(folder),))
+    return Installed(wanted, version, folder, (scripts_in(folder),))
 
 
 def _from_npm(name: str, version: str, program: str, say: Say) -> Installed:
@@ -61,7 +70,7 @@ def _from_npm(name: str, version: str, program: str, say: Say) -> Installed:
     root = node if sys.platform == "win32" else node.parent
     npm = [str(node / "node"), str(next(root.glob("**/npm/bin/npm-cli.js"))), *_QUIET]
     if version == "latest":
-        version = _asked(name, [*npm, "view", name, "version"])
+        version = latest_version(name, npm)
     folder, wanted = _folder_for(name, version), f"{name}@{version}"
     programs, npm = folder / "node_modules" / ".bin", [*npm, f"--prefix={folder}"]
     rebuild = [*npm, "rebuild", "--offline", name]
@@ -76,17 +85,20 @@ def _from_npm(name: str, version: str, program: str, say: Say) -> Installed:
             Step(rebuild, env, says, True),
         ]
         install_once(wanted, folder, programs / program, steps, say, _ADVICE)
-    return Installed(wanted, folder, (programs, node))
+    return Installed(wanted, version, folder, (programs, node))
 
 
-def _asked(name: str, command: list[str]) -> str:
+def latest_version(name: str, npm: list[str]) -> str:
+    """Only npm's standard output counts, since Node writes its warnings to the other."""
+    command = [*npm, "view", "--no-json", "--no-color", f"{name}@latest", "version"]
     env = installing.users_environment()
-    status, said = run_to_end(
+    ran = run_to_end(
         command, folder=cache_folder(), env=env, limit_s=installing.LIMIT_S, whole_log=True
     )
-    if status != 0 or not VERSION.fullmatch(said):
-        raise Inconclusive(f"Cannot find the latest {name}: {shorten(said, 400)}", _ADVICE)
-    return said
+    if ran.status != 0 or not _NPM_VERSION.fullmatch(ran.answer):
+        said = shorten(ran.last_words, 400)
+        raise Inconclusive(f"Cannot find the latest {name}: {said}", _ADVICE)
+    return ran.answer
 
 
 def _folder_for(name: str, version: str) -> Path:

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from turnproof.connection import Launch
 from turnproof.errors import BadInput
 from turnproof.process.tree import find_program, python_module
-from turnproof.target import PYTHON, Say, Starter
-from turnproof.targets.acp.install import VERSION, Installed, install
+from turnproof.target import PYTHON, Say, Software, Starter
+from turnproof.targets.acp.install import Installed, install, is_one_release
 from turnproof.targets.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
 from turnproof.targets.preset import PROFILES, path_with
 from turnproof.targets.project import Project, TooLarge, is_shared
@@ -41,9 +41,9 @@ class AcpAgent(SealedTarget):
         elif package is None:
             advice = 'Add one, as in package = { npm = "my-agent", version = "1.2.3" }.'
             raise BadInput(f"{self._file} names no package to install.", advice)
-        elif not (VERSION.fullmatch(self._version) or (self._version == "latest" and package.npm)):
+        elif not is_one_release(package, self._version):
             other = ", or latest" if package.npm else ""
-            advice = f"Give one version, such as {package.version}{other}."
+            advice = f"Give one whole version, such as {package.version}{other}."
             raise BadInput(f"'{self._version}' is no version to install.", advice)
 
     def adapter(self, say: Say) -> list[str]:
@@ -92,6 +92,22 @@ class AcpAgent(SealedTarget):
     def installed(self) -> Artifact | None:
         return self._installs[0].artifact() if self._installs else None
 
+    def software(self, said: str | None) -> Software:
+        command, package = self.command or self._preset.command, self._preset.package
+        program = sys.executable if command[0] == PYTHON else command[0]
+        # The adapter calls an agent that gives no name after its program.
+        is_made_up = said in (Path(program).stem, "python")
+        return Software(
+            package=(package.npm or package.pypi) if package and not self.command else None,
+            name=None if is_made_up else said,
+            file=self._file.stem if self._file.parent == SHIPPED else self._file,
+            command=command,
+        )
+
+    def has_notes_for(self, version: str) -> bool:
+        tested = self._installs[0].version if self._installs else version
+        return self._preset.package is None or self._preset.package.version == tested
+
     def _how_to_get_it(self) -> str:
         if self._installs:
             return f"Check the preset's command against the programs in {self._path[0]}."
@@ -114,7 +130,8 @@ class AcpAgent(SealedTarget):
         name, pinned, version = given.rpartition("==")
         if not pinned or os.path.isfile(self.folder / given):  # noqa: PTH113
             return given, None
-        return name.strip(), version.strip().lower()
+        version = version.strip()
+        return name.strip(), "latest" if version.lower() == "latest" else version
 
     @property
     def _version(self) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from turnproof.connection import Launch
 from turnproof.errors import BadInput
 from turnproof.process.tree import find_program, python_module
-from turnproof.target import PYTHON, Say, Starter
+from turnproof.target import PYTHON, Say, Software, Starter
 from turnproof.targets.ag_ui.file import ServerFile, load_file
 from turnproof.targets.preset import PROFILES
 from turnproof.targets.project import Project
@@ -53,6 +53,11 @@ class AgUiServer(SealedTarget):
 
     def program(self, launch: Launch) -> Sequence[str]:
         return launch.command[len(_ADAPTER) + 2 :]
+
+    def software(self, said: str | None) -> Software:
+        """AG-UI has no way to ask a server its name, so only its file can give one."""
+        name = self._preset.name
+        return Software(name, name, self._file, self._preset.command)
 
     def _project_for(self, launch: Launch) -> Project:
         return self._copy_of(self._file.parent, self._preset.command)

@@ -7,7 +7,7 @@ from pathlib import Path
 from turnproof.connection import Launch
 from turnproof.errors import BadInput
 from turnproof.process.tree import find_program, python_module
-from turnproof.target import Say, Target, choices
+from turnproof.target import Say, Software, Target, choices
 from turnproof.targets.loopx.releases import release_of
 
 _ADAPTER = python_module("turnproof.targets.loopx")
@@ -37,6 +37,9 @@ class Loopx(Target):
                 "Check the path, or use --target loopx==VERSION to have one installed.",
             )
         return [*_ADAPTER, str(Path(program).parent), program, *self.command[1:]]
+
+    def software(self, said: str | None) -> Software:
+        return Software(package=self.package, name=said)
 
     def program(self, launch: Launch) -> Sequence[str]:
         return launch.command[len(_ADAPTER) + 1 :]
