@@ -9,6 +9,7 @@ import pytest
 
 from support import ONE_CASE, adapter, wait_until
 from turnproof.cli.output import output_folder
+from turnproof.targets.project import Project
 from turnproof_reports.saved import load_evidence
 
 REBINDS = adapter("tampered", "rebinds")
@@ -168,3 +169,15 @@ def test_every_command_keeps_what_its_folder_held(turnproof, tmp_path, words, ma
 
     earlier, now = saved_below(tmp_path / "out", main_file)
     assert (earlier, now["format"]) == ("before", 1)
+
+
+def test_kept_runs_are_no_part_of_the_copy_that_a_server_runs_in(tmp_path):
+    project, out = tmp_path / "project", tmp_path / "project" / "turnproof-evidence"
+    write_run(out, "first", "passed")
+    (project / "app.py").write_text("")
+    (scratch := tmp_path / "scratch").mkdir()
+
+    with output_folder(out, []):
+        _, copy, _ = Project(str(project), str(project)).enter(scratch, ["app.py"], {})
+
+    assert [path.name for path in copy.iterdir()] == ["app.py"]
