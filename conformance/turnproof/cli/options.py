@@ -148,6 +148,9 @@ class Settings:
     def _config_and_file(self) -> tuple[Config, Path | None]:
         if (given := self.config_file) is None:
             return find_config(Path.cwd())
+        if not given.is_file():
+            advice = "Run the command in the folder where it was printed, or correct --config."
+            raise BadInput(f"There is no config {given} in {Path.cwd()}.", advice)
         return read_config(given), given.parent.resolve() / given.name
 
     def _target_meant(self, typed: Naming, file: Path | None) -> tuple[Naming, Path]:
