@@ -8,6 +8,7 @@ from itertools import takewhile
 from msgspec import Struct
 
 from turnproof_reports import prose
+from turnproof_reports.earlier import EARLIER
 from turnproof_reports.evidence import FORMAT, Evidence, Standing
 from turnproof_reports.identity import shown_name
 from turnproof_reports.publish import pretty_json
@@ -122,7 +123,7 @@ def _labels(runs: Sequence[Saved[Evidence]], *, one_target: bool) -> list[str]:
             for each in targets
         ],
         [run.report.platform.key for run in runs],
-        [run.path.name for run in runs],
+        [("earlier " if run.path.parent.name == EARLIER else "") + run.path.name for run in runs],
         [run.path.absolute().parent.name for run in runs],
     ):
         if all(labels) and len(set(labels)) == len(runs):
