@@ -3,14 +3,18 @@
 import http.client
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 from typing import get_args
 from urllib.parse import urlsplit
 
 import pytest
 
 from support import wait_until
+from turnproof.session.recorder import Recorder
+from turnproof.session.waiting import Waiter
 from turnproof.witness.model import ScriptedModel
 from turnproof.witness.model_format import ModelError
 
@@ -119,3 +123,11 @@ def test_gemini_labels_the_refusal_of_a_stream_as_a_stream():
 def test_gemini_breaks_off_a_stream_with_bare_json():
     _, _, text = answer_to("gemini-streamed", lambda e: (e.say("So"), e.break_off("error-event")))
     assert json.loads(text.partition("\n\n")[2])["error"]["status"] == "INTERNAL"
+
+
+def test_a_back_off_that_doubles_with_jitter_is_waited_for():
+    target = SimpleNamespace(pause=time.sleep, has_a_failed_call=lambda: False)
+    waiter = Waiter(Recorder({}), 0.8, target)
+    for wait_s in (0.24, 0.6):
+        over = time.monotonic() + wait_s
+        assert waiter.wait(lambda over=over: time.monotonic() > over) is None

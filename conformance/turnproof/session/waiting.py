@@ -127,4 +127,5 @@ class Waiter:
     def _limit_s(self, due: bool) -> float:
         """A target that has been slow in this case gets up to twice as long."""
         usual_s = self._call_limit_s * (_GRACE if due else _PATIENCE)
-        return min(max(usual_s, 2 * self._slowest_s), 2 * usual_s)
+        growth = 2 if due else 3  # a back-off doubles each time, and may add jitter to that
+        return min(max(usual_s, growth * self._slowest_s), 2 * usual_s)
