@@ -12,7 +12,7 @@ from typing import Any
 
 from rows import Row, in_turns
 
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
 
 TURNPROOF = str(Path(sysconfig.get_path("scripts"), "turnproof"))
 _TIME_IN_THE_LOG = re.compile(r"^([\d.]+) s  loopx ", re.MULTILINE)

@@ -12,17 +12,18 @@ from statistics import median
 from typing import Any, NamedTuple
 from unittest import mock
 
+from turnproof.base.scratch import scratch_folder
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.connection import Adapter, Launch
-from turnproof.explorer.model import load_model
-from turnproof.explorer.search import Search
-from turnproof.explorer.shrink import shrunk
-from turnproof.explorer.walker import Playing, Walker
-from turnproof.mutants.definition import load_mutants, named
-from turnproof.mutants.patch import make_patch
-from turnproof.mutants.source import Source
-from turnproof.process.tree import python_module
-from turnproof.scratch import scratch_folder
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.tree import python_module
+from turnproof.runner.explorer.model import load_model
+from turnproof.runner.explorer.search import Search
+from turnproof.runner.explorer.shrink import shrunk
+from turnproof.runner.explorer.walker import Playing, Walker
+from turnproof.runner.mutants.definition import load_mutants, named
+from turnproof.runner.mutants.patch import make_patch
+from turnproof.runner.mutants.source import Source
+from turnproof.session.adapter import Adapter
 from turnproof.session.recorder import RuleBroken
 
 # The first of each profile's mutants after `Random(0).shuffle`, by name so that new ones move none.

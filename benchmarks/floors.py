@@ -11,10 +11,10 @@ from pathlib import Path
 
 from rows import Row, in_turns
 
-from turnproof.connection import Connection
+from turnproof.base.scratch import scratch_folder
 from turnproof.protocol import Close
-from turnproof.scratch import scratch_folder
-from turnproof.target import target_for
+from turnproof.runner.target import target_for
+from turnproof.session.connection import Connection
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel import todos
 from turnproof_ref.kernel.guard import guard

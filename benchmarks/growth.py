@@ -11,7 +11,7 @@ from unittest import mock
 from msgspec.structs import replace
 from rows import Row, in_turns
 
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
 from turnproof_ref import records
 from turnproof_ref.app.runtime import Runtime
 from turnproof_ref.kernel.facts import Decided, Facts

@@ -14,7 +14,7 @@ from commands import TURNPROOF, run
 from msgspec.structs import replace
 from rows import Row, in_turns
 
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
 from turnproof_reports import folder
 from turnproof_reports.evidence import Evidence
 from turnproof_reports.publish import evidence_files, trace_file

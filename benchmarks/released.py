@@ -14,10 +14,10 @@ from commands import TURNPROOF
 from rows import Row
 from watched import Watched, watch
 
-from turnproof.process.sealing import sealed
-from turnproof.process.tree import find_program
-from turnproof.scratch import scratch_folder
-from turnproof.target import target_for
+from turnproof.base.scratch import scratch_folder
+from turnproof.hosts.sealing import sealed
+from turnproof.hosts.tree import find_program
+from turnproof.runner.target import target_for
 
 COMMIT = "1263782"
 AGENT = "acp:opencode==1.19.5"

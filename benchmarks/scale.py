@@ -17,10 +17,10 @@ from unittest import mock
 import psutil
 from msgspec.structs import replace
 
-from turnproof.postgres import schemas
-from turnproof.postgres.server import server_for
+from turnproof.base.scratch import scratch_folder
+from turnproof.hosts.postgres import schemas
+from turnproof.hosts.postgres.server import server_for
 from turnproof.protocol import Identity, Store
-from turnproof.scratch import scratch_folder
 from turnproof.witness.stand_ins import StandIns
 from turnproof_ref import records
 from turnproof_ref.app.host import Host

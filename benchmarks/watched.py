@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
 
 _LOOK_EVERY_S = 0.5
 _OF_A_WORKER = ("turnproof.runner.child", "exec(eval(sys.stdin.readline()))")

@@ -11,7 +11,7 @@ from msgspec import inspect as shapes
 
 from turnproof import journey, parts, protocol
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.verb_group import verb_groups
+from turnproof.session.verb_group import verb_groups
 from turnproof.wire.messages import NOTIFICATIONS, VERBS, Message
 from turnproof.wire.schema import json_schema
 from turnproof.witness.driver import WitnessDriver

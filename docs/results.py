@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from turnproof.targets.acp.preset import SHIPPED, load_preset
-from turnproof.targets.ag_ui.file import load_file
+from turnproof.clients.acp.preset import SHIPPED, load_preset
+from turnproof.clients.ag_ui.file import load_file
 from turnproof_reports.saved import load_evidence
 from turnproof_reports.scoreboard import Column, scoreboard_files, scoreboard_of
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from turnproof.targets.ag_ui.history import History
-from turnproof.targets.ag_ui.post import Post
-from turnproof.targets.ag_ui.run import RunStream
+from turnproof.clients.ag_ui.history import History
+from turnproof.clients.ag_ui.post import Post
+from turnproof.clients.ag_ui.run import RunStream
 
 USER = {"id": "u", "role": "user", "content": "Hello"}
 START, FINISH = (

@@ -10,7 +10,7 @@ from hypothesis import settings
 pytest.register_assert_rewrite("support")
 
 from support import ADAPTERS, Outcome, run_ours  # noqa: E402
-from turnproof.runner.host import default_workers  # noqa: E402
+from turnproof.runner.machine import default_workers  # noqa: E402
 
 gc.set_threshold(50_000)  # as in the commands, since the SDKs and the tests make many objects
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -29,6 +29,8 @@ def plain_environment(monkeypatch, request, tmp_path_factory):
     for name in ("PYTHONUNBUFFERED", "CI", "NO_COLOR", "TURNPROOF_POSTGRES_DSN"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("DOCKER_HOST", "tcp://127.0.0.1:9")  # closed, so no test finds an engine
+    if not any(map(request.node.get_closest_marker, ("agents", "frameworks", "variants"))):
+        monkeypatch.setenv("TURNPROOF_WATCH_S", "0.1")  # the tests of the watch set their own
     if request.node.get_closest_marker("loopx") is None:
         monkeypatch.setenv("TURNPROOF_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
 
@@ -65,7 +67,7 @@ def small_agent(turnproof, tmp_path):
 
 @pytest.fixture(scope="session")
 def cluster():
-    from turnproof.postgres.cluster import Cluster, programs_folder
+    from turnproof.hosts.postgres.cluster import Cluster, programs_folder
 
     if programs_folder() is None:
         assert not os.environ.get("TURNPROOF_TEST_NEEDS_POSTGRES"), "PostgreSQL is not installed."

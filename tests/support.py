@@ -80,9 +80,9 @@ class Outcome:
 def patched_reference(folder, edits):
     """Copies the reference's package into the folder. Each edit is in the form of a mutant."""
     import turnproof_ref
-    from turnproof.mutants.definition import Mutant
-    from turnproof.mutants.patch import make_patch
-    from turnproof.scratch import copy_folder
+    from turnproof.base.scratch import copy_folder
+    from turnproof.runner.mutants.definition import Mutant
+    from turnproof.runner.mutants.patch import make_patch
 
     copy_folder(Path(turnproof_ref.__file__).parent, copy := folder / "turnproof_ref")
     for edit in edits:

@@ -9,7 +9,7 @@ import traceback
 import click
 
 import turnproof
-from turnproof.errors import Inconclusive, TurnproofError
+from turnproof.base.errors import Inconclusive, TurnproofError
 from turnproof_reports.text import printable
 
 # Each command's module is imported only when it runs, to keep `--help` quick.
@@ -52,7 +52,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TurnproofError as error:
-            from turnproof.redaction import without_secrets
+            from turnproof.base.redaction import without_secrets
 
             click.echo(f"error: {printable(without_secrets(error.cause))}", err=True)
             click.echo(f"next:  {printable(error.next_step)}", err=True)

@@ -3,6 +3,7 @@
 from turnproof.catalogue.scenario import AGENT, ANY_REFUSAL, PEER, Requirement, Variant, scenario
 from turnproof.session.driver import Driver
 from turnproof.session.recorder import rule
+from turnproof.timeline.request import ModelRequest, Part
 from turnproof.verbs.durability.driver import Durable, kill_during
 from turnproof.verbs.heartbeat.driver import Goal
 from turnproof.verbs.intent.driver import Intent
@@ -12,7 +13,6 @@ from turnproof.verbs.runs.provider import Provider
 from turnproof.verbs.runs.turn import Turn
 from turnproof.verbs.screen.driver import Screen
 from turnproof.verbs.screen.picture import Picture
-from turnproof.witness.request import ModelRequest, Part
 from turnproof.witness.tools import Manner, Tool
 
 __all__ = [

@@ -80,6 +80,21 @@ class Received(Struct, kw_only=True):
         return any(line.fault for line in self.lines)
 
 
+class Happening(Struct, frozen=True, omit_defaults=True):
+    """One event of a timeline."""
+
+    number: int
+    """Its place among all the events of that start of the target."""
+    at_s: float
+    lane: str
+    """Who it happens to: the `person`, the `client`, the `model`, a `tool` or the `process`."""
+    kind: str
+    text: str
+    conversation: int
+    assumed: bool = False
+    """Only our own client says so, and it proves nothing."""
+
+
 class Trace(Struct, kw_only=True):
     """One case's steps, and the end of what the adapter logged meanwhile."""
 
@@ -88,6 +103,13 @@ class Trace(Struct, kw_only=True):
     steps: list[Step] = []
     log: str = ""
     requests: list[Received] = []
+    timeline: list[Happening] = []
+    """Its part of the timeline of one start of the target, with what came after its end."""
+    start: str | None = None
+    """The same for all the cases that shared that start."""
+    other_tries: "list[Trace]" = []
+    outcome: str | None = None
+    """For one of those: what came of it."""
 
 
 class Basis(Struct, frozen=True):
@@ -108,6 +130,11 @@ class Failure(Struct, kw_only=True):
     """What the check asks for did happen, but so many seconds too late."""
     basis: Basis | None = None
     """That of this check, if it is not its rule's."""
+    cause: str | None = None
+    """For a standing check: the fault without its ids and times, by which repeats are known.
+    `step` is then the place of the event at fault in the case's timeline."""
+    events: tuple[Happening, ...] = ()
+    """What a standing check points at. The last is at fault."""
 
 
 class Break(Struct):
@@ -115,6 +142,8 @@ class Break(Struct):
     failure: Failure
     reason: str | None = None
     """The baseline's, if it is known."""
+    since: int = 1
+    """If the case did not set out to check the rule: the version of the check that found it."""
 
 
 class Problem(Struct, frozen=True):
@@ -157,14 +186,16 @@ class Result(Struct, kw_only=True):
     """For a rule, why some of its checks do not apply to this target."""
     said: str | None = None
     """If it did not pass: the target's own last error."""
+    violated_since: int = 1
+    """The `since` of the break that `violated` names."""
     model_format: str | None = None
     """The format in which the target called the model."""
 
     @property
     def breaks(self) -> list[Break]:
         if self.violated is None or self.failure is None:
-            return []
-        return [Break(self.violated, self.failure, self.reason), *self.also]
+            return list(self.also)
+        return [Break(self.violated, self.failure, self.reason, self.violated_since), *self.also]
 
     @property
     def broken_rules(self) -> list[str]:
@@ -176,10 +207,16 @@ class Result(Struct, kw_only=True):
         return self.outcome == "inconclusive" and self.reason is not None
 
     def put_breaks(self, breaks: Sequence[Break]) -> None:
-        """One that the baseline does not know comes first, and decides the outcome."""
-        first, *self.also = sorted(breaks, key=lambda each: each.reason is not None)
+        """The first that the baseline does not know decides the outcome, and its own rules lead."""
+        first, *self.also = sorted(breaks, key=lambda b: (b.reason is not None, b.since))
         self.violated, self.failure, self.reason = first.rule, first.failure, first.reason
         self.outcome = "failed" if first.reason is None else "known-failure"
+        self.violated_since = first.since
+
+    def leave_inconclusive(self) -> None:
+        """Its breaks are let off, and must not hide that it never reached its own rules."""
+        self.also, self.outcome = self.breaks, "inconclusive"
+        self.violated = self.failure = self.reason = None
 
 
 class Identity(Struct, kw_only=True, frozen=True):

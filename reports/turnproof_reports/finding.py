@@ -44,7 +44,11 @@ def _about(broken: Break, evidence: Evidence) -> Iterator[str]:
     lines = [
         f"Basis: {prose.BASES[basis.kind]}{link}",
         *([f"Checked: {markdown(failure.check)}"] if failure.check else []),
-        f"Expected at step {failure.step}: {markdown(failure.expected)}",
+        *(
+            []
+            if failure.cause
+            else [f"Expected at step {failure.step}: {markdown(failure.expected)}"]
+        ),
         f"Seen: {markdown(failure.got)}",
         *([f"Usually kept by: {markdown(basis.kept)}"] if basis.kept else []),
     ]
@@ -55,15 +59,22 @@ def _about(broken: Break, evidence: Evidence) -> Iterator[str]:
 
 def _steps(trace: Trace, case: Result) -> Iterator[str]:
     """Without the reads that show nothing new."""
-    failing, lines, last_read = {each.failure.step for each in case.breaks}, [], ""
-    for step in trace.steps[: max(failing)]:
+    failing = {each.failure.step for each in case.breaks if each.failure.cause is None}
+    lines, last_read = [], ""
+    for step in trace.steps[: max(failing, default=0)]:
         is_a_read = step.call.startswith("read")
         if step.number in failing or not (is_a_read and step.answer == last_read):
             mark = ">" if step.number in failing else " "
             lines.append(f"{mark}{step.number:3} {shorten(f'{step.call} -> {step.answer}', 160)}")
         last_read = step.answer if is_a_read else last_read
-    yield "## Steps"
-    yield fenced("\n".join(lines[-_MOST_STEPS:]))
+    if lines:
+        yield "## Steps"
+        yield fenced("\n".join(lines[-_MOST_STEPS:]))
+    if faulty := [each.failure.events[-1].number for each in case.breaks if each.failure.events]:
+        events = [each for each in trace.timeline if each.number <= max(faulty)][-_MOST_STEPS:]
+        marks = (">" if each.number in faulty else " " for each in events)
+        yield "## Timeline"
+        yield fenced("\n".join(map(str.__add__, marks, prose.event_lines(events))))
     for request in [each for each in trace.requests if each.is_faulty][:1] or trace.requests[-1:]:
         said = [line for line in request.lines if line.role != "system"][-_MOST_MESSAGES:]
         yield f"## Request {request.number} to the model"

@@ -31,7 +31,7 @@ def stores_of(evidence: Evidence) -> list[str]:
 def matrix(evidence: Evidence) -> list[Row]:
     cases: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in evidence.results:
-        for rule in result.rules:
+        for rule in dict.fromkeys([*result.rules, *result.broken_rules]):
             cases[rule, result.store].append(result)
     stores = stores_of(evidence)
     return [

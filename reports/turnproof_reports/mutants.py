@@ -32,7 +32,10 @@ class MutantResult(Struct, kw_only=True):
         failures = [Kill(r.id, each.rule, each.failure) for r in results for each in r.breaks]
         crash = next((result.problem for result in results if result.problem), None)
         self.cases = len(results)
-        self.violated = tuple(sorted({failure.rule for failure in failures}))
+        # What a standing check also finds, in cases about other rules, need not be declared.
+        found = [(each.rule, r) for r in results for each in r.breaks]
+        declarable = {rule for rule, r in found if rule in (*r.rules, *self.expected)}
+        self.violated = tuple(sorted(declarable or {rule for rule, _ in found}))
         self.kill = next((failure for failure in failures if failure.rule in self.expected), None)
         mismatch = f"It breaks {', '.join(self.violated)}, and declares {', '.join(self.expected)}."
         if self.kill is not None:

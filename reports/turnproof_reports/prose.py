@@ -3,10 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from turnproof_reports.evidence import Basis, Break, Evidence, Problem, Report, Result, Standing
+from msgspec.structs import replace
+
+from turnproof_reports.evidence import (
+    Basis,
+    Break,
+    Evidence,
+    Happening,
+    Problem,
+    Report,
+    Result,
+    Standing,
+)
 from turnproof_reports.text import count, printable
 
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_ALIKE = 8, 3
 _STANDINGS: tuple[Standing, ...] = ("enforced", "violated", "unproven")
 BASES = {
     "protocol": "the target's own protocol",
@@ -95,9 +106,23 @@ def failed_rules(
             if each.reason is None:
                 found[each.rule].append((result, each))
     for breaks in found.values():
-        breaks.sort(key=lambda pair: _weight(evidence, pair[1]), reverse=True)
+        breaks.sort(key=lambda pair: (_weight(evidence, pair[1]), _complexity(pair)[:2]))
     ordered = sorted(found, key=lambda rule: (_is_our_view(evidence, found[rule][0][1]), rule))
     return {rule: found[rule] for rule in ordered}
+
+
+def by_fault(results: Sequence[Result]) -> list[list[tuple[Result, Break]]]:
+    """Each break by itself, but those of one cause together, with the simplest case first."""
+    groups: dict[object, list[tuple[Result, Break]]] = defaultdict(list)
+    for number, result in enumerate(results):
+        for each in result.breaks:
+            groups[each.rule, each.failure.cause or number].append((result, each))
+    return [sorted(group, key=_complexity) for group in groups.values()]
+
+
+def _complexity(found: tuple[Result, Break]) -> tuple[bool, bool, int, str]:
+    result, broken = found
+    return result.advisory, broken.rule not in result.rules, broken.failure.step, result.id
 
 
 def _is_our_view(evidence: Evidence, broken: Break) -> bool:
@@ -106,7 +131,7 @@ def _is_our_view(evidence: Evidence, broken: Break) -> bool:
 
 def _weight(evidence: Evidence, broken: Break) -> tuple[bool, bool]:
     """What never happens is worse than what happens late."""
-    return broken.failure.late_s is None, not _is_our_view(evidence, broken)
+    return broken.failure.late_s is not None, _is_our_view(evidence, broken)
 
 
 def in_order_of_basis(evidence: Evidence) -> list[Result]:
@@ -179,15 +204,31 @@ def failure_lines(
 def _break_rows(broken: Break, text: str, basis: Basis | None) -> list[tuple[str, str]]:
     failure = broken.failure
     basis = failure.basis or basis
+    if failure.cause is None:
+        seen = [
+            (f"step {failure.step}", failure.call),
+            *([("", f"check     {failure.check}")] if failure.check else []),
+            ("", f"expected  {failure.expected}"),
+            ("", f"got       {failure.got}"),
+        ]
+    else:
+        seen = [("check:", failure.expected), ("got:", failure.got)]
+        seen += [("", line) for line in event_lines(failure.events)]
     return [
         (broken.rule, text),
-        (f"step {failure.step}", failure.call),
-        *([("", f"check     {failure.check}")] if failure.check else []),
-        ("", f"expected  {failure.expected}"),
-        ("", f"got       {failure.got}"),
+        *seen,
         *([("basis:", basis_words(basis))] if basis else []),
         *([("to keep:", basis.kept)] if basis and basis.kept else []),
         *([("known:", broken.reason)] if broken.reason else []),
+    ]
+
+
+def event_lines(events: Sequence[Happening]) -> list[str]:
+    """With their times from the first."""
+    return [
+        f"{each.at_s - min(e.at_s for e in events):6.2f} s  {each.lane:7} {each.text}"
+        + (" (assumed)" if each.assumed else "")
+        for each in events
     ]
 
 
@@ -208,7 +249,8 @@ def by_cause(evidence: Evidence, *, excused: bool = False) -> list[list[Result]]
     """The inconclusive cases, with those that share a cause and an error together."""
     groups: dict[object, list[Result]] = defaultdict(list)
     for result in evidence.results:
-        if result.problem not in (None, *evidence.problems) and result.is_excused == excused:
+        is_unexplained = result.problem not in (None, *evidence.problems) and not result.violated
+        if is_unexplained and result.is_excused == excused:
             groups[result.problem, result.said].append(result)
     return list(groups.values())
 
@@ -221,11 +263,30 @@ def inconclusive_lines(cases: Sequence[Result]) -> list[str]:
     return problem_lines(f"{state} {first.id}{more}", first.problem, first)
 
 
+def failure_blocks(evidence: Evidence, outcome: str = "failed") -> list[list[str]]:
+    """A block for each case. A cause that many have is told once, in the simplest of them."""
+    results = [case for case in in_order_of_basis(evidence) if case.outcome == outcome]
+    told: dict[str, list[Break]] = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
+    for (first, broken), *rest in by_fault(results):
+        if broken.reason is None or not rest or outcome != "failed":
+            told[first.id].append(broken)
+        if rest and broken in told[first.id]:
+            names = ", ".join(result.id for result, _ in rest[:_MOST_ALIKE])
+            more = f" and {len(rest) - _MOST_ALIKE} more" if rest[_MOST_ALIKE:] else ""
+            others[first.id].append(f"{broken.rule} breaks in the same way in {names}{more}.")
+    blocks = []
+    for result in (each for each in results if told[each.id]):
+        note = " ".join(filter(None, [result.note, *others[result.id]]))
+        shown = replace(result, violated=None, also=told[result.id], note=note)
+        blocks.append(failure_lines(shown, evidence.rule_texts, evidence.rule_bases))
+    return blocks
+
+
 def findings(evidence: Evidence) -> list[list[str]]:
     """Everything that keeps the run from passing."""
-    failed = [case for case in in_order_of_basis(evidence) if case.outcome == "failed"]
     return [
-        *(failure_lines(case, evidence.rule_texts, evidence.rule_bases) for case in failed),
+        *failure_blocks(evidence),
         *(problem_lines("FAILED baseline", found) for found in evidence.baseline_problems),
         *map(inconclusive_lines, by_cause(evidence)),
         *(problem_lines("INCONCLUSIVE run", found) for found in evidence.problems),

@@ -142,7 +142,7 @@ def _cell(rule: str, runs: Sequence[tuple[str, Saved[Evidence]]]) -> Cell:
     page, report, state = min(found, key=lambda each: order.index(each[2]))
     times = sum(each[2] == state for each in found)
     words = f"{times} of {len(found)} runs" if state == "violated" and len(found) > 1 else ""
-    cases = [case for case in report.results if rule in case.rules]
+    cases = [case for case in report.results if rule in (*case.rules, *case.broken_rules)]
     case = max(cases, key=lambda each: _tells_most(rule, each), default=None)
     name = case.id if case else None
     results = [result for _, run in runs for result in run.report.results]
@@ -163,9 +163,14 @@ def _state(rule: str, report: Evidence) -> State:
     return "not-applicable" if none_applies else report.requirements[rule]
 
 
-def _tells_most(rule: str, case: Result) -> tuple[float, bool, bool]:
+def _tells_most(rule: str, case: Result) -> tuple[float, bool, bool, bool]:
     delays = [each.failure.late_s or math.inf for each in case.breaks if each.rule == rule]
-    return max(delays, default=0), case.outcome == "inconclusive", rule in case.held
+    return (
+        max(delays, default=0),
+        rule in case.rules,
+        case.outcome == "inconclusive",
+        rule in case.held,
+    )
 
 
 def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:

@@ -15,7 +15,6 @@ def render_summary(evidence: Evidence) -> str:
         f"turnproof {evidence.harness} on {prose.platform_name(evidence)}",
         prose.selection_note(evidence),
     ]
-    known = [r for r in evidence.results if r.outcome == "known-failure"]
     excused = prose.by_cause(evidence, excused=True)
     reasons = sorted(prose.skipped_checks(evidence).items())
     skipped = [f"- {markdown(rule)}: {markdown(why)}" for rule, why in reasons]
@@ -24,10 +23,7 @@ def render_summary(evidence: Evidence) -> str:
         markdown(prose.headline(evidence)),
         "\n".join(f"- {markdown(fact)}" for fact in facts if fact),
         *_blocks("Findings", prose.findings(evidence)),
-        *_blocks(
-            "Known failures",
-            [prose.failure_lines(r, evidence.rule_texts, evidence.rule_bases) for r in known],
-        ),
+        *_blocks("Known failures", prose.failure_blocks(evidence, "known-failure")),
         *_blocks("Excused", [*map(prose.inconclusive_lines, excused)]),
         *(["## Checks that do not apply", "\n".join(skipped)] if skipped else []),
         "## Requirements",

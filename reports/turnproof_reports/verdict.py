@@ -6,14 +6,24 @@ from turnproof_reports.evidence import Problem, Result, Standing, Verdict
 
 
 def cases_of(rule: str, results: Iterable[Result]) -> list[Result]:
-    return [case for case in results if rule in case.rules and _bears_on(rule, case)]
+    return [
+        case
+        for case in results
+        if rule in case.broken_rules or (rule in case.rules and _bears_on(rule, case))
+    ]
 
 
 def _bears_on(rule: str, case: Result) -> bool:
     """A case whose checks of the rule do not apply neither proves it nor stands in its way."""
     if case.outcome == "not-applicable":
         return bool(case.skipped) and rule not in case.skipped
-    return case.outcome != "passed" or rule in case.held or rule not in case.skipped
+    is_undecided = case.problem is not None or not set(case.broken_rules).isdisjoint(case.rules)
+    return (
+        is_undecided
+        or case.outcome == "inconclusive"
+        or rule in case.held
+        or rule not in case.skipped
+    )
 
 
 def standing(rule: str, results: Iterable[Result]) -> Standing:

@@ -6,6 +6,7 @@ from turnproof_scenarios.durability import rules as durability
 from turnproof_scenarios.history import rules as history
 from turnproof_scenarios.intent import rules as intent
 from turnproof_scenarios.interactive import rules as interactive
+from turnproof_scenarios.loop import rules as loop
 from turnproof_scenarios.monitor import rules as monitor
 from turnproof_scenarios.provider import rules as provider
 from turnproof_scenarios.stop import rules as stop
@@ -46,6 +47,7 @@ REQUIREMENTS = (
     *history.REQUIREMENTS,
     *provider.REQUIREMENTS,
     *consent.REQUIREMENTS,
+    *loop.REQUIREMENTS,
     *intent.REQUIREMENTS,
     *durability.REQUIREMENTS,
     *composition.REQUIREMENTS,

@@ -1,6 +1,6 @@
 """`no_namespace.py ARGUMENT...` is turnproof on a system that allows no network namespace."""
 
-from turnproof.process import sealing
+from turnproof.hosts import sealing
 
 sealing.can_seal = lambda: False
 

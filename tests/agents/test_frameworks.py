@@ -12,8 +12,8 @@ import pytest
 from ag_ui_generated import WHOLE_STREAMS, Generator, with_each_field_wrong
 from ag_ui_streams import REJECTED, START, STREAMS, TAKEN, USER, heard_at, serving
 from support import ROOT, found_in, noted_in, run_program
-from turnproof.process.marks import clean_environment
-from turnproof.targets.ag_ui.file import load_file
+from turnproof.clients.ag_ui.file import load_file
+from turnproof.hosts.marks import clean_environment
 
 pytestmark = pytest.mark.frameworks
 EXAMPLES = ROOT / "examples" / "ag-ui"

@@ -4,8 +4,8 @@ import psutil
 import pytest
 
 from support import found_in, noted_in
-from turnproof.process.sealing import can_seal
-from turnproof.targets.acp.preset import SHIPPED, load_preset
+from turnproof.clients.acp.preset import SHIPPED, load_preset
+from turnproof.hosts.sealing import can_seal
 
 pytestmark = pytest.mark.agents
 

@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from support import Outcome, run_ours, run_program
-from turnproof.scratch import copy_folder
+from turnproof.base.scratch import copy_folder
 from turnproof_reports import folder
 from turnproof_reports.evidence import Platform
 from turnproof_reports.publish import evidence_files

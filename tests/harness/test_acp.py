@@ -8,9 +8,9 @@ import tomllib
 import pytest
 
 from support import ADAPTERS
+from turnproof.clients.acp.link import Link
+from turnproof.clients.acp.preset import SHIPPED, load_preset
 from turnproof.protocol import Witness
-from turnproof.targets.acp.link import Link
-from turnproof.targets.acp.preset import SHIPPED, load_preset
 
 PRESET = f"""
 command = ["{{python}}", {json.dumps(str(ADAPTERS / "gemini_agent.py"))}]
@@ -73,10 +73,10 @@ def test_a_shipped_preset_writes_valid_settings(tmp_path, path):
 
 
 def test_a_helper_may_save_after_the_agent_has_left(tmp_path):
-    link = Link([sys.executable, "-c", LAUNCHER], tmp_path, os.environ, print)
-    link.request("initialize").result(60)
+    host = Host([sys.executable, "-c", LAUNCHER], tmp_path, os.environ)
+    Link(host, print).request("initialize").result(60)
 
-    link.hang_up(grace_s=60)
-    link.end()
+    host.hang_up(grace_s=60)
+    host.end()
 
     assert (tmp_path / "saved").exists()

@@ -18,7 +18,7 @@ def again(run: Run):
     run.whole_turn()
     run.kill_and_reopen()
     with rule("OWN-01"):
-        assert len(run.witness.request_for(run.whole_turn().text).cues) == 2
+        assert len(run.witness.request_for(run.whole_turn().text).markers) == 2
 """
 
 

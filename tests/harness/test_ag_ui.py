@@ -27,12 +27,12 @@ from ag_ui_streams import (
 )
 from support import ADAPTERS, ROOT
 from turnproof import protocol
-from turnproof.errors import BadInput
-from turnproof.runner.host import this_platform
-from turnproof.targets.ag_ui.file import AnswerForm, ServerFile, load_file
-from turnproof.targets.ag_ui.history import History
-from turnproof.targets.ag_ui.questions import Pause
-from turnproof.targets.ag_ui.tab import Tab
+from turnproof.base.errors import BadInput
+from turnproof.clients.ag_ui.file import AnswerForm, ServerFile, load_file
+from turnproof.clients.ag_ui.history import History
+from turnproof.clients.ag_ui.questions import Pause
+from turnproof.clients.ag_ui.tab import Tab
+from turnproof.runner.machine import this_platform
 from turnproof_reports.saved import load_evidence
 
 URL = 'url = "http://127.0.0.1:{{port}}/"\n'

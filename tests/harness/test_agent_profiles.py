@@ -6,15 +6,15 @@ import sys
 import pytest
 
 from support import patched_reference
+from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.errors import BadInput
-from turnproof.runner.companion import greet
+from turnproof.clients.acp.preset import load_preset
+from turnproof.runner.greeting import greet
 from turnproof.runner.plan import plan
-from turnproof.target import target_for
-from turnproof.targets.acp.preset import load_preset
-from turnproof.targets.reference_agent.target import PRESET
-from turnproof.witness.cues import sends_in
-from turnproof.witness.request import ModelMessage, ModelRequest, Part
+from turnproof.runner.target import target_for
+from turnproof.targets.reference_agent import PRESET
+from turnproof.timeline.request import ModelMessage, ModelRequest, Part
+from turnproof.witness.markers import sends_in
 from turnproof_reports.evidence import Selection
 from turnproof_scenarios.crossing.wording import gist
 
@@ -134,10 +134,10 @@ def test_a_parent_that_quotes_its_subagent_is_still_the_parent():
     result = ModelMessage("tool", [Part("result", "Handle msg0002\nis done", "c1")])
     own = ModelMessage("user", [Part("text", "Handle msg0002")])
 
-    def cues(*messages):
-        return [each.cue for each in sends_in(ModelRequest(messages, True, True), {"msg0002"})]
+    def markers(*messages):
+        return [each.marker for each in sends_in(ModelRequest(messages, True, True), {"msg0002"})]
 
-    assert (cues(said, call, result), cues(own)) == (["msg0001"], ["msg0002"])
+    assert (markers(said, call, result), markers(own)) == (["msg0001"], ["msg0002"])
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 import turnproof_ref
 from support import ADAPTERS, ONE_CASE, adapter, run_program
-from turnproof.scratch import copy_folder
+from turnproof.base.scratch import copy_folder
 
 PACKAGE = Path(turnproof_ref.__file__).parent
 

@@ -6,10 +6,11 @@ import sys
 import pytest
 
 from turnproof.catalogue.loading import Catalogue, load_catalogue
-from turnproof.connection import Adapter, Launch
+from turnproof.hosts.launch import Launch
 from turnproof.journey import rule, scenario
-from turnproof.runner.case import run_case
+from turnproof.runner.case import Play
 from turnproof.runner.plan import Case
+from turnproof.session.adapter import Adapter
 
 CATALOGUE = load_catalogue()
 
@@ -84,7 +85,7 @@ def play(tmp_path):
     def run(journey):
         catalogue = Catalogue(CATALOGUE.requirements, {}, {journey.name: journey})
         case = Case(journey.name, journey.name, "sqlite", "", journey.rules)
-        return run_case(catalogue, case, adapter, tmp_path).result
+        return Play(catalogue, case, adapter, tmp_path).result
 
     yield run
     adapter.close()

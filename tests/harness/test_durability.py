@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support import ADAPTERS, ROOT, Outcome, adapter, run_program
-from turnproof.redaction import without_addressed_passwords, without_secrets
+from turnproof.base.redaction import without_addressed_passwords, without_secrets
 
 ONE_SWEEP = "--scenario=durability/killed-commit[file-poll-new-alone]"
 HOLD, MISSED = "hold the target", "name the gaps"
@@ -185,8 +185,8 @@ def test_a_password_is_hidden_in_every_spelling(monkeypatch, dsn, password):
 
 
 def test_with_no_server_the_run_is_inconclusive(monkeypatch):
-    from turnproof.errors import Inconclusive
-    from turnproof.postgres import server
+    from turnproof.base.errors import Inconclusive
+    from turnproof.hosts.postgres import server
     from turnproof.protocol import Identity, Store
 
     pytest.importorskip("psycopg")

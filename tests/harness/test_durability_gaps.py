@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from support import wait_until
-from turnproof.process.file_calls import FileCall
-from turnproof.process.tree import ProcessTree
+from turnproof.hosts.file_calls import FileCall
+from turnproof.hosts.tree import ProcessTree
 from turnproof.verbs.durability.gaps import CallLog
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can hold a target")
@@ -75,7 +75,7 @@ def test_a_file_that_moved_with_its_folder_is_explained():
 @pytest.fixture
 def writers(tmp_path):
     """Six threads in two processes, which append to one file once they are traced."""
-    from turnproof.process.tracer import Tracer
+    from turnproof.hosts.tracer import Tracer
 
     with ProcessTree([sys.executable, "-c", WRITERS], folder=tmp_path, env=os.environ) as tree:
 

@@ -9,7 +9,7 @@ import pytest
 
 from support import ONE_CASE, adapter, wait_until
 from turnproof.cli.output import output_folder
-from turnproof.targets.project import Project
+from turnproof.clients.project import Project
 from turnproof_reports.saved import load_evidence
 
 REBINDS = adapter("tampered", "rebinds")

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from support import ROOT, adapter
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.explorer.model import legal_steps, load_model
-from turnproof.explorer.strategy import walks
-from turnproof.explorer.walker import Walker
+from turnproof.runner.explorer.model import legal_steps, load_model
+from turnproof.runner.explorer.strategy import walks
+from turnproof.runner.explorer.walker import Walker
 
 SAVED = ROOT / "tests" / "fixtures" / "quiet-then-poll.json"
 MUTANT = ("--mutant", "turn-only-effect-id")

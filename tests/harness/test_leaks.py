@@ -14,8 +14,8 @@ import pytest
 
 from pytest_project import CLASS, Pytest
 from support import ADAPTERS, Outcome, run_program
-from turnproof.process.sealing import can_seal, is_sealed
-from turnproof.runner.host import this_platform
+from turnproof.hosts.sealing import can_seal, is_sealed
+from turnproof.runner.machine import this_platform
 
 NODE = shutil.which("node")
 SERVER = (ADAPTERS / "ag_ui_server.py").read_text("utf-8")
@@ -318,7 +318,7 @@ def test_no_account_of_a_crash_has_a_secret(blurting, run, turnproof, project):
     ],
 )
 def test_what_is_hidden(monkeypatch, name, value, text, shown):
-    from turnproof import redaction
+    from turnproof.base import redaction
 
     monkeypatch.setattr(redaction, "_known", redaction.secrets_in([(name, value)]))
     assert redaction.without_secrets(text) == shown
@@ -372,8 +372,8 @@ except OSError:
 
 @needs_node
 def test_with_no_namespace_an_install_script_is_not_called_offline(monkeypatch, tmp_path, outside):
+    from turnproof.clients.acp.preset import Package
     from turnproof.targets.acp import install
-    from turnproof.targets.acp.preset import Package
 
     (npm := tmp_path / "npm" / "bin" / "npm-cli.js").parent.mkdir(parents=True)
     (tmp_path / "bin").mkdir()

@@ -7,15 +7,15 @@ from contextlib import closing
 
 import pytest
 
-from turnproof.runner.host import this_platform
+from turnproof.runner.machine import this_platform
 
 if this_platform().wine:
     pytest.skip("pydantic needs a DLL that Wine 8 lacks", allow_module_level=True)
 
 from sdk_clients import ERRORS, Anthropic, Chat, Gemini, Responses
 from support import wait_until
+from turnproof.base.registry import load_part
 from turnproof.protocol import ShellTool
-from turnproof.registry import load_part
 from turnproof.witness.model import ScriptedModel
 from turnproof.witness.model_format import ModelFormat
 

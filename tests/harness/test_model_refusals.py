@@ -9,12 +9,12 @@ from copy import deepcopy
 import pytest
 
 from support import wait_until
-from turnproof.formats.anthropic import Anthropic
-from turnproof.formats.chat_completions import ChatCompletions
-from turnproof.formats.responses import Responses
 from turnproof.protocol import ShellTool
+from turnproof.timeline.request import Part
+from turnproof.witness.formats.anthropic import Anthropic
+from turnproof.witness.formats.chat_completions import ChatCompletions
+from turnproof.witness.formats.responses import Responses
 from turnproof.witness.model import ScriptedModel
-from turnproof.witness.request import Part
 
 HELLO = {"role": "user", "content": "Hello"}
 CALL = {"type": "tool_use", "id": "c1", "name": "sh", "input": {}}
@@ -264,13 +264,15 @@ def test_a_conversation_has_the_items_that_were_put_in_it_and_each_answer():
 
 
 @pytest.mark.parametrize(
-    ("offered", "text", "is_aside"),
+    ("offered", "text", "is_side_request"),
     [("wait", "json_schema", True), ("sh", "json_schema", False), ("wait", "text", False)],
 )
-def test_a_request_for_json_without_the_gated_tool_is_a_side_request(offered, text, is_aside):
+def test_a_request_for_json_without_the_gated_tool_is_a_side_request(
+    offered, text, is_side_request
+):
     """Codex asks for a title so, and offers a few tools in a namespace all the same."""
     namespace = {"type": "namespace", "name": "functions", "tools": [{"name": offered}]}
     tools = {"type": "additional_tools", "role": "developer", "tools": [namespace]}
     with closing(ScriptedModel(threading.Event(), ShellTool(name="sh"))) as model:
         post(model, "/responses", input=[tools, HELLO], text={"format": {"type": text}})
-        assert wait_until(lambda: model.requests)[0].is_aside == is_aside
+        assert wait_until(lambda: model.requests)[0].is_side_request == is_side_request

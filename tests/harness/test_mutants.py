@@ -6,11 +6,11 @@ import pytest
 
 import turnproof_ref
 from support import HOSTILE
+from turnproof.base.scratch import copy_folder
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.mutants.definition import load_mutants, mutant_folders
-from turnproof.mutants.patch import make_patch
-from turnproof.mutants.room import Room
-from turnproof.scratch import copy_folder
+from turnproof.runner.mutants.definition import load_mutants, mutant_folders
+from turnproof.runner.mutants.patch import make_patch
+from turnproof.runner.mutants.room import Room
 
 CATALOGUE = load_catalogue()
 SHIPPED = load_mutants(mutant_folders(CATALOGUE.folders), CATALOGUE)

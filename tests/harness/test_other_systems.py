@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import ADAPTERS, is_alive
-from turnproof.process import tree as harness
+from turnproof.hosts import tree as harness
 from turnproof_ref.app.processes import tree as reference
 
 ARGUMENTS = ["a&b", "a|b", "a>b", "a<b", "a^b", "%PATH%", "!PATH!", 'a" & "b', "a\nb"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from turnproof.mutants.definition import Mutant
-from turnproof.mutants.patch import DoesNotApply, make_patch
+from turnproof.runner.mutants.definition import Mutant
+from turnproof.runner.mutants.patch import DoesNotApply, make_patch
 
 PYTHON = """\
 def other(x):

@@ -18,8 +18,8 @@ from support import (
     reported_processes,
     wait_until,
 )
-from turnproof.process.marks import end_marked, new_mark
-from turnproof.process.tree import ProcessTree, run_to_end
+from turnproof.hosts.marks import end_marked, new_mark
+from turnproof.hosts.tree import ProcessTree, run_to_end
 
 COUNT = 4
 SHIPPED_MUTANTS = ROOT / "scenarios" / "turnproof_scenarios" / "monitor" / "mutants"

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from support import adapter, run_program
-from turnproof.verb_group import verb_groups
+from turnproof.session.verb_group import verb_groups
 from turnproof.wire.messages import NOTIFICATIONS, VERBS
 from turnproof.wire.schema import json_schema
 

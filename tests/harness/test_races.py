@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from turnproof import protocol
-from turnproof.connection import Adapter, Launch
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
+from turnproof.hosts.launch import Launch
 from turnproof.journey import Durable, Variant
+from turnproof.session.adapter import Adapter
 from turnproof.session.playthrough import Playthrough
 from turnproof.session.races import Races
 from turnproof.session.recorder import Recorder

@@ -12,10 +12,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from support import ADAPTERS, HOSTILE
-from turnproof.errors import BadInput
-from turnproof.process.sealing import can_seal
-from turnproof.target import target_for
-from turnproof.targets.acp.preset import SHIPPED, load_preset
+from turnproof.base.errors import BadInput
+from turnproof.clients.acp.preset import SHIPPED, load_preset
+from turnproof.hosts.sealing import can_seal
+from turnproof.runner.target import target_for
 from turnproof.wire.messages import ShellTool
 from turnproof.witness.hints import _table
 

@@ -8,7 +8,7 @@ from support import run_program
 
 HOLDS = """
 import sys
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
 with scratch_folder() as folder:
     (folder / "kept").mkdir()
     (folder / "kept" / "read-only").touch(0o400)

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from turnproof.targets.acp.preset import SHIPPED, load_preset
+from turnproof.clients.acp.preset import SHIPPED, load_preset
 from turnproof.wire.messages import Witness
 
 USUAL = {"command-grants", "conversations"}

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from support import ADAPTERS, FIXTURES, ONE_CASE
-from turnproof.errors import BadInput, Inconclusive
-from turnproof.target import target_for
+from turnproof.base.errors import BadInput, Inconclusive
+from turnproof.runner.target import target_for
 from turnproof.targets.acp.install import latest_version
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it splits lines as POSIX does")

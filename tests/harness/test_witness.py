@@ -66,7 +66,7 @@ def test_a_connection_outlives_a_write_to_it(witness, monkeypatch):
 
 
 @pytest.mark.parametrize("chunked", [False, True])
-def test_a_request_is_known_by_its_newest_cue_and_gets_the_declared_tool(witness, chunked):
+def test_a_request_is_known_by_its_newest_marker_and_gets_the_declared_tool(witness, chunked):
     with post(witness, "msg0001", "msg0002", tools=TOOLS, chunked=chunked) as client:
         wait_until(lambda: witness.model.request_for("msg0002")).finish(["ls"])
         [call] = json.load(client.getresponse())["choices"][0]["message"]["tool_calls"]

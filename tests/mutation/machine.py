@@ -10,7 +10,7 @@ from typing import NamedTuple
 from libcst import FunctionDef
 from mutmut.mutation.file_mutation import create_mutations
 
-from turnproof.mutants.patch import Patch
+from turnproof.runner.mutants.patch import Patch
 
 
 class MachineMutant(NamedTuple):

@@ -5,9 +5,9 @@ import bisect
 from collections import defaultdict
 from functools import partial
 
+from turnproof.base.scratch import scratch_folder
 from turnproof.runner.isolated import run_isolated
 from turnproof.runner.schedule import Schedule
-from turnproof.scratch import scratch_folder
 
 PROBE = """
 def reached(number, last={{}}):

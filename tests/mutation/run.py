@@ -15,12 +15,12 @@ from machine import sample
 from reach import cases_that_reach
 
 from turnproof.catalogue.loading import load_catalogue
-from turnproof.mutants.source import Source
-from turnproof.runner.companion import greet
-from turnproof.runner.host import default_workers
+from turnproof.runner.greeting import greet
+from turnproof.runner.machine import default_workers
+from turnproof.runner.mutants.source import Source
 from turnproof.runner.plan import plan
+from turnproof.runner.target import target_for
 from turnproof.runner.worker import Worker
-from turnproof.target import target_for
 from turnproof_reports.evidence import Selection
 
 STORES = ("sqlite", "session")  # the code is the same on every store; the second is the agent
@@ -39,7 +39,7 @@ def outcome_of(source, mutant, reaching):
         source.copy(mutant.patch.write_into) as launch,
         closing(Worker(launch, list(reaching), [])) as worker,
     ):
-        for finished in map(worker.run, sorted(reaching, key=places.get)):
+        for *_, finished in map(worker.run, sorted(reaching, key=places.get)):
             result, has_crashed = finished.result, "Traceback" in finished.trace.log
             if result.violated and not has_crashed:
                 return "broke a rule", result.violated

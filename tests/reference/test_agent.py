@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import run_program, wait_until
-from turnproof.formats.anthropic import Anthropic as AsAnthropicReads
-from turnproof.formats.chat_completions import ChatCompletions as AsOpenAiReads
+from turnproof.timeline.request import Part
 from turnproof.wire.messages import ShellTool
-from turnproof.witness.request import Part
+from turnproof.witness.formats.anthropic import Anthropic as AsAnthropicReads
+from turnproof.witness.formats.chat_completions import ChatCompletions as AsOpenAiReads
 from turnproof.witness.stand_ins import StandIns
 from turnproof_ref.app.agent.conversation import CannotOpen, Conversation
 from turnproof_ref.app.agent.mcp import OnPipes, Servers

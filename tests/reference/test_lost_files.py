@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from support import FIXTURES
-from turnproof.scratch import copy_folder
+from turnproof.base.scratch import copy_folder
 from turnproof_ref.stores.registry import STATE_FILES, STATE_FOLDER
 from turnproof_ref.surfaces.arguments import parse
 from turnproof_ref.surfaces.commands import Commands

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from support import ADAPTERS, is_alive, reported_processes, wait_until
-from turnproof.runner.host import this_platform
+from turnproof.runner.machine import this_platform
 from turnproof_ref.app.host import Host
 from turnproof_ref.app.projection import Update
 from turnproof_ref.app.run_file import CONVERSATION

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import FIXTURES, ref
-from turnproof.scratch import copy_folder
+from turnproof.base.scratch import copy_folder
 
 SAVED = sorted((FIXTURES / "goals").glob("format-*/*.json"))
 

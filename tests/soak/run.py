@@ -11,11 +11,11 @@ from pathlib import Path
 from random import Random
 
 from turnproof import protocol
-from turnproof.connection import Adapter
-from turnproof.postgres.server import server_for
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
+from turnproof.hosts.postgres.server import server_for
+from turnproof.runner.target import target_for
+from turnproof.session.adapter import Adapter
 from turnproof.session.storage import CaseStorage
-from turnproof.target import target_for
 from turnproof.verbs.durability.sweep import AtCrashPoints
 
 AGENTS = ("alice", "bob")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import patched_reference
-from turnproof.targets.reference_agent.target import PRESET
+from turnproof.targets.reference_agent import PRESET
 
 VARIANTS = {
     path.stem: tomllib.loads(path.read_text("utf-8"))
@@ -24,7 +24,7 @@ IN_A_THREAD = {
 
 def target_for(variant, folder):
     patched_reference(folder, variant["edits"])
-    preset = PRESET.read_text("utf-8") + f"env = {{ PYTHONPATH = {json.dumps(str(folder))} }}\n"
+    preset = PRESET.read_text("utf-8").replace('"{{python_path}}"', json.dumps(str(folder)))
     for old, new in variant.get("preset", ()):
         assert old in preset
         preset = preset.replace(old, new)
@@ -51,7 +51,8 @@ def test_a_thread_that_a_stop_cannot_reach_is_work_that_went_on(tmp_path, turnpr
     )
 
     assert [result["outcome"] for result in ran.evidence["results"]] == [
-        *("failed", "not-applicable", "not-applicable")
+        "failed",
+        *["not-applicable"] * 6,
     ]
     assert ran.violated == {"STOP-01"}
     assert "no work goes on after the Turn read as stopped" in ran.text

@@ -8,13 +8,14 @@ import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 
+from turnproof.base.errors import BadInput, Inconclusive, no_such
+from turnproof.base.registry import installed
 from turnproof.catalogue.scenario import Requirement, Scenario, Variant
-from turnproof.errors import BadInput, Inconclusive, no_such
-from turnproof.registry import installed
+from turnproof.timeline.checks import StandingCheck
 
 OURS = "turnproof_scenarios"
 ADDED = "turnproof_added"
@@ -35,6 +36,7 @@ class Catalogue:
     """For each profile, the package with its `journeys`, `model` and `mutants`."""
     folders: list[Path] = field(default_factory=list)
     """Where each catalogue is, with ours first."""
+    checks: list[StandingCheck] = field(default_factory=list)
 
     @property
     def version(self) -> int:
@@ -56,6 +58,13 @@ class Catalogue:
                 content = (folder / name).read_bytes().replace(b"\r\n", b"\n")
                 digest.update(f"{name}\0{len(content)}\0".encode() + content)
         return digest.hexdigest()
+
+    @cached_property
+    def rules_with_a_scenario(self) -> set[str]:
+        """Ours all have one, and only a user's journeys need to be read for this."""
+        added = (s for s in self.scenarios.values() if not s.journey.__module__.startswith(OURS))
+        ours = {rule.id for rule in _imported(f"{OURS}.requirements").REQUIREMENTS}
+        return ours | {rule for scenario in added for rule in scenario.rules}
 
     @property
     def profiles(self) -> list[str]:
@@ -96,6 +105,10 @@ def load_catalogue() -> Catalogue:
         _check(scenario, catalogue)
         oldest_rule = min(catalogue.requirements[rule].since for rule in scenario.rules)
         scenarios[scenario.name] = replace(scenario, since=scenario.since or oldest_rule)
+    for check in catalogue.checks:
+        for rule in set(check.rules).difference(catalogue.requirements):
+            place = f"{check.judge.__code__.co_filename}, {check.judge.__name__}"
+            raise no_such("rule", rule, catalogue.requirements, "Add a Requirement for it.", place)
     # Cases run, and are listed, profile by profile.
     order = catalogue.profiles
     ordered = sorted(scenarios.items(), key=lambda pair: order.index(pair[1].profile))
@@ -111,13 +124,13 @@ def unchecked_catalogue() -> Catalogue:
         if not hasattr(package, "__path__"):
             raise BadInput(f"The catalogue {name} is no package.", "Name one in its entry point.")
         catalogue.folders.append(Path(next(iter(package.__path__))))
-        before = len(catalogue.scenarios)
+        before = len(catalogue.scenarios) + len(catalogue.checks)
         for module in _modules_in(package):
             _take_from(module, catalogue)
-        if len(catalogue.scenarios) == before:
+        if len(catalogue.scenarios) + len(catalogue.checks) == before:
             raise BadInput(
                 f"There is no scenario in {catalogue.folders[-1]}.",
-                "Put a .py file there with a function under `@scenario`.",
+                "Put a .py file there with a function under `@scenario` or `@standing_check`.",
             )
         for profile in catalogue.profiles:
             catalogue.packages.setdefault(profile, f"{name}.{profile}")
@@ -162,6 +175,8 @@ def _take_from(module: ModuleType, catalogue: Catalogue) -> None:
     values = [*getattr(module, "REQUIREMENTS", ()), *vars(module).values()]
     catalogue.capabilities.update(getattr(module, "CAPABILITIES", {}))
     for value in values:
+        if isinstance(value, StandingCheck) and value not in catalogue.checks:
+            catalogue.checks.append(value)
         if isinstance(value, Requirement):
             name, is_new = value.id, catalogue.requirements.setdefault(value.id, value) is value
         elif isinstance(value, Scenario):
@@ -184,6 +199,8 @@ def _check(scenario: Scenario, catalogue: Catalogue) -> None:
     for rule in scenario.rules:
         if rule not in catalogue.requirements:
             raise no_such("rule", rule, catalogue.requirements, "Add a Requirement for it.", place)
+        if rule in scenario.proves and all(rule not in each.rules for each in catalogue.checks):
+            raise BadInput(f"{place}: no standing check judges {rule}.", "Take it out of `proves`.")
         if (profile := catalogue.requirements[rule].profile) != scenario.profile:
             raise BadInput(
                 f"{place}: {rule} is of the profile {profile}.",

@@ -100,6 +100,8 @@ class Scenario:
     """What it checks does not depend on the store, so one is enough."""
     since: int | None = None
     """The version of the catalogue that added it. The default is that of its oldest rule."""
+    proves: tuple[str, ...] = ()
+    """The rules that it brings to the test, and leaves to the standing checks to judge."""
 
     @property
     def profile(self) -> str:
@@ -111,7 +113,7 @@ class Scenario:
 
     @property
     def rules(self) -> tuple[str, ...]:
-        return tuple(sorted(rule_blocks(self.journey.__code__)))
+        return tuple(sorted({*rule_blocks(self.journey.__code__), *self.proves}))
 
     def variants(self) -> Iterator[tuple[Variant, tuple[str, ...]]]:
         """Each combination of the axes, with the names that the journey is called with."""
@@ -136,8 +138,9 @@ def scenario(
     one_store: bool = False,
     of: str | None = None,
     since: int | None = None,
+    proves: tuple[str, ...] = (),
 ) -> Callable[[Journey], Scenario]:
     """Declares a journey. It gets the drivers that it names, then a name from each axis."""
     base = Variant(peer=peer, hard_leases=hard_leases, quota=quota, needs=needs, of=of)
     choices = tuple([Variant(v) if isinstance(v, str) else v for v in axis] for axis in axes)
-    return lambda journey: Scenario(name, journey, base, choices, one_store, since)
+    return lambda journey: Scenario(name, journey, base, choices, one_store, since, proves)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput
 from turnproof.cli.console import say
 from turnproof.cli.folders import folders_argument, refusing_the_unusable
-from turnproof.errors import BadInput
 from turnproof.runner.baseline import baseline_for
 from turnproof_reports.evidence import Result
 from turnproof_reports.identity import shown_name, targets_of

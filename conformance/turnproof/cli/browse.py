@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.config import find_config
+from turnproof.base.errors import no_such
 from turnproof.catalogue.loading import SEE_THE_LIST, Catalogue, add_folders, load_catalogue
 from turnproof.catalogue.outline import steps_of, verbs_in
 from turnproof.catalogue.scenario import Requirement, Scenario
 from turnproof.cli import catalogues
 from turnproof.cli.listing import wrap
-from turnproof.config import find_config
-from turnproof.errors import no_such
-from turnproof.verb_group import drivers_for, verb_groups
+from turnproof.session.verb_group import drivers_for, verb_groups
 from turnproof.wire.schema import json_schema
 from turnproof_reports.prose import basis_words
 from turnproof_reports.text import shell_command

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from turnproof.config import Config
+from turnproof.base.config import Config
 
 _KEY = "turnproof.catalogues"
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput, Inconclusive
 from turnproof.cli.console import echo, say, show_block, styled
 from turnproof.cli.folders import check_apart, folders_argument, refusing_the_unusable
 from turnproof.cli.output import Output, output_folder
-from turnproof.errors import BadInput, Inconclusive
 from turnproof_reports import compare, scoreboard
 from turnproof_reports.evidence import Evidence, Report
 from turnproof_reports.identity import Targets, targets_of

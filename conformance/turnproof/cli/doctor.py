@@ -8,21 +8,21 @@ from importlib.metadata import version
 from msgspec.structs import replace
 
 import turnproof
+from turnproof.base.errors import AdapterSilent, Inconclusive, NoSuchThing
+from turnproof.base.redaction import without_secrets
+from turnproof.base.scratch import scratch_folder
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.console import echo, show_block, styled
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.options import Settings, target_command
-from turnproof.connection import Adapter
-from turnproof.errors import AdapterSilent, Inconclusive, NoSuchThing
-from turnproof.postgres.server import server_for
-from turnproof.process.sealing import seal
-from turnproof.redaction import without_secrets
-from turnproof.runner.host import this_platform
+from turnproof.hosts.postgres.server import server_for
+from turnproof.hosts.sealing import seal
+from turnproof.runner.machine import this_platform
 from turnproof.runner.plan import default_stores, profiles_to_run
-from turnproof.scratch import scratch_folder
+from turnproof.session.adapter import Adapter
 from turnproof.session.playthrough import Playthrough
 from turnproof.session.recorder import Recorder
-from turnproof.verb_group import HINT, LINK, Trial, drivers_for, verb_groups, verbs_of
+from turnproof.session.verb_group import HINT, LINK, Trial, drivers_for, verb_groups, verbs_of
 from turnproof.wire.messages import VERBS, Store
 from turnproof_reports.evidence import Problem, Selection
 from turnproof_reports.prose import isolation_words, problem_lines

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput, Inconclusive, NoSuchThing
 from turnproof.cli import options
 from turnproof.cli.console import echo, say, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.output import output_folder
 from turnproof.cli.walks import Subject, end_inconclusive, left_out, show_violation
-from turnproof.errors import BadInput, Inconclusive, NoSuchThing
-from turnproof.explorer.counterexample import FILE_NAME, Counterexample
-from turnproof.explorer.search import Search
-from turnproof.explorer.shrink import shrunk
-from turnproof.explorer.walker import Playing
+from turnproof.runner.explorer.counterexample import FILE_NAME, Counterexample
+from turnproof.runner.explorer.search import Search
+from turnproof.runner.explorer.shrink import shrunk
+from turnproof.runner.explorer.walker import Playing
 from turnproof.session.recorder import RuleBroken
 from turnproof_reports.prose import rule_ranges
 from turnproof_reports.publish import pretty_json

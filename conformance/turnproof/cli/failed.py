@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from turnproof.base.errors import BadInput
 from turnproof.cli.console import say
 from turnproof.cli.folders import refusing_the_unusable
 from turnproof.cli.options import Settings
-from turnproof.errors import BadInput
 from turnproof_reports.earlier import Reach, kept_runs, measure
 from turnproof_reports.evidence import Selection, Target
 from turnproof_reports.saved import load_evidence

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput, no_such
 from turnproof.cli.console import say, show_verdict
 from turnproof.cli.naming import shown_command
 from turnproof.cli.options import EXIT_STATUS
 from turnproof.cli.output import keep_option, output_folder
-from turnproof.errors import BadInput, no_such
 from turnproof.runner.plan import matches
 from turnproof_reports.finding import finding
 from turnproof_reports.identity import targets_of

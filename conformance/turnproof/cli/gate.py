@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.config import find_config
 from turnproof.cli import naming
 from turnproof.cli.console import say, show_block
 from turnproof.cli.folders import check_apart, folders_argument
 from turnproof.cli.output import output_folder
 from turnproof.cli.policy_file import policy_and_inputs, policy_option
-from turnproof.config import find_config
 from turnproof_reports.gate import views
 from turnproof_reports.gate.decision import Release, decide
 from turnproof_reports.text import shell_command

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.config import find_config
+from turnproof.base.errors import BadInput, no_such
+from turnproof.base.registry import load_part, names_of
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.console import echo
-from turnproof.config import find_config
-from turnproof.errors import BadInput, no_such
-from turnproof.registry import load_part, names_of
+from turnproof.cli.starter.files import ADAPTERS, starter_files, target_files
 from turnproof.runner.plan import check_selection
-from turnproof.starter.files import ADAPTERS, starter_files, target_files
-from turnproof.target import Starter, Target, plain_name
+from turnproof.runner.target import Starter, Target, plain_name
 from turnproof_reports.evidence import Selection
 
 

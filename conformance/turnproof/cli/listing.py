@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from turnproof.cache import cache_folder
+from turnproof.base.cache import cache_folder
+from turnproof.base.config import find_config
 from turnproof.cli import catalogues
-from turnproof.config import find_config
 
 if TYPE_CHECKING:
     from turnproof.catalogue.loading import Catalogue

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli import options
 from turnproof.cli.console import Console, say, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.mutation import source_and_mutants
 from turnproof.cli.output import keep_option, output_folder
-from turnproof.errors import BadInput
-from turnproof.mutants.campaign import Campaign
-from turnproof.mutants.definition import named
-from turnproof.runner.companion import greet
+from turnproof.runner.greeting import greet
+from turnproof.runner.mutants.campaign import Campaign
+from turnproof.runner.mutants.definition import named
 from turnproof.runner.plan import profiles_to_run
 from turnproof_reports import mutants_page
 from turnproof_reports.prose import target_name

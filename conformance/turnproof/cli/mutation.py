@@ -5,11 +5,11 @@ import sys
 
 import click
 
+from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.options import Settings
-from turnproof.errors import BadInput
-from turnproof.mutants.definition import Mutant, load_mutants, mutant_folders
-from turnproof.mutants.source import Source
+from turnproof.runner.mutants.definition import Mutant, load_mutants, mutant_folders
+from turnproof.runner.mutants.source import Source
 
 _HOW = "Give --source DIR, --mutants DIR and your adapter as `-- COMMAND`, or none of them."
 

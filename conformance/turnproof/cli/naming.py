@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from turnproof.config import Config
-from turnproof.redaction import without_addressed_passwords
-from turnproof.target import path_from, plain_name
+from turnproof.base.config import Config
+from turnproof.base.redaction import without_addressed_passwords
+from turnproof.runner.target import path_from, plain_name
 from turnproof_reports.text import shell_command
 
 

@@ -10,17 +10,17 @@ from typing import Any
 
 import click
 
+from turnproof.base.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config, read_config
+from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import add_folders, load_catalogue
 from turnproof.cli import catalogues
 from turnproof.cli.naming import Naming, flags
-from turnproof.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config, read_config
-from turnproof.errors import BadInput
 from turnproof.runner.baseline import Baseline, load_baseline
-from turnproof.runner.binding import Binding
-from turnproof.runner.host import default_workers
+from turnproof.runner.binding.report import Binding
+from turnproof.runner.machine import default_workers
 from turnproof.runner.pin import check_pin
 from turnproof.runner.plan import check_selection
-from turnproof.target import choices, plain_name, target_for
+from turnproof.runner.target import choices, plain_name, target_for
 from turnproof_reports.evidence import Selection
 
 Command = Callable[..., Any]

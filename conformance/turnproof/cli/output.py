@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput
 from turnproof.cli.console import say
-from turnproof.errors import BadInput
 from turnproof_reports import earlier, folder
 
 _LOCK = ".turnproof-lock"

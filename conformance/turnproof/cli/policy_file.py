@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from turnproof.binding.artifact import digest_of_file
-from turnproof.config import in_any_case
-from turnproof.errors import BadInput, no_such
-from turnproof.toml_file import as_shape, read_text, read_toml
+from turnproof.base.config import in_any_case
+from turnproof.base.errors import BadInput, no_such
+from turnproof.base.toml_file import as_shape, read_text, read_toml
+from turnproof.runner.binding.artifact import digest_of_file
 from turnproof_reports.gate.inputs import Inputs, gather
 from turnproof_reports.gate.policy import DEFAULT_CHECKS, FILE_NAME, FORMAT, Policy
 

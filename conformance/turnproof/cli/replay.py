@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli import options
 from turnproof.cli.console import say, show_block
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.walks import Subject, end_inconclusive, left_out, show_violation
-from turnproof.errors import Inconclusive
-from turnproof.explorer.counterexample import Counterexample, load_counterexample
-from turnproof.explorer.walker import Walker
+from turnproof.runner.explorer.counterexample import Counterexample, load_counterexample
+from turnproof.runner.explorer.walker import Walker
 from turnproof.session.recorder import RuleBroken
 from turnproof_reports.evidence import Selection
 from turnproof_reports.prose import rule_ranges

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput, Inconclusive, no_such
 from turnproof.cli.case_view import show_case
 from turnproof.cli.console import echo, say
 from turnproof.cli.folders import folders_argument, refusing_the_unusable
 from turnproof.cli.policy_file import policy_and_inputs, policy_option
-from turnproof.errors import BadInput, Inconclusive, no_such
-from turnproof.runner.host import this_platform
+from turnproof.runner.machine import this_platform
 from turnproof.runner.plan import matches
 from turnproof_reports.evidence import Result, Trace
 from turnproof_reports.gate import signatures

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli import options
 from turnproof.cli.baseline import check_new, write_baseline_of
@@ -13,7 +14,6 @@ from turnproof.cli.console import Console, say, show_verdict
 from turnproof.cli.failed import failures_in
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.output import keep_option, output_folder
-from turnproof.errors import BadInput
 from turnproof.runner.plan import AGAIN_FOLDER, APART, Case
 from turnproof.runner.run import CatalogueRun
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files

@@ -9,22 +9,23 @@ from typing import NoReturn
 
 import msgspec
 
-from turnproof.cache import cache_folder
+from turnproof.base.cache import cache_folder
+from turnproof.base.errors import BadInput, Inconclusive
+from turnproof.base.redaction import without_secrets
+from turnproof.base.scratch import scratch_folder
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.console import echo, say, show_block
 from turnproof.cli.mutation import source_and_mutants
 from turnproof.cli.options import Settings
-from turnproof.connection import Adapter, Launch
-from turnproof.errors import BadInput, Inconclusive
-from turnproof.explorer.model import has_model, load_model
-from turnproof.explorer.walker import Playing, Walker
-from turnproof.mutants.definition import named
-from turnproof.mutants.patch import make_patch
-from turnproof.postgres.server import server_for
-from turnproof.process.sealing import seal
-from turnproof.redaction import without_secrets
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.postgres.server import server_for
+from turnproof.hosts.sealing import seal
+from turnproof.runner.explorer.model import has_model, load_model
+from turnproof.runner.explorer.walker import Playing, Walker
+from turnproof.runner.mutants.definition import named
+from turnproof.runner.mutants.patch import make_patch
 from turnproof.runner.plan import default_stores, profiles_to_run
-from turnproof.scratch import scratch_folder
+from turnproof.session.adapter import Adapter
 from turnproof.session.recorder import RuleBroken
 from turnproof_reports.evidence import Problem, Result, Selection
 from turnproof_reports.prose import failure_lines, problem_lines
@@ -52,8 +53,8 @@ class Subject:
                 seal()
             adapter = stack.enter_context(closing(Adapter(launch)))
             wanted = set(selection.profiles) or of_mutant
-            if launch.companion and wanted and wanted.isdisjoint(_profiles_of(adapter)):
-                adapter = stack.enter_context(closing(Adapter(launch.of_companion())))
+            if launch.agent and wanted and wanted.isdisjoint(_profiles_of(adapter)):
+                adapter = stack.enter_context(closing(Adapter(launch.of_its_agent())))
             identity = adapter.connection().identity
             self.name = f"{identity.name} {identity.version}"
             self.name += f" with {self._mutant.name}" if self._mutant else ""
@@ -117,7 +118,8 @@ def show_violation(played: Playing, name: str, again: str) -> None:
         failure=played.failure,
         again=again,
     )
-    show_block(failure_lines(result, {broken.rule_id: played.walker.rules[broken.rule_id].text}))
+    text = load_catalogue().requirements[broken.rule_id].text
+    show_block(failure_lines(result, {broken.rule_id: text}))
 
 
 def left_out(walker: Walker) -> list[str]:

@@ -8,13 +8,14 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import replace
 
+from turnproof.base.errors import BadInput, did_you_mean
+from turnproof.base.toml_file import as_shape, read_toml
 from turnproof.catalogue.loading import Catalogue
-from turnproof.errors import BadInput, did_you_mean
 from turnproof.runner.plan import Case, matches
-from turnproof.toml_file import as_shape, read_toml
 from turnproof_reports import evidence
-from turnproof_reports.evidence import Problem, Result
+from turnproof_reports.evidence import Break, Problem, Result
 from turnproof_reports.folder import digest_of
+from turnproof_reports.prose import by_fault
 from turnproof_reports.text import count, printable, shorten
 from turnproof_reports.verdict import standing
 
@@ -35,6 +36,14 @@ class Known(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     reason: str
     flaky: bool = False
     """It fails only at times, so a pass neither proves the rule nor makes the entry stale."""
+    cause: str | None = None
+    """That of a standing check's failure. The entry then covers it in every case."""
+
+    def knows(self, broken: Break, result: Result) -> bool:
+        """A rule that is known to be broken also shows in cases that are about something else."""
+        is_elsewhere = broken.rule not in result.rules and self.cause is None
+        is_the_same = self.cause is not None and self.cause == broken.failure.cause
+        return self.rule == broken.rule and (_covers(self, result) or is_elsewhere or is_the_same)
 
 
 class _BaselineFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -60,9 +69,12 @@ class Baseline(msgspec.Struct):
     def excuse(self, result: Result) -> None:
         """A failure is a known one if entries name its case with each rule that it broke."""
         entries = [entry for entry in self.known if _covers(entry, result)]
-        reasons = {entry.rule: entry.reason for entry in reversed(entries)}
         if breaks := result.breaks:
-            result.put_breaks([replace(each, reason=reasons.get(each.rule)) for each in breaks])
+            known = [next((e for e in self.known if e.knows(b, result)), None) for b in breaks]
+            reasons = zip(breaks, known, strict=True)
+            result.put_breaks([replace(b, reason=e.reason if e else None) for b, e in reasons])
+        if result.outcome == "known-failure" and result.problem:
+            result.leave_inconclusive()
         if lucky := [entry.rule for entry in entries if entry.flaky and entry.rule in result.held]:
             result.held = tuple(rule for rule in result.held if rule not in lucky)
             result.note = f"{', '.join(lucky)} held this time, and is known to be flaky here."
@@ -80,7 +92,7 @@ class Baseline(msgspec.Struct):
                 )
         for entry in self.known:
             named = [case for case in runnable if _covers(entry, case)]
-            if not any(entry.rule in case.rules for case in named):
+            if not any(entry.cause or entry.rule in case.rules for case in named):
                 hint = "" if named else did_you_mean(entry.case, [case.id for case in runnable])
                 yield Problem(
                     f"The baseline entry '{entry.case}' is unmatched: it names no case that checks "
@@ -90,7 +102,11 @@ class Baseline(msgspec.Struct):
             covered = [
                 result for result in results if _covers(entry, result) and not result.advisory
             ]
-            if mended := [r.id for r in covered if standing(entry.rule, [r]) == "enforced"]:
+            mended = [r.id for r in covered if standing(entry.rule, [r]) == "enforced"]
+            if entry.cause is not None and not entry.flaky:
+                is_there = any(entry.knows(each, r) for r in results for each in r.breaks)
+                mended = [] if is_there else [r.id for r in covered if r.outcome == "passed"]
+            if mended:
                 yield Problem(
                     f"The baseline entry '{entry.case}' is stale: {entry.rule} is not broken in "
                     f"{count(len(mended), 'case')} that it names, such as {mended[0]}.",
@@ -115,13 +131,18 @@ def load_baseline(path: Path, catalogue: Catalogue) -> Baseline:
 def baseline_for(results: Sequence[Result], *, excuse: bool = False) -> bytes:
     """The results may be of several runs. What is already known keeps its reason."""
     held = {(result.id, rule) for result in results for rule in result.held}
+    passed = {result.id for result in results if result.outcome == "passed"}
     entries: dict[tuple[str, str], Known | Excused] = {}
+    for (result, each), *_ in by_fault(results):
+        seen, cause = (
+            f"Expected {each.failure.expected}, got {each.failure.got}.",
+            each.failure.cause,
+        )
+        key = result.id, each.rule
+        if each.reason or key not in entries:
+            is_flaky = key in held or (result.id in passed and each.rule not in result.rules)
+            entries[key] = Known(*key, each.reason or _unread(seen), is_flaky, cause)
     for result in results:
-        for each in result.breaks:
-            seen = f"Expected {each.failure.expected}, got {each.failure.got}."
-            key = result.id, each.rule
-            if each.reason or key not in entries:
-                entries[key] = Known(*key, each.reason or _unread(seen), flaky=key in held)
         if result.problem and result.trace and (excuse or result.is_excused):
             reason = result.reason or _unread(result.problem.cause)
             entries.setdefault((result.id, ""), Excused(result.id, reason))

@@ -1,29 +1,39 @@
-"""Runs one case and decides its outcome."""
+"""Plays one case once, and decides its outcome from its journey and its timeline.
+
+| What happened                                       | Outcome          |
+|-----------------------------------------------------|------------------|
+| A journey or a standing check found a rule broken   | `failed`         |
+| The journey could not get to its end                | `inconclusive`   |
+| None of its rules had anything to judge             | `not-applicable` |
+| Anything else                                       | `passed`         |
+
+The timeline grows for as long as the target runs, so a `Play` can be judged again later.
+"""
 
 import math
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from turnproof.base.errors import AdapterSilent, Inconclusive, NoSuchThing
+from turnproof.base.redaction import without_secrets
 from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.source import rule_blocks
-from turnproof.connection import Adapter
-from turnproof.errors import AdapterSilent, Inconclusive, NoSuchThing
-from turnproof.redaction import without_secrets
+from turnproof.runner.judging import Findings, happenings, judge
 from turnproof.runner.plan import Case
+from turnproof.session.adapter import Adapter
 from turnproof.session.driver import Driver
-from turnproof.session.playthrough import Ending, Playthrough
+from turnproof.session.playthrough import Playthrough
 from turnproof.session.recorder import REPORT_IT, OutOfReach, Recorder, RuleBroken
-from turnproof.verb_group import drivers_for
+from turnproof.session.verb_group import drivers_for
 from turnproof_reports.evidence import Break, Isolation, Problem, Result, Trace
 from turnproof_reports.text import shorten
 
-_MOST_SAID, _FRESH_TRIES = 600, 2
-_BAD = ("failed", "inconclusive")
+_MOST_SAID = 600
 _NO_TRACE = msgspec.Raw(b"null")
+_NOTHING_TO_JUDGE = "Nothing happened that its standing check could judge."
 
 
 class Finished(msgspec.Struct):
@@ -43,110 +53,150 @@ class Finished(msgspec.Struct):
         return self.encoded_trace != _NO_TRACE
 
 
-def run_case(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> Finished:
-    """What goes wrong after other cases counts only if it does on a fresh start too."""
-    if not adapter.launch.serves_several_cases:
-        return _run_once(catalogue, case, adapter, scratch)
-    first, was_fresh = _run_in_tenure(catalogue, case, adapter, scratch)
-    if was_fresh or first.result.outcome not in _BAD:
-        return first
-    is_a_break = first.result.outcome == "failed"
-    for _try in range(_FRESH_TRIES if is_a_break else 1):
-        adapter.begin_afresh(scratch)
-        again, _ = _run_in_tenure(catalogue, case, adapter, scratch)
-        if again.result.outcome == "failed":
-            break
-    else:
-        again = _in_doubt(first) if is_a_break else again
-    again.result.started_at = began = first.result.started_at or time.time()
-    again.result.duration_s = round(time.time() - began, 4)
-    return again
+class Play:
+    def __init__(self, catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> None:
+        self.case, self._catalogue = case, catalogue
+        self._scenario = scenario = catalogue.scenarios[case.scenario]
+        variant, arguments = next(v for v in scenario.variants() if v[0].name == case.variant)
+        self._blocks = rule_blocks(scenario.journey.__code__)
+        rules = {rule: catalogue.requirements[rule] for rule in case.rules}
+        self._recorder = recorder = Recorder(rules, untestable=dict(case.untestable))
+
+        def journey(*drivers: Driver) -> None:
+            # Without pytest's rewriting, `python -O` would drop the asserts.
+            if "@pytest_ar" not in scenario.journey.__globals__:
+                raise Inconclusive("The journey's asserts are not being recorded.", REPORT_IT)
+            scenario.journey(*drivers, *arguments)
+            met = {*recorder.blocks_held, *recorder.skipped, *(b.rule_id for b in recorder.breaks)}
+            if unchecked := [r for r in case.rules if r not in {*met, *scenario.proves}]:
+                raise Inconclusive(f"The journey never checked {', '.join(unchecked)}.", REPORT_IT)
+
+        self.started_at, started = round(time.time(), 3), time.perf_counter()
+        self._playthrough = Playthrough(adapter, recorder, scratch, case.store, variant)
+        self._playthrough.play(journey, drivers_for(scenario.journey))
+        self._ending = self._playthrough.finish()
+        self.duration_s, self._log = round(time.perf_counter() - started, 4), adapter.take_log()
+        self.timed_out = isinstance(self._ending, AdapterSilent)
+        self.went_well = isinstance(self._ending, NoSuchThing | None) and not recorder.breaks
+        """The journey has left the target in a state that is known."""
+        self._judged_as: object = None
+        self.judge()
+
+    def judge(self) -> bool:
+        """Sets `result` by the timeline as it is now, and gives whether either has changed."""
+        self.timeline, ending = self._playthrough.timeline(), self._ending
+        # A rule is the case's own only once the journey has brought its situation about.
+        reached = [r for r in self.case.rules if ending is None or self._recorder.blocks_held[r]]
+        findings, identity = Findings(), self._playthrough.identity
+        try:
+            if identity is not None:
+                findings = judge(self._catalogue, self.timeline, identity, self.case.store, reached)
+        except Inconclusive as error:
+            ending = error
+        self.result = self._result(findings, ending)
+        before = self._judged_as
+        self._judged_as = len(self.timeline.events), self.result.held, self.result.broken_rules
+        return self._judged_as != before
+
+    def trace(self, *, in_full: bool) -> Trace:
+        requests = self._recorder.requests
+        if not in_full:
+            requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
+        return Trace(
+            id=self.case.id,
+            steps=self._recorder.steps,
+            log=self._log,
+            requests=requests,
+            timeline=list(happenings(self.timeline)),
+            start=self._playthrough.start_id if self.timeline.events else None,
+        )
+
+    def _result(self, findings: Findings, ending: RuleBroken | Inconclusive | None) -> Result:
+        result, recorder = self.case.result("passed"), self._recorder
+        result.started_at, result.duration_s = self.started_at, self.duration_s
+        requests = [each for each in recorder.requests if each.is_faulty] or recorder.requests
+        if requests:
+            result.model_format = min(requests, key=lambda each: each.is_aside).format
+        breaks = self._breaks(findings, result.model_format)
+        # A user's rule may have no scenario, and is then proved wherever its check has work.
+        result.rules += tuple(sorted(findings.proven - self._catalogue.rules_with_a_scenario))
+        skipped = dict(recorder.skipped)
+        for rule in result.rules if ending is None else ():
+            if rule in self._scenario.proves and rule not in {*findings.proven, *breaks}:
+                skipped.setdefault(rule, _NOTHING_TO_JUDGE)
+        result.held = tuple(
+            r for r in result.rules if r not in breaks and self._has_held(r, findings)
+        )
+        if isinstance(ending, NoSuchThing):
+            skipped = {r: ending.cause for r in result.rules if r not in result.held} | skipped
+        result.note, result.skipped = recorder.remark, skipped
+        if isinstance(ending, Inconclusive) and not isinstance(ending, NoSuchThing | OutOfReach):
+            result.outcome, result.problem = "inconclusive", Problem(ending.cause, ending.next_step)
+        if breaks:
+            result.put_breaks(list(breaks.values()))
+            if not breaks.keys().isdisjoint(self.case.rules):
+                result.problem = None  # the break is why it went no further
+        elif not (result.held or result.problem):
+            result.outcome, result.reason = "not-applicable", next(iter(skipped.values()))
+        if result.outcome in ("failed", "inconclusive"):
+            result.said = _news_in(self._playthrough.said, self._log, result.problem)
+        return result
+
+    def _has_held(self, rule: str, findings: Findings) -> bool:
+        held, ending = self._recorder.blocks_held[rule], self._ending
+        if rule in self._recorder.cut_short:
+            return False
+        if rule in self._scenario.proves and ending is not None:
+            return False
+        if rule not in self._blocks or (rule in self._scenario.proves and not held):
+            return rule in findings.proven
+        return held >= (self._blocks[rule] if ending else 1)
+
+    def _breaks(self, findings: Findings, model_format: str | None) -> dict[str, Break]:
+        """One for each rule. What never happens is worse than what happens late."""
+        recorder, breaks = self._recorder, {}
+        own = [each for each in [*recorder.breaks, self._ending] if isinstance(each, RuleBroken)]
+        own.sort(key=lambda each: -(each.failure.late_s or math.inf))
+        for each in [*(Break(b.rule_id, b.failure) for b in own), *findings.breaks]:
+            rule, failure = self._catalogue.requirements[each.rule], each.failure
+            if rule.providers and failure.basis is None:
+                failure = replace(failure, basis=rule.basis_for(recorder.speaks, model_format))
+            if rule.id not in breaks:
+                since = 1 if rule.id in self.case.rules else each.since
+                breaks[rule.id] = Break(rule.id, failure, since=since)
+        return breaks
 
 
-def _run_in_tenure(
-    catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path
-) -> tuple[Finished, bool]:
-    if (tenure := adapter.tenure) is None or tenure.is_over:
-        tenure = adapter.begin_afresh(scratch)
-    tenure.cases += 1
-    finished = _run_once(catalogue, case, adapter, scratch)
-    tenure.is_spoilt = finished.result.outcome in _BAD
-    return finished, tenure.cases == 1
+def finished_with(plays: list[Play], note: str | None = None) -> Finished:
+    """The plays are the tries of one case. A break in any of them counts."""
+    failed = [each for each in plays if each.result.outcome == "failed"]
+    shown, first = (failed or plays)[-1], plays[0]
+    result = replace(shown.result, started_at=first.started_at)
+    result.duration_s = round(sum(each.duration_s for each in plays), 4)
+    result.note = " ".join(filter(None, [result.note, note])) or None
+    if result.breaks and len(failed) > 1:
+        found = {each.rule: each for play in failed for each in play.result.breaks}
+        result.put_breaks(list(found.values()))
+        result.held = tuple(rule for rule in result.held if rule not in found)
+    trace = shown.trace(in_full=result.outcome in ("failed", "inconclusive"))
+    trace.other_tries = [
+        replace(each.trace(in_full=False), outcome=in_a_few_words(each.result))
+        for each in plays
+        if each is not shown
+    ]
+    encoded = msgspec.Raw(msgspec.json.encode(without_secrets(trace)))
+    return Finished(_without_secrets(result), encoded, timed_out=plays[-1].timed_out)
 
 
-def _in_doubt(broken: Finished) -> Finished:
-    """The witness saw the break, so it is no pass. Yet an earlier case may have caused it."""
-    problem = Problem(
-        f"It broke {broken.result.violated} after other cases, and not on {_FRESH_TRIES} fresh "
-        "starts. The steps are those of the break.",
-        "Look for a race, or for state that conversations share. Or set fresh = true in its file.",
-    )
-    result = replace(broken.result, outcome="inconclusive", problem=problem, held=())
-    return replace(broken, result=replace(result, violated=None, failure=None, also=[]))
+def in_a_few_words(result: Result) -> str:
+    why = ", ".join(result.broken_rules) or (result.problem and result.problem.cause)
+    return f"{result.outcome}: {shorten(why, 300)}" if why else result.outcome
 
 
-def _run_once(catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> Finished:
-    scenario = catalogue.scenarios[case.scenario]
-    variant, arguments = next(pair for pair in scenario.variants() if pair[0].name == case.variant)
-
-    def play(*drivers: Driver) -> None:
-        # Without pytest's rewriting, `python -O` would drop the asserts.
-        if "@pytest_ar" not in scenario.journey.__globals__:
-            raise Inconclusive("The journey's asserts are not being recorded.", REPORT_IT)
-        scenario.journey(*drivers, *arguments)
-        met = {*recorder.blocks_held, *recorder.skipped, *(b.rule_id for b in recorder.breaks)}
-        if unchecked := [rule for rule in case.rules if rule not in met]:
-            raise Inconclusive(f"The journey never checked {', '.join(unchecked)}.", REPORT_IT)
-
-    rules = {rule: catalogue.requirements[rule] for rule in case.rules}
-    recorder = Recorder(rules, untestable=dict(case.untestable))
-    result = case.result("passed")
-    result.started_at, started = round(time.time(), 3), time.perf_counter()
-    playthrough = Playthrough(adapter, recorder, scratch, case.store, variant)
-    playthrough.play(play, drivers_for(scenario.journey))
-    ending = playthrough.finish()
-    result.duration_s = round(time.perf_counter() - started, 4)
-
-    _judge(result, recorder, ending, rule_blocks(scenario.journey.__code__))
-    requests = recorder.requests
-    if telling := [each for each in requests if each.is_faulty] or requests:
-        result.model_format = min(telling, key=lambda each: each.is_aside).format
-    for broken in result.breaks:
-        if rules[broken.rule].providers and broken.failure.basis is None:
-            basis = rules[broken.rule].basis_for(recorder.speaks, result.model_format)
-            broken.failure.basis = basis
-    if result.outcome in ("passed", "not-applicable"):
-        requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
-    trace = Trace(id=case.id, steps=recorder.steps, log=adapter.take_log(), requests=requests)
-    trace = without_secrets(trace)
-    if result.outcome in _BAD:
-        result.said = _news_in(without_secrets(playthrough.said), trace.log, result.problem)
-    encoded = msgspec.Raw(msgspec.json.encode(trace))
-    return Finished(result, encoded, timed_out=isinstance(ending, AdapterSilent))
-
-
-def _judge(result: Result, recorder: Recorder, ending: Ending, blocks: Mapping[str, float]) -> None:
-    breaks: dict[str, Break] = {}
-    broken = [each for each in [*recorder.breaks, ending] if isinstance(each, RuleBroken)]
-    for each in sorted(broken, key=lambda each: -(each.failure.late_s or math.inf)):
-        breaks.setdefault(each.rule_id, Break(each.rule_id, without_secrets(each.failure)))
-    result.held = tuple(
-        rule
-        for rule in result.rules
-        if rule not in breaks and rule not in recorder.cut_short
-        if recorder.blocks_held[rule] >= (blocks[rule] if ending else 1)
-    )
-    result.note, skipped = without_secrets(recorder.remark), recorder.skipped
-    if isinstance(ending, NoSuchThing):
-        skipped = {r: ending.cause for r in result.rules if r not in result.held} | skipped
-    result.skipped = without_secrets(skipped)
-    if breaks:
-        result.put_breaks(list(breaks.values()))
-    elif isinstance(ending, Inconclusive) and not isinstance(ending, NoSuchThing | OutOfReach):
-        result.outcome = "inconclusive"
-        result.problem = without_secrets(Problem(ending.cause, ending.next_step))
-    elif not result.held:
-        result.outcome, result.reason = "not-applicable", next(iter(result.skipped.values()))
+def _without_secrets(result: Result) -> Result:
+    """Its names stay, since a secret may be an ordinary word."""
+    texts = ("failure", "problem", "reason", "note", "also", "skipped", "said")
+    return replace(result, **{name: without_secrets(getattr(result, name)) for name in texts})
 
 
 def _news_in(said: str | None, log: str, problem: Problem | None) -> str | None:

@@ -11,13 +11,13 @@ gc.set_threshold(50_000)  # with the default, a tenth of its start is a search f
 import msgspec
 import pytest
 
-from turnproof.connection import Launch
+from turnproof.hosts.launch import Launch
 from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Event
 
 if TYPE_CHECKING:  # pytest must be the first to import it, to rewrite its asserts
     from turnproof.runner.plugin import Cases
 
-_decode = msgspec.json.Decoder(str | Launch).decode
+_decode = msgspec.json.Decoder(str | bool | Launch).decode
 
 
 class Relay:
@@ -36,11 +36,13 @@ class Relay:
         if not session.config.getoption(ON_REQUEST):
             return None
         items = {item.name: item for item in session.items}
+        cases = cast("Cases", session.items[0].parent)
         for line in sys.stdin.buffer:
-            request: str | Launch = _decode(line)
+            request: str | bool | Launch = _decode(line)
             if isinstance(request, Launch):
-                cast("Cases", session.items[0].parent).switch_to(request)
-                self._send(Event())
+                cases.switch_to(request)
+            if not isinstance(request, str):
+                self._send(cases.settle(keeps_running=request is True))
                 continue
             item = items[request]
             # With its parent named as the next, pytest leaves the adapter running.
@@ -70,7 +72,7 @@ class Relay:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call":
             for _, encoded in report.user_properties:
-                self._send({"finished": msgspec.Raw(str(encoded))})
+                self._send(msgspec.Raw(str(encoded)))
         report.user_properties.clear()  # pytest keeps every report
 
     @pytest.hookimpl(optionalhook=True)
@@ -82,7 +84,7 @@ class Relay:
         if error is not None:
             self._send(Event(lost_worker=True))
 
-    def _send(self, event: Event | dict[str, msgspec.Raw]) -> None:
+    def _send(self, event: Event | msgspec.Raw) -> None:
         self._events.write(msgspec.json.encode(event) + b"\n")
         self._events.flush()
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from turnproof.connection import Launch
+from turnproof.hosts.launch import Launch
 from turnproof.runner.case import Finished
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
@@ -10,7 +10,8 @@ from turnproof.runner.plan import Case
 ORDERS_KEY = "turnproof_orders"
 ON_REQUEST = "--on-request"
 """The child runs a case whenever a later line names it, in place of running them all. A line
-with a Launch replaces the adapter, and is answered with an empty event."""
+with a Launch replaces the adapter, and is answered with an empty event. A line with a boolean has
+it watch its cases to the end, and says whether the targets are to keep running after that."""
 
 
 class Orders(msgspec.Struct):
@@ -26,6 +27,8 @@ class Orders(msgspec.Struct):
 class Event(msgspec.Struct):
     """One line of the child's stdout."""
 
-    finished: Finished | None = None
+    finished: list[Finished] = []
+    """A case's own result is last. Before it are those of earlier cases that have changed."""
+    watched: list[str] = []
     lost_case: str | None = None
     lost_worker: bool = False

@@ -6,11 +6,12 @@ from pathlib import Path
 import msgspec
 
 import turnproof
+from turnproof.base.errors import BadInput, Inconclusive
 from turnproof.catalogue.loading import Catalogue
-from turnproof.connection import Adapter
-from turnproof.errors import BadInput, Inconclusive
-from turnproof.runner.host import this_platform
-from turnproof.target import Target, target_for
+from turnproof.hosts.launch import Launch
+from turnproof.runner.greeting import greet, with_identity
+from turnproof.runner.machine import this_platform
+from turnproof.runner.target import Target, target_for
 from turnproof.wire.messages import Identity
 from turnproof_reports.evidence import Isolation
 
@@ -49,18 +50,17 @@ class Fleet(msgspec.Struct):
     def arguments(self) -> list[str]:
         return ["--dist=load", *(f"--tx={spec}{_ISOLATION}" for spec in self.specs)]
 
-    def adapter_here(self, catalogue: Catalogue) -> tuple[Adapter, tuple[Isolation, ...]]:
+    def launch_here(self, catalogue: Catalogue) -> tuple[Launch, tuple[Isolation, ...]]:
         """On a worker: the same target, from the worker's own Python and folder."""
         target = target_for(self.target, self.command, Path.cwd(), self.timeout_scale)
-        adapter = Adapter(target.prepare(lambda _: None))
-        for name, ours in _traits(catalogue, adapter.connection().identity).items():
+        identity = greet(launch := target.prepare(lambda _: None))
+        for name, ours in _traits(catalogue, identity).items():
             if ours != self.traits[name]:
-                adapter.close()
                 raise Inconclusive(
                     f"A worker has another {name}: {ours:.200}, and not {self.traits[name]:.200}.",
                     "Set up each machine like this one. For another platform, start a run there.",
                 )
-        return adapter, target.isolation(adapter.launch)
+        return with_identity(launch, identity), target.isolation(launch)
 
 
 def _traits(catalogue: Catalogue, identity: Identity) -> dict[str, str]:

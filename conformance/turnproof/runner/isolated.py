@@ -6,10 +6,10 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 
+from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.loading import added_folders
-from turnproof.connection import Launch
-from turnproof.errors import Inconclusive
-from turnproof.process.pipes import WAIT_SLICE_S
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.pipes import WAIT_SLICE_S
 from turnproof.runner.case import Finished
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
@@ -24,7 +24,10 @@ _Endings = Generator[Finished, None, None]
 
 
 def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
-    """Raises Inconclusive if the run breaks off, or at its end if it has lost a worker."""
+    """A case comes again if its result has changed while its target was watched.
+
+    Raises Inconclusive if the run breaks off, or at its end if it has lost a worker.
+    """
     news: queue.SimpleQueue[Finished | Future[None]] = queue.SimpleQueue()
     stop, silence = threading.Event(), Silence()
     losses: list[Inconclusive] = []
@@ -35,15 +38,21 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
             while not stop.is_set() and (case := schedule.next_case()):
                 silence.check()
                 try:
-                    finished, lost = worker.run(case), 0
+                    (*changed, finished), lost = worker.run(case), 0
                 except Inconclusive as error:
                     if (lost := lost + 1) == _LOSSES_IN_A_ROW:
                         raise
                     losses.append(error)
-                    finished = Finished(case.not_run(Problem(error.cause, error.next_step)))
+                    changed, finished = (
+                        [],
+                        Finished(case.not_run(Problem(error.cause, error.next_step))),
+                    )
                 silence.count(finished)
                 schedule.took(case, finished.result.duration_s)
-                news.put(finished)
+                for each in [*changed, finished]:
+                    news.put(each)
+            for each in [] if stop.is_set() else worker.settle():
+                news.put(each)
 
     with ThreadPoolExecutor(max(busy := schedule.workers, 1)) as pool:
         try:
@@ -76,11 +85,12 @@ def run_on_fleet(launch: Launch, cases: Sequence[Case], fleet: Fleet) -> _Ending
             lost_worker |= event.lost_worker
             if event.lost_case in waiting:
                 yield Finished(waiting.pop(event.lost_case).not_run(_LOST_WORKER))
-            elif event.finished and waiting.pop(event.finished.result.id, None):
-                yield event.finished
-                silence.count(event.finished)
-                if waiting:
-                    silence.check()
+            for finished in event.finished:
+                yield finished
+                if waiting.pop(finished.result.id, None):
+                    silence.count(finished)
+            if waiting:
+                silence.check()
         if lost_worker:
             raise Inconclusive(_LOST_WORKER.cause, _LOST_WORKER.next_step)
         if waiting:

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import msgspec
 
+from turnproof.base.errors import BadInput, Inconclusive, did_you_mean, no_such
 from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.scenario import Scenario
-from turnproof.errors import BadInput, Inconclusive, did_you_mean, no_such
-from turnproof.runner.companion import by_store, is_left_to_the_target
+from turnproof.runner.greeting import by_store
 from turnproof.wire.messages import Identity, Store
 from turnproof_reports.evidence import Outcome, Problem, Result, Selection
 
@@ -170,10 +170,6 @@ def _cases_of(
         identity = owners[store]
         for variant, rules, needs in variants:
             lacks = None
-            if is_left_to_the_target(
-                target, store, (catalogue.requirements[r].since for r in rules)
-            ):
-                continue
             untestable = tuple(
                 (rule, f"The adapter cannot test {rule}. {identity.untestable[rule][:300]}")
                 for rule in rules

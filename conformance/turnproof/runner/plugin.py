@@ -13,17 +13,17 @@ import msgspec
 import pytest
 from _pytest.assertion import rewrite
 
+from turnproof.base.errors import TurnproofError
+from turnproof.base.redaction import without_secrets
+from turnproof.base.scratch import scratch_folder
 from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, unchecked_catalogue
 from turnproof.catalogue.source import assert_at, check_in
-from turnproof.connection import Adapter, Launch
-from turnproof.errors import TurnproofError
-from turnproof.redaction import without_secrets
-from turnproof.runner.case import Finished, run_case
-from turnproof.runner.companion import knowing
-from turnproof.runner.events import ORDERS_KEY, Orders
+from turnproof.hosts.launch import Launch
+from turnproof.runner.case import Finished
+from turnproof.runner.events import ORDERS_KEY, Event, Orders
 from turnproof.runner.plan import Case
+from turnproof.runner.starts import Starts
 from turnproof.runner.worker import Worker
-from turnproof.scratch import scratch_folder
 from turnproof.session.recorder import current
 from turnproof_reports.evidence import Isolation, Problem
 
@@ -43,41 +43,52 @@ class Cases(pytest.Collector):
         self._is_remote = bool(given.get("turnproof_is_remote"))
         self._held, self._unfreed = ExitStack(), 0
         self._isolation: tuple[Isolation, ...] = ()
+        self._runners: dict[bool, Starts | Worker] = {}
         add_folders(map(Path, self._orders.catalogues))
         for case in self._orders.cases:
             item = CaseItem.from_parent(self, name=case.id)
             item.case, item.cases = case, self
             yield item
 
-    def finish(self, case: Case) -> Finished:
-        if isinstance(self._place, Problem):
-            return Finished(case.not_run(self._place))
-        adapter, scratch = self._place
-        if self._orders.fleet is not None and adapter.launch.is_sealed:
-            return self._finish_sealed(case)
-        if (companion := adapter.launch.companion) and companion.store == case.store:
-            adapter = self._companion
-        finished = run_case(unchecked_catalogue(), case, adapter, scratch)
-        finished.isolation = self._isolation
-        return finished
-
-    def _finish_sealed(self, case: Case) -> Finished:
+    def finish(self, case: Case, *, is_last: bool) -> Event:
+        runner = self._runner_for(case.store)
+        if isinstance(runner, Problem):
+            return Event([Finished(case.not_run(runner))])
         try:
-            return self._sealed_child.run(case)
-        except TurnproofError as error:
-            return Finished(case.not_run(Problem(error.cause, error.next_step)))
+            finished = runner.run(case)
+            finished += self.settle().finished if is_last else []
+        except TurnproofError as error:  # a sealed child is lost
+            finished = [Finished(case.not_run(Problem(error.cause, error.next_step)))]
+        for each in finished:
+            each.isolation = self._isolation
+        return Event(finished, self._watched)
 
-    @cached_property
-    def _sealed_child(self) -> Worker:
-        """This process needs the network for pytest-xdist, and may serve other runs later."""
-        assert not isinstance(self._place, Problem)
-        adapter = self._place[0]
-        launch = adapter.launch
-        if adapter.running:
-            launch = knowing(launch, adapter.connection().identity)
-            adapter.close()
-        worker = Worker(launch, self._orders.cases, list(map(Path, self._orders.catalogues)))
-        return self._held.enter_context(closing(worker))
+    def settle(self, *, keeps_running: bool = False) -> Event:
+        runners = self._runners.values()
+        return Event([new for each in runners for new in each.settle(keeps_running=keeps_running)])
+
+    @property
+    def _watched(self) -> list[str]:
+        return [case for runner in self._runners.values() for case in runner.watched]
+
+    def _runner_for(self, store: str) -> Starts | Worker | Problem:
+        if isinstance(self._place, Problem):
+            return self._place
+        (launch, scratch), orders = self._place, self._orders
+        is_the_agents = launch.agent is not None and launch.agent.store == store
+        if is_the_agents not in self._runners:
+            # With a fleet, this process needs the network for pytest-xdist.
+            runner: Starts | Worker = (
+                Worker(launch, orders.cases, list(map(Path, orders.catalogues)))
+                if orders.fleet is not None and launch.is_sealed
+                else Starts(
+                    unchecked_catalogue(),
+                    launch.of_its_agent() if is_the_agents else launch,
+                    scratch,
+                )
+            )
+            self._runners[is_the_agents] = self._held.enter_context(closing(runner))
+        return self._runners[is_the_agents]
 
     def free_the_ended(self, trace_bytes: int) -> None:
         """A session and its drivers refer to each other. A search for them takes 20 ms or more."""
@@ -92,34 +103,35 @@ class Cases(pytest.Collector):
     def switch_to(self, launch: Launch) -> None:
         self._held.close()
         self._orders.launch = launch
-        for cached in ("_place", "_companion"):
-            vars(self).pop(cached, None)
+        self._runners = {}
+        vars(self).pop("_place", None)
 
     @cached_property
-    def _companion(self) -> Adapter:
-        assert not isinstance(self._place, Problem)
-        return self._held.enter_context(closing(Adapter(self._place[0].launch.of_companion())))
-
-    @cached_property
-    def _place(self) -> tuple[Adapter, Path] | Problem:
-        adapter, scratch = Adapter(self._orders.launch), Path(self._orders.scratch)
+    def _place(self) -> tuple[Launch, Path] | Problem:
+        if not (self._is_remote and self._orders.fleet):
+            return self._orders.launch, Path(self._orders.scratch)
         try:
-            if self._is_remote and self._orders.fleet is not None:
-                scratch = self._held.enter_context(scratch_folder())
-                adapter, self._isolation = self._orders.fleet.adapter_here(unchecked_catalogue())
+            launch, self._isolation = self._orders.fleet.launch_here(unchecked_catalogue())
+            return launch, self._held.enter_context(scratch_folder())
         except TurnproofError as error:
             return without_secrets(Problem(error.cause, error.next_step))
-        return self._held.enter_context(closing(adapter)), scratch
 
 
 class CaseItem(pytest.Item):
     case: Case
     cases: Cases
 
+    is_last = False
+
     def runtest(self) -> None:
-        finished = self.cases.finish(self.case)
-        self.user_properties.append(("turnproof", msgspec.json.encode(finished).decode()))
-        self.cases.free_the_ended(len(finished.encoded_trace))
+        event = self.cases.finish(self.case, is_last=self.is_last)
+        self.user_properties.append(("turnproof", msgspec.json.encode(event).decode()))
+        self.cases.free_the_ended(sum(len(each.encoded_trace) for each in event.finished))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: CaseItem, nextitem: object) -> None:
+    item.is_last = nextitem is None
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -7,14 +7,14 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from turnproof.base.errors import BadInput, Inconclusive
+from turnproof.base.redaction import without_secrets
 from turnproof.catalogue.loading import Catalogue
-from turnproof.errors import BadInput, Inconclusive
-from turnproof.postgres.server import server_for
-from turnproof.redaction import without_secrets
-from turnproof.runner.binding import Binding
-from turnproof.runner.case import Finished
-from turnproof.runner.companion import by_store, greet, knowing
+from turnproof.hosts.postgres.server import server_for
+from turnproof.runner.binding.report import Binding
+from turnproof.runner.case import Finished, in_a_few_words
 from turnproof.runner.fleet import Fleet
+from turnproof.runner.greeting import by_store, greet, with_identity
 from turnproof.runner.isolated import run_isolated, run_on_fleet
 from turnproof.runner.pin import apply_pin
 from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profiles_to_run
@@ -79,7 +79,7 @@ class CatalogueRun:
         launch = self.binding.target.prepare(progress.say)
         self.binding.check_artifact(launch)
         identity = greet(launch)
-        launch = knowing(launch, identity)
+        launch = with_identity(launch, identity)
         self._check_the_same(self.binding.tested(identity))
         self._tested, self._speaks = self.binding.tested(identity), identity.speaks
         self._tested.isolation = self.binding.target.isolation(launch)
@@ -132,13 +132,17 @@ class CatalogueRun:
             )
 
     def _keep(self, case: Case, finished: Finished, progress: Progress) -> None:
+        before = self._results.get(case.id)
         result = self._results[case.id] = finished.result
         if finished.isolation and "loopback-alone" not in finished.isolation:
             self._tested.isolation = finished.isolation  # a run has what its weakest worker had
         self.binding.baseline.excuse(result)
         if finished.was_played:
             self.traces.put_encoded(case.id, bytes(finished.encoded_trace))
-        progress.finished(result)
+        if before is None:
+            progress.finished(result)
+        elif before.broken_rules != result.broken_rules:
+            progress.say(f"Later: {case.id} is now {in_a_few_words(result)}")
         if result.outcome == "failed":
             apply_pin(result, self.catalogue, self.binding.pinned)
             rules = [self.catalogue.requirements[rule] for rule in result.broken_rules]
@@ -160,7 +164,9 @@ class CatalogueRun:
             problems.append(_ALL_NEWER)
         baseline = self.binding.baseline
         stale = list(baseline.problems(self._every_case, results)) if judged_any(results) else []
-        rules = [r for r in self.catalogue.requirements.values() if r.profile in self._profiles]
+        met = {rule for result in results for rule in (*result.rules, *result.broken_rules)}
+        every_rule = self.catalogue.requirements.values()
+        rules = [rule for rule in every_rule if rule.profile in self._profiles or rule.id in met]
         model_format = next(filter(None, (result.model_format for result in results)), None)
         interrupted = self._problem is _INTERRUPTED
         shard = self.shard and Shard(number=self.shard[0], of=self.shard[1], places=[*self._places])

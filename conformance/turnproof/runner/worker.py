@@ -10,16 +10,16 @@ from pathlib import Path
 
 import msgspec
 
-from turnproof.connection import Launch
-from turnproof.errors import Inconclusive
-from turnproof.process.pipes import LineReader, Tail, Writer
-from turnproof.process.sealing import sealed
-from turnproof.process.tree import ProcessTree, python_module
+from turnproof.base.errors import Inconclusive
+from turnproof.base.scratch import scratch_folder
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.pipes import LineReader, Tail, Writer
+from turnproof.hosts.sealing import sealed
+from turnproof.hosts.tree import ProcessTree, python_module
 from turnproof.runner.case import Finished
 from turnproof.runner.events import ON_REQUEST, Event, Orders
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
-from turnproof.scratch import scratch_folder
 from turnproof_reports.text import shorten
 
 AGAIN = "Run again. If it recurs, look for what ends the process, such as a lack of memory."
@@ -69,12 +69,15 @@ class Worker:
         self._start = partial(Child, cases=cases, catalogues=catalogues, arguments=[ON_REQUEST])
         self._launch, self._stop = launch, stop
         self._child: Child | None = None
+        self.watched: list[str] = []
 
-    def run(self, case: Case) -> Finished:
-        """Raises Inconclusive if the child is lost. The next case then gets a new one."""
-        finished = self._ask(case.id).finished
-        assert finished is not None
-        return finished
+    def run(self, case: Case) -> list[Finished]:
+        """As `Starts.run`. Raises Inconclusive if the child is lost, and starts another later."""
+        return self._ask(case.id).finished
+
+    def settle(self, *, keeps_running: bool = False) -> list[Finished]:
+        """As `Starts.settle`."""
+        return self._ask(keeps_running).finished if self._child else []
 
     @contextmanager
     def switched_to(self, launch: Launch) -> Iterator[None]:
@@ -99,18 +102,19 @@ class Worker:
             with suppress(Inconclusive):  # the next child is started with it
                 self._ask(_with_users_environment(launch))
 
-    def _ask(self, request: str | Launch) -> Event:
+    def _ask(self, request: str | bool | Launch) -> Event:
         child = self._child = self._child or self._start(self._launch)
         try:
             child.requests.write(msgspec.json.encode(request) + b"\n")
             event = child.next_event(self._stop)
-            answered = event and event.finished and event.finished.result.id
-            if event is None or answered != (request if isinstance(request, str) else None):
+            answered = [each.result.id for each in event.finished[-1:]] if event else []
+            if event is None or (isinstance(request, str) and answered != [request]):
                 raise child.ended_early()
         except BaseException:  # Ctrl-C too, or a caller's time limit: a late answer is of no use
-            self._child = None
+            self._child, self.watched = None, []
             child.close()
             raise
+        self.watched = event.watched
         return event
 
 

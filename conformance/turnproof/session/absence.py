@@ -5,7 +5,7 @@ from functools import cache
 import msgspec
 from msgspec import inspect as shapes
 
-from turnproof.errors import NoSuchThing
+from turnproof.base.errors import NoSuchThing
 from turnproof.wire.messages import Message, Refusal
 from turnproof_reports.text import shorten
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self
 
 import msgspec
 
-from turnproof.errors import CallFailed, Inconclusive, NoSuchThing
+from turnproof.base.errors import CallFailed, Inconclusive, NoSuchThing
 from turnproof.session.absence import no_such_thing
 from turnproof.session.races import Races
 from turnproof.session.recorder import CallRefused

@@ -3,17 +3,18 @@
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
+from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.scenario import AGENT, PEER, Variant
-from turnproof.connection import Adapter
-from turnproof.errors import Inconclusive, NoSuchThing
+from turnproof.hosts.start import Start
+from turnproof.session.adapter import Adapter
 from turnproof.session.driver import Driver
 from turnproof.session.recorder import REPORT_IT, CallRefused, Recorder, RuleBroken, current
 from turnproof.session.session import Session
 from turnproof.session.storage import CaseStorage
-from turnproof.wire.messages import Open
+from turnproof.timeline import Timeline
+from turnproof.wire.messages import Identity, Open
 
 Ending = RuleBroken | Inconclusive | None
 
@@ -27,8 +28,13 @@ class Playthrough:
         self.said: str | None = None
         """If it went badly, the target's own account of that."""
         self._adapter = adapter
+        self.identity: Identity | None = None
         self._session: Session | None = None
+        self._whole_timeline: Timeline | None = None
         self._storage = CaseStorage(scratch, same_path=adapter.launch.keeps_its_path)
+        self._start = adapter.start or Start(scratch, adapter.launch.call_limit_s)
+        self._case, self.start_id = self._start.recording.begin_case(), self._start.id
+        self._start.at_its_end.callback(self._storage.clear)
         self._opening = Open(
             folder="",
             store=store,
@@ -46,12 +52,18 @@ class Playthrough:
         if self._session is not None:
             if self.ending or self.recorder.breaks:
                 self.said = self._own_words(self._session)
-            went_well = isinstance(self.ending, NoSuchThing | None) and not self.recorder.breaks
-            closing = self._ending_of(partial(self._session.finish, went_well=went_well))
+            closing = self._ending_of(self._session.finish)
             self.ending = self.ending or closing
-        clearing = self._ending_of(self._storage.clear)
-        self.ending = self.ending or clearing
+            self._session = None
+        if self._adapter.start is None:
+            self._whole_timeline = self.timeline()
+            clearing = self._ending_of(self._start.close)
+            self.ending = self.ending or clearing
         return self.ending
+
+    def timeline(self) -> Timeline:
+        """So far. It goes on growing after `finish`, for as long as the target is kept running."""
+        return self._whole_timeline or self._start.recording.timeline_of(self._case)
 
     def _own_words(self, session: Session) -> str | None:
         first = next(iter(self.recorder.breaks), self.ending)
@@ -62,7 +74,9 @@ class Playthrough:
 
     def _drivers(self, kinds: Sequence[type[Driver]]) -> list[Driver]:
         if self._session is None:
-            self._session = Session(self._adapter, self.recorder, self._opening, self._storage)
+            parts = self._adapter, self.recorder, self._opening, self._storage, self._start
+            self._session = Session(*parts)
+            self.identity = self._session.identity
             first, *_ = map(self._session.driver, kinds)  # each may add to the opening
             first.open()
         return [self._session.driver(kind) for kind in kinds]

@@ -5,9 +5,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from turnproof.connection import Connection
-from turnproof.errors import CallFailed, Inconclusive
-from turnproof.process.pausing import CAN_PAUSE
+from turnproof.base.errors import CallFailed, Inconclusive
+from turnproof.hosts.pausing import CAN_PAUSE
+from turnproof.session.connection import Connection
 from turnproof.session.session import Session
 from turnproof.wire.messages import Message
 from turnproof_reports.text import count

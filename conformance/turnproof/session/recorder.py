@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import msgspec
 
+from turnproof.base.errors import AdapterFault, CallFailed, Inconclusive, NoSuchThing
 from turnproof.catalogue.scenario import Links, Requirement
 from turnproof.catalogue.source import assert_at, check_in
-from turnproof.errors import AdapterFault, CallFailed, Inconclusive, NoSuchThing
 from turnproof.session.wording import Wording
 from turnproof.wire.messages import Message, Refusal
 from turnproof_reports.evidence import Check, Failure, Frame, Received, Step

@@ -9,9 +9,11 @@ from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
 
-from turnproof.connection import Adapter, Connection
-from turnproof.errors import CallFailed, Inconclusive
+from turnproof.base.errors import CallFailed, Inconclusive
+from turnproof.hosts.start import Start
 from turnproof.session.absence import no_such_thing, sort_of
+from turnproof.session.adapter import Adapter
+from turnproof.session.connection import Connection
 from turnproof.session.recorder import CallRefused, Recorder
 from turnproof.session.storage import CaseStorage
 from turnproof.session.waiting import Waiter
@@ -23,9 +25,14 @@ _Made = TypeVar("_Made")
 
 class Session:
     def __init__(
-        self, adapter: Adapter, recorder: Recorder, opening: Open, storage: CaseStorage
+        self,
+        adapter: Adapter,
+        recorder: Recorder,
+        opening: Open,
+        storage: CaseStorage,
+        start: Start,
     ) -> None:
-        self.adapter, self.recorder, self.storage = adapter, recorder, storage
+        self.adapter, self.recorder, self.storage, self.start = adapter, recorder, storage, start
         self.identity = adapter.connection().identity
         recorder.speaks = self.identity.speaks
         self.opening = storage.new(opening, self.identity)
@@ -38,6 +45,7 @@ class Session:
         self._drivers: dict[object, Any] = {}
         self._accepted: set[object] = set()
         self._begun: dict[Connection, Callable[[], Message]] = {}
+        adapter.watch(self)
 
     def driver(self, kind: Callable[["Session"], _Made]) -> _Made:
         """The session's one driver of that class."""
@@ -88,17 +96,16 @@ class Session:
             raise refused.outside_any_rule() from None
 
     def open(self, **fields: Any) -> None:
-        self.adapter.connection().listener = lambda news: self._tell_drivers("hear", news)
         self.prepare(replace(self.opening, **fields), Done)
 
     def move_to_a_new_folder(self) -> None:
         self.opening = self.storage.new(self.opening, self.identity)
         self._accepted.clear()
-        self._tell_drivers("forget")
+        self.tell("forget")
 
     def use_another_adapter(self, env: Mapping[str, str]) -> None:
-        launch = self.adapter.launch
-        self.adapter = Adapter(replace(launch, env={**launch.env, **env}), self.adapter.tenure)
+        self.adapter = self.adapter.another(env)
+        self.adapter.watch(self)
         self._adapters.append(self.adapter)
         self.leftovers.callback(self.adapter.close)
 
@@ -113,12 +120,14 @@ class Session:
             vars(driver).update({name: copies.get(id(it), it) for name, it in vars(driver).items()})
         return other
 
-    def finish(self, *, went_well: bool = False) -> None:
+    def finish(self) -> None:
+        """Shuts the target down, unless it is kept running to serve more cases and be watched."""
         with self.leftovers:
-            self._tell_drivers("finish")
+            self.leftovers.callback(self._adapters[0].watch, None)
+            self.tell("finish")
             if self.adapter.running and self.adapter.connection().is_in_a_call:
                 self.adapter.kill()
-            elif self.adapter.running and not (went_well and self.adapter.tenure):
+            elif self.adapter.running and self.adapter.start is None:
                 self.adapter.call(Close())
 
     def last_words(self) -> str | None:
@@ -128,7 +137,7 @@ class Session:
                 self._begun[connection]()
             return self.recorder.said.get(len(self.recorder.steps))
         if self.adapter.running and not self.adapter.connection().is_in_a_call:
-            return next(filter(None, self._tell_drivers("last_words")), None)
+            return next(filter(None, self.tell("last_words")), None)
         return None
 
     def has_a_failed_call(self) -> bool:
@@ -143,7 +152,7 @@ class Session:
         """The control: a process of the target that is free answers a driver's harmless call."""
         free = [a for a in self._adapters if a.running and not a.connection().is_in_a_call]
         for adapter in [self.adapter] if self.adapter in free else free:
-            for request in chain(*self._tell_drivers("controls")):
+            for request in chain(*self.tell("controls")):
                 with suppress(CallFailed):
                     if not isinstance(adapter.call(request), Refusal):
                         return True
@@ -153,8 +162,9 @@ class Session:
         waiting = (each for each in self._begun if each.is_in_a_call and not each.closed)
         return [each for each in waiting if each.has_answered() and each.peek().get("problem")]
 
-    def _tell_drivers(self, hook: str, *news: Message) -> list[Any]:
-        drivers = [driver for driver in self._drivers.values() if hasattr(driver, hook)]
+    def tell(self, hook: str, *news: object) -> list[Any]:
+        """Calls that method of every driver that has it."""
+        drivers = [driver for driver in self._drivers.values() if hasattr(type(driver), hook)]
         return [getattr(driver, hook)(*news) for driver in drivers]
 
     def pause(self, seconds: float) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from turnproof.postgres import schemas
+from turnproof.hosts.postgres import schemas
 from turnproof.wire.messages import Identity, Open
 
 

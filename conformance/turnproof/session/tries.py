@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
 from turnproof.session.recorder import CallRefused, Recorder, RuleBroken
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
 from turnproof.session.recorder import Recorder
 
 # As shares of the limit on one call, so that --timeout-scale stretches them too.

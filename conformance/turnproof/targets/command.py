@@ -2,8 +2,8 @@
 
 import sys
 
-from turnproof.errors import BadInput
-from turnproof.target import PYTHON, Say, Target, choices
+from turnproof.base.errors import BadInput
+from turnproof.runner.target import PYTHON, Say, Target, choices
 
 
 class OwnAdapter(Target):

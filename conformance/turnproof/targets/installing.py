@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from turnproof.cache import cache_folder
-from turnproof.errors import Inconclusive
-from turnproof.process.tree import find_program, run_to_end
-from turnproof.target import Say
+from turnproof.base.cache import cache_folder
+from turnproof.base.errors import Inconclusive
+from turnproof.hosts.tree import find_program, run_to_end
+from turnproof.runner.target import Say
 from turnproof_reports.text import shorten
 
 NODE_VERSION = "24.19.0"

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from turnproof.connection import Companion, Launch
-from turnproof.process.tree import python_module
-from turnproof.target import Say, Target
-from turnproof.targets.reference_agent.target import ADAPTER as _AGENT
+from turnproof.hosts.launch import BundledAgent, Launch
+from turnproof.hosts.tree import python_module
+from turnproof.runner.target import Say, Target
+from turnproof.targets.reference_agent import agent_command
 
 _ADAPTER = python_module("turnproof_ref.surfaces.adapter")
 
@@ -19,7 +19,7 @@ class Reference(Target):
 
     def prepare(self, say: Say) -> Launch:
         """The runtime hosts an agent and has no loop of its own, so its agent comes along."""
-        return replace(super().prepare(say), companion=Companion(tuple(_AGENT), "session", since=3))
+        return replace(super().prepare(say), agent=BundledAgent(tuple(agent_command()), "session"))
 
 
 class ReferenceCli(Target):

@@ -7,12 +7,18 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from turnproof.connection import Launch
-from turnproof.process.sealing import can_seal
-from turnproof.target import Say, Target
-from turnproof.targets.preset import Preset
-from turnproof.targets.project import VARIABLE, Project
+from turnproof.clients.preset import Preset
+from turnproof.clients.project import VARIABLE, Project
+from turnproof.hosts.launch import CLIENT_COMMAND_WORDS, LIMIT_VARIABLE, Launch
+from turnproof.hosts.sealing import can_seal
+from turnproof.hosts.tree import python_module
+from turnproof.runner.target import Say, Target
 from turnproof_reports.evidence import Isolation
+
+
+def client_command(client: str, file: Path, program: Sequence[str]) -> list[str]:
+    """The adapter's command for a class of `turnproof.clients`, its file and its target."""
+    return python_module("turnproof.clients", client, str(file), *program)
 
 
 class SealedTarget(Target):
@@ -21,14 +27,18 @@ class SealedTarget(Target):
     def prepare(self, say: Say) -> Launch:
         preset, launch = self._preset, super().prepare(say)
         project = self._project_for(launch)
+        env = {LIMIT_VARIABLE: str(launch.call_limit_s)}
         return replace(
             launch,
-            env={VARIABLE: msgspec.json.encode(project).decode()} if project else {},
+            env=env | ({VARIABLE: msgspec.json.encode(project).decode()} if project else {}),
             secrets=tuple(preset.secrets() | (project.secrets() if project else set())),
             is_sealed=preset.network == "loopback" and can_seal(),
-            is_greeted_once=True,
+            is_our_client=True,
             serves_several_cases="conversations" in preset.capabilities and not preset.fresh,
         )
+
+    def program(self, launch: Launch) -> Sequence[str]:
+        return launch.command[CLIENT_COMMAND_WORDS + 2 :]
 
     def isolation(self, launch: Launch) -> tuple[Isolation, ...]:
         had: list[Isolation] = ["scratch-home", "clean-environment"]

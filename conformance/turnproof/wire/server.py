@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import msgspec
 
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
 from turnproof.wire.messages import NOTIFICATIONS, VERBS, Message, Problem, Refusal
 
 _served: list[IO[bytes]] = []

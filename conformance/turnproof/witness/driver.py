@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from turnproof.errors import Inconclusive, NoSuchThing
+from turnproof.base.errors import Inconclusive, NoSuchThing
 from turnproof.session.session import Session
+from turnproof.timeline.events import MARKER, Released
 from turnproof.wire.messages import McpAddress, Witness
 from turnproof.witness.agents import Point
-from turnproof.witness.cues import CUE
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.model import ModelAddress
 from turnproof.witness.record import received, remarks
@@ -22,17 +22,17 @@ AgentFault = Literal["fails to start", "opens no conversation"]
 _FAULTS = {"fails to start": ("start",), "opens no conversation": ("load", "new")}
 
 
-def cue_of(text: str) -> str:
-    return str(CUE.findall(text)[-1])
+def marker_of(text: str) -> str:
+    return str(MARKER.findall(text)[-1])
 
 
 class WitnessDriver:
     """Plays the model, the agent and the tools, and sees what the target does with them."""
 
     def __init__(self, session: Session) -> None:
-        kept = tenure.keep(ModelAddress) if (tenure := session.adapter.tenure) else None
-        self._stand_ins = StandIns(session.identity.gated_tool, session.news, kept)
-        session.leftovers.callback(self._stand_ins.close)
+        address, self._recording = session.start.shared(ModelAddress), session.start.recording
+        self._stand_ins = StandIns(session.identity.gated_tool, session.news, address)
+        session.start.at_its_end.callback(self._stand_ins.close)
         self.agents, self.tool_program = self._stand_ins.agents, self._stand_ins.tools.program
         self.model = self._stand_ins.model
         self.address = Witness(agent=tuple(self.agents.command), model=self.model.url)
@@ -41,8 +41,8 @@ class WitnessDriver:
         self._folder = session.storage.root
 
     def message(self) -> str:
-        """The text of a new message. The model knows it by the cue in it, such as msg0001."""
-        return f"Handle {self.model.address.new_cue()}"
+        """The text of a new message. The model knows it by the marker in it, such as msg0001."""
+        return f"Handle {self.model.new_marker()}"
 
     def tool(
         self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
@@ -87,7 +87,7 @@ class WitnessDriver:
 
     def answer_at_once(self, text: str) -> None:
         """Has the model answer that message without waiting for the journey."""
-        self.model.answers_at_once.add(cue_of(text))
+        self.model.answers_at_once.add(marker_of(text))
 
     def say_a_word(self) -> bool:
         """Has the model stream a word on each request that is open, and gives whether any is."""
@@ -98,17 +98,17 @@ class WitnessDriver:
 
     def request_for(self, text: str) -> Exchange | None:
         """The model request that the message has led to so far, if any."""
-        return self.model.request_for(cue_of(text))
+        return self.model.request_for(marker_of(text))
 
     def has_heard(self, text: str) -> bool:
         """Whether any model request has had the message, be it alone or with others."""
-        return self.model.times_heard(cue_of(text)) > 0
+        return self.model.times_heard(marker_of(text)) > 0
 
     def times_heard(self, text: str) -> int:
         """How often the message was sent to the model, or to the witness's agent if more."""
-        cue = cue_of(text)
-        times = max(self.model.times_heard(cue), "".join(self.agents.heard).count(cue))
-        self.note(f"witness: count {cue}", counted(times, "time"))
+        marker = marker_of(text)
+        times = max(self.model.times_heard(marker), "".join(self.agents.heard).count(marker))
+        self.note(f"witness: count {marker}", counted(times, "time"))
         return times
 
     def heard(self) -> list[str]:
@@ -136,6 +136,7 @@ class WitnessDriver:
 
     def let_it_succeed(self, tool: Tool, *roles: str) -> None:
         """Has a tool that stays exit with status 0, or only its processes with these roles."""
+        self._recording.add(Released(tool=tool.name), about=tool.name)
         for process in tool.processes:
             if not roles or process.role in roles:
                 process.succeed()
@@ -224,5 +225,3 @@ class WitnessDriver:
         recorder = self._recorder
         recorder.requests = received(self.model)
         recorder.remark = " ".join(filter(None, [recorder.remark, *remarks(self.model)])) or None
-
-    sees, sees_the_agent_held = wait_for, wait_for_the_agent_at

@@ -1,6 +1,7 @@
 """One request to the model, and its answer as the journey writes it."""
 
 import base64
+import json
 import os
 import queue
 import socket
@@ -11,11 +12,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
+from turnproof.timeline.events import TOOL_NAME, Called, Ending, Event, HungUp, Replied, Requested
+from turnproof.timeline.recording import Recording
+from turnproof.timeline.request import Part
 from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
-from turnproof.witness.cues import sends_in
+from turnproof.witness.markers import sends_in
 from turnproof.witness.model_format import Events, Finish, ModelError, ModelFormat, as_json
-from turnproof.witness.request import Part
 
 Breakage = Literal["drop", "early-end", "error-event"]
 Framing = Literal["plain", "bytes", "comments", "crlf", "at-once"]
@@ -33,26 +36,29 @@ class Exchange:
         connection: socket.socket,
         answer: ModelFormat,
         tool: ShellTool,
+        recording: Recording,
         delegated: Collection[str] = (),
     ) -> None:
         self.format, self.request = answer, answer.request
         self.objections = list(answer.objections())
         sends = sends_in(self.request, delegated)
-        self.cues = [each.cue for each in sends]
-        self.cue = self.cues[-1] if sends else None
-        self.since_cue = self.request.messages[sends[-1].message + 1 :] if sends else ()
+        self.markers = [each.marker for each in sends]
+        self.marker = self.markers[-1] if sends else None
+        self.since_marker = self.request.messages[sends[-1].message + 1 :] if sends else ()
         self.arrived = time.monotonic()
         self.ended_at = self.arrived
         self.ending: str | None = None
         """How the answer ended, in a few words."""
-        self.is_aside = self.was_answered = self.was_refused_as_invalid = False
+        self.is_side_request = self.was_answered = self.was_refused_as_invalid = False
         self.closed = False
         """The client has closed the connection."""
         self.framing: Framing = "plain"
-        self._tool = tool
+        self._tool, self._recording = tool, recording
+        self._requested = Requested(request=self.request, messages=self.markers)
         self._has_begun = False
         self._open: Part | None = None
         self._complete: Callable[[], None] = lambda: None
+        self._cut_call: tuple[str, str] | None = None
         self._held_back = b""
         self._pending: queue.Queue[bytes | None] = queue.Queue()
         self.writer = threading.Thread(target=self._write, args=[connection], daemon=True)
@@ -61,6 +67,12 @@ class Exchange:
     @property
     def is_sent(self) -> bool:
         return not self._pending.unfinished_tasks
+
+    def record_arrival(self, *, is_delegated: bool, is_opening: bool) -> None:
+        event = self._requested
+        event.objections, event.is_side_request = self.objections, self.is_side_request
+        event.is_delegated, event.is_opening = is_delegated, is_opening
+        self._recording.add(event, about=self.marker)
 
     def say(self, text: str) -> None:
         is_speaking = self._open is not None and self._open.kind == "text"
@@ -80,6 +92,8 @@ class Exchange:
 
     def call(self, calls: Sequence[tuple[str, str]], *, is_whole: bool = True) -> None:
         """Each is a name and the text of its arguments, which streams in pieces."""
+        for name, text in calls:
+            self._record_call(name, text, is_whole=is_whole)
         pieces = [(name, _pieces(text)) for name, text in calls]
         if self.format.interleaves_calls and self.framing != "plain":
             parts = [self._begin_call(name) for name, _ in pieces]
@@ -97,6 +111,7 @@ class Exchange:
     def begin_shell_call(self, command: str, lacking: int = 2) -> None:
         """It stops where the command does, so a client that closes the JSON has all of that."""
         name, arguments = self.shell_call(command)
+        self._cut_call = name, arguments
         lacking += lacking > 1 and self._tool.after is not None  # the list's bracket
         if self.format.streams_arguments:
             self.call([(name, arguments[:-lacking])], is_whole=False)
@@ -115,11 +130,15 @@ class Exchange:
 
     def finish(self, commands: Sequence[str] = ()) -> None:
         """With commands, the answer ends in a call of the shell tool for each."""
+        if self._cut_call is not None:
+            self._record_call(*self._cut_call, is_whole=True)
         self._complete()
         self.call([self.shell_call(command) for command in commands])
         self.end("calls" if any(part.kind == "call" for part in self.format.parts) else "stop")
 
     def end(self, finish: Finish) -> None:
+        is_empty = not any(part.text for part in self.format.parts if part.kind != "reasoning")
+        self._record_reply(("empty" if is_empty else "answer") if finish == "stop" else finish)
         self._close_part(is_whole=finish != "length")
         self._send(self.format.closing(finish))
         self.was_answered |= self.ending is None
@@ -137,7 +156,9 @@ class Exchange:
         wait_s = wait_s if kind in self.format.asks_to_wait_on else None
         if self._has_begun:
             self.break_off("drop")
-        elif self.request.streams and kind in self.format.errors_in_stream:
+            return wait_s
+        self._record_reply("error", kind, wait_s)
+        if self.request.streams and kind in self.format.errors_in_stream:
             self._send(self.format.failing(kind, words))
             self._end(f"an error event, {kind}", http.LAST_CHUNK)
         else:
@@ -148,11 +169,15 @@ class Exchange:
     def refuse_as_invalid(self) -> None:
         """Sends the provider's error for the first of its objections."""
         self.was_refused_as_invalid = True
+        self._record_reply("error", "invalid-request")
         status, body = self.format.refusal(self.objections[0])
         self._end(f"{status}, bad-request", self._response(status, body))
 
     def break_off(self, how: Breakage) -> None:
         """With no closing event. An answer that is not streamed can only be dropped."""
+        # Before its first byte a drop is a passing error, and later it is a broken stream.
+        has_a_start = self.request.streams and (self._has_begun or how != "drop")
+        self._record_reply("broken" if has_a_start else "error", how)
         if not self.request.streams:
             whole = self._response(200, self.format.whole("stop"))
             self._end("a dropped connection", whole[:-9] if self.format.parts else b"")
@@ -167,8 +192,28 @@ class Exchange:
         self.refuse("bad-request", "The model refuses.")
 
     def close(self) -> None:
+        self._record(HungUp(requested=self._requested))
         self.closed = True
         self._pending.put(None)
+
+    def _record(self, event: Event) -> None:
+        """It is on record before it is sent. What is written after the end reaches nobody."""
+        if not (self.closed or self.ending):
+            event.conversation = self._requested.conversation
+            self._recording.add(event)
+
+    def _record_reply(
+        self, ending: Ending, error: str | None = None, wait_s: int | None = None
+    ) -> None:
+        self._record(Replied(requested=self._requested, ending=ending, error=error, wait_s=wait_s))
+
+    def _record_call(self, name: str, arguments: str, *, is_whole: bool) -> None:
+        is_sound = name in (self._tool.name, *self.request.tools) and _is_an_object(arguments)
+        for tool in dict.fromkeys(TOOL_NAME.findall(arguments)) or [name]:
+            self._recording.owners[tool] = self._requested.conversation
+            called = Called(requested=self._requested, tool=tool)
+            called.flaw = "cut" if not is_whole else None if is_sound else "malformed"
+            self._record(called)
 
     def _response(self, status: int, body: object, wait_s: int | None = None) -> bytes:
         return http.response(status, as_json(body), self.format.headers(status, wait_s))
@@ -237,6 +282,12 @@ class Exchange:
                     time.sleep(_PAUSE_S)
                 self._pending.task_done()
             connection.shutdown(socket.SHUT_WR)
+
+
+def _is_an_object(arguments: str) -> bool:
+    with suppress(ValueError):
+        return isinstance(json.loads(arguments), dict)
+    return False
 
 
 def _pieces(text: str) -> list[str]:

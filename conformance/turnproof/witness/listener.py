@@ -32,15 +32,14 @@ class Listener:
         self._acceptor.start()
 
     def close(self) -> None:
+        if self._closed:
+            return
         self._closed = True
         # Closing a socket does not wake its `accept` on every system. A last client does.
         with suppress(OSError):
             socket.create_connection((HOST, self.port), timeout=5).close()
         self._acceptor.join(5)
         self._socket.close()
-        self.hang_up_on_all()
-
-    def hang_up_on_all(self) -> None:
         for connection in list(self._connections):
             hang_up(connection)
 

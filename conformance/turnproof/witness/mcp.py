@@ -10,7 +10,7 @@ from typing import Any
 
 from turnproof.witness import http
 from turnproof.witness.listener import HOST, Listener, await_close, nudge, program
-from turnproof.witness.tools import STAYING, Tool, ToolProcess
+from turnproof.witness.tools import STAYING, Tool, ToolProcess, report_in
 
 TOOL_NAME = "run_job"
 _WITH_A_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -133,7 +133,7 @@ class McpServer:
                 )
 
         call = self._calls[key] = ToolProcess("call", succeed)
-        tool.processes.append(call)
+        report_in(tool, call, None)
         self._news.set()
         return None if tool.manner in STAYING else succeed()
 

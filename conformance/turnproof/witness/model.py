@@ -9,11 +9,11 @@ import re
 import socket
 import threading
 from collections import defaultdict
-from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 
-from turnproof.registry import load_part, names_of
+from turnproof.base.registry import load_part, names_of
+from turnproof.timeline.recording import Recording
 from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
 from turnproof.witness.exchange import Exchange
@@ -24,16 +24,19 @@ _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionErro
 
 
 class ModelAddress:
-    """It may outlive a case, since a target that is kept running goes on using it."""
+    """The port that one start of a target calls. Each request goes to the script of its case."""
 
-    def __init__(self) -> None:
-        self.serve: Callable[[socket.socket], object] | None = None
-        self.listener = Listener(lambda connection: self.serve and self.serve(connection))
-        self.cues: list[str] = []
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.latest: ScriptedModel | None = None
+        self.scripts: dict[str | None, ScriptedModel] = {}
+        """For each marker, the model of the case that it was made in."""
+        self.issued: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.listener = Listener(self._serve)
 
-    def new_cue(self) -> str:
-        self.cues.append(f"msg{len(self.cues) + 1:04}")
-        return self.cues[-1]
+    def _serve(self, connection: socket.socket) -> None:
+        if self.latest is not None:
+            self.latest.serve(connection)
 
     def close(self) -> None:
         self.listener.close()
@@ -41,7 +44,10 @@ class ModelAddress:
 
 class ScriptedModel:
     def __init__(
-        self, news: threading.Event, shell_tool: ShellTool | None, kept: ModelAddress | None = None
+        self,
+        news: threading.Event,
+        shell_tool: ShellTool | None,
+        address: ModelAddress | None = None,
     ) -> None:
         self.requests: list[Exchange] = []
         self.exchanges: list[Exchange] = []
@@ -53,59 +59,65 @@ class ScriptedModel:
         self.has_failed_to_read = False
         self.answers_at_once: set[str] = set()
         self.holds_rounds: set[str] = set()
-        """The cues whose later requests are held as well."""
+        """The markers whose later requests are held as well."""
         self.delegated: frozenset[str] = frozenset()
-        """The cues that were given to subagents."""
+        """The markers that were given to subagents."""
         self.is_strict = False
         """It refuses what the provider would. Otherwise it only keeps note."""
         self.too_large: int | None = None
         """A request with tools that has this size is refused as too long."""
         self.holds_the_next = False
         """Whatever it is for."""
-        self.refuses_asides: ModelError | None = None
-        self._issued: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.refuses_side_requests: ModelError | None = None
         self._lock = threading.Lock()
         self._news = news
         self._shell_tool = shell_tool
-        self.address, self._is_kept = kept or ModelAddress(), kept is not None
-        self.address.serve, self._listener = self._serve, self.address.listener
-        self._earlier_cues = set(self.address.cues)
+        self.address = address or ModelAddress(Recording())
+        self.address.latest, self._listener = self, self.address.listener
+        self._issued, self._recording = self.address.issued, self.address.recording
         self.url = f"http://{HOST}:{self._listener.port}/{self._listener.secret}/v1"
 
-    def request_for(self, cue: str) -> Exchange | None:
-        return next((exchange for exchange in self.exchanges if exchange.cue == cue), None)
+    def new_marker(self) -> str:
+        self.address.scripts[marker := self._recording.new_name("msg", 4)] = self
+        return marker
 
-    def rounds_of(self, cue: str) -> list[Exchange]:
-        return [each for each in self.requests if each.cue == cue and not each.is_aside]
+    def request_for(self, marker: str) -> Exchange | None:
+        return next((exchange for exchange in self.exchanges if exchange.marker == marker), None)
 
-    def rounds_with(self, cue: str) -> list[Exchange]:
+    def rounds_of(self, marker: str) -> list[Exchange]:
+        return [
+            each for each in self.requests if each.marker == marker and not each.is_side_request
+        ]
+
+    def rounds_with(self, marker: str) -> list[Exchange]:
         """Wherever in them it stands. Failing that, those after a summary that took it in."""
-        having = [each for each in self.requests if cue in each.cues]
-        rounds = [each for each in having if not each.is_aside]
+        having = [each for each in self.requests if marker in each.markers]
+        rounds = [each for each in having if not each.is_side_request]
         since = self.requests[self.requests.index(having[0]) :] if having else ()
-        return rounds or [each for each in since if not each.is_aside]
+        return rounds or [each for each in since if not each.is_side_request]
 
-    def times_heard(self, cue: str) -> int:
+    def times_heard(self, marker: str) -> int:
         """As a new request, or within one. Its place in a later request's history is no repeat."""
-        asked = sum(exchange.cue == cue for exchange in self.exchanges)
-        return max([asked, *(each.cues.count(cue) for each in self.requests if not each.is_aside)])
+        asked = sum(exchange.marker == marker for exchange in self.exchanges)
+        return max(
+            [
+                asked,
+                *(each.markers.count(marker) for each in self.requests if not each.is_side_request),
+            ]
+        )
 
-    def let_go(self, cue: str) -> None:
+    def let_go(self, marker: str) -> None:
         """The later requests for it get a plain answer, and so do those that are waiting."""
         with self._lock:
-            self.holds_rounds.discard(cue)
-            for exchange in self.rounds_of(cue):
+            self.holds_rounds.discard(marker)
+            for exchange in self.rounds_of(marker):
                 if not exchange.format.parts and exchange.ending is None:
                     _answer_plainly(exchange)
 
     def close(self) -> None:
-        self.address.serve = None
-        if self._is_kept:
-            self._listener.hang_up_on_all()
-        else:
-            self.address.close()
+        self.address.close()
 
-    def _serve(self, connection: socket.socket) -> None:
+    def serve(self, connection: socket.socket) -> None:
         try:
             with connection.makefile("rb") as stream:
                 exchange = self._exchange_for(connection, http.read_request(stream))
@@ -113,11 +125,9 @@ class ScriptedModel:
             return
         if exchange is None:
             return
-        with self._lock:
-            if exchange.cue in self._earlier_cues:
-                exchange.refuse("bad-request", "That case is over.")
-            else:
-                self._take(exchange)
+        script = self.address.scripts.get(exchange.marker, self)
+        with script._lock:
+            script._take(exchange)
         self._news.set()
         await_close(connection)
         exchange.close()
@@ -135,7 +145,7 @@ class ScriptedModel:
                 if got.method == "POST" and re.fullmatch(kind.route, path):
                     answer = kind(path, json.loads(got.body), self._issued[name])
                     tool = self._shell_tool or ShellTool()
-                    return Exchange(connection, answer, tool, self.delegated)
+                    return Exchange(connection, answer, tool, self._recording, self.delegated)
                 said = kind.beside(got.method, path, got.headers, got.body)
                 if said is None and got.method == "POST":
                     said = kind.store(path, got.body, self._issued[name])
@@ -151,30 +161,31 @@ class ScriptedModel:
         return None
 
     def _take(self, exchange: Exchange) -> None:
-        cue, since = exchange.cue or "", exchange.since_cue
+        marker, since = exchange.marker or "", exchange.since_marker
         # An agent with tools of its own also makes requests without them, such as for a title.
         # Codex offers a few other tools even then, and asks for the title as JSON.
         request, gated = exchange.request, self._shell_tool
-        exchange.is_aside = gated is not None and (
+        exchange.is_side_request = gated is not None and (
             not request.has_tools or (request.wants_json and gated.name not in request.tools)
         )
-        is_round = bool(cue) and not exchange.is_aside
+        is_round = bool(marker) and not exchange.is_side_request
         has_a_result = any(message.of_kind("result") for message in since)
-        is_first = is_round and not has_a_result and self.request_for(cue) is None
-        is_held = is_round and (is_first or cue in self.holds_rounds)
+        is_first = is_round and not has_a_result and self.request_for(marker) is None
+        is_held = is_round and (is_first or marker in self.holds_rounds)
+        is_repeat = not has_a_result and all(message.role != "assistant" for message in since)
+        exchange.record_arrival(is_delegated=marker in self.delegated, is_opening=is_repeat)
         if self.is_strict and exchange.objections:
             exchange.refuse_as_invalid()
-        elif exchange.is_aside and self.refuses_asides:
-            exchange.refuse(self.refuses_asides, f"(witness-{self.refuses_asides})")
-        elif not exchange.is_aside and exchange.request.size >= (self.too_large or math.inf):
+        elif exchange.is_side_request and self.refuses_side_requests:
+            exchange.refuse(self.refuses_side_requests, f"(witness-{self.refuses_side_requests})")
+        elif not exchange.is_side_request and exchange.request.size >= (self.too_large or math.inf):
             exchange.refuse("overflow", "")
         elif self.holds_the_next:
             self.holds_the_next = False
-        elif not is_held or cue in self.answers_at_once:
+        elif not is_held or marker in self.answers_at_once:
             # A repeat is answered, so that it shows as a repeat and not as a hang.
             _answer_plainly(exchange)
         self.requests.append(exchange)
-        is_repeat = not has_a_result and all(message.role != "assistant" for message in since)
         if is_first or (is_round and is_repeat):
             self.exchanges.append(exchange)
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
 
-from turnproof.witness.request import ModelRequest, Objection, Part
+from turnproof.timeline.request import ModelRequest, Objection, Part
 
 ModelError = Literal[
     "bad-request", "bad-key", "spent-quota", "overflow", "rate-limit", "overload", "server-error"

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from turnproof.witness import http
 from turnproof.witness.listener import HOST, Listener, await_close
 from turnproof.witness.programs.tool import NOISE
-from turnproof.witness.tools import STAYING, Tool, ToolProcess
+from turnproof.witness.tools import STAYING, Tool, ToolProcess, report_in
 
 
 class Probes:
@@ -37,7 +37,7 @@ class Probes:
         status = 500 if tool.manner == "failing" else 200
         answer = http.response(status, _output_of(tool), {"Content-Type": _TEXT})
         call = ToolProcess("call", partial(_answer, connection, answer))
-        tool.processes.append(call)
+        report_in(tool, call, "probe")
         self._news.set()
         try:
             if tool.manner in STAYING:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from turnproof.timeline.request import Objection, Part
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.model import ScriptedModel
-from turnproof.witness.request import Objection, Part
 from turnproof_reports.evidence import Line, Received
 from turnproof_reports.text import count, shorten
 
@@ -20,7 +20,7 @@ def received(model: ScriptedModel) -> list[Received]:
             number=number,
             format=type(exchange.format).__name__,
             answer=exchange.ending or "none",
-            is_aside=exchange.is_aside,
+            is_aside=exchange.is_side_request,
             lines=list(_lines(exchange)),
         )
         for number, exchange in numbered
@@ -49,7 +49,11 @@ def _objections(model: ScriptedModel) -> Iterator[tuple[str, Objection, bool]]:
 
 def _is_mended(refused: Exchange, later: list[Exchange]) -> bool:
     """Whether the target asked again for the same message, in a way that the provider accepts."""
-    again = (e for e in later if (e.cue, e.is_aside) == (refused.cue, refused.is_aside))
+    again = (
+        e
+        for e in later
+        if (e.marker, e.is_side_request) == (refused.marker, refused.is_side_request)
+    )
     return any(not each.objections for each in again)
 
 

@@ -17,12 +17,12 @@ class StandIns:
         self,
         shell_tool: ShellTool | None = None,
         news: Event | None = None,
-        kept: ModelAddress | None = None,
+        address: ModelAddress | None = None,
     ) -> None:
         self.news = news or Event()
-        self.model = ScriptedModel(self.news, shell_tool, kept)
+        self.model = ScriptedModel(self.news, shell_tool, address)
         self.agents = Agents(self.news, self.model.url)
-        self.tools = Tools(self.news)
+        self.tools = Tools(self.news, self.model.address.recording)
         self._on_demand = ExitStack()
 
     @cached_property

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
+from turnproof.timeline.events import OUTPUT_WORD, ToolEnded, ToolStarted
+from turnproof.timeline.recording import Recording
 from turnproof.witness.listener import Listener, hang_up, nudge, program
 from turnproof_reports.text import shell_command
 
@@ -31,13 +33,16 @@ class ToolProcess:
     gone_at: float | None = None
     """On the monotonic clock."""
     answers: int = 0
+    on_end: Callable[[], object] = lambda: None
 
     @property
     def gone(self) -> bool:
         return self.gone_at is not None
 
     def end(self) -> None:
-        self.gone_at = self.gone_at or time.monotonic()
+        if not self.gone:
+            self.on_end()
+            self.gone_at = time.monotonic()
 
 
 @dataclass
@@ -55,6 +60,7 @@ class Tool:
     """What it writes at its start in place of the usual, with a pause between the pieces."""
     is_a_process: bool = True
     """Otherwise it is a probe, whose one word is a URL, or an MCP job."""
+    recording: Recording = field(default_factory=Recording, repr=False)
 
     @property
     def command(self) -> str:
@@ -97,6 +103,23 @@ class Tool:
         self.words = (str(script),)
 
 
+def report_in(tool: Tool, process: ToolProcess, program: str | None) -> None:
+    """Adds a process or a call to the tool's, and records its start and later its end."""
+    word = OUTPUT_WORD.match(tool.prints[0][:20].decode("latin-1")) if tool.prints else None
+    started = ToolStarted(
+        tool=tool.name,
+        role=process.role,
+        manner=tool.manner,
+        stays=tool.manner in STAYING,
+        program=program,
+        says=word[0] if word else None,
+    )
+    tool.recording.add(started, about=tool.name)
+    ended = ToolEnded(started=started, conversation=started.conversation)
+    process.on_end = partial(tool.recording.add, ended)
+    tool.processes.append(process)
+
+
 def _for_any_shell(word: str) -> str:
     """Git Bash drops a backslash, and PowerShell takes a quoted program for a string."""
     if sys.platform == "win32" and " " in word:
@@ -113,16 +136,16 @@ def _process_on(connection: socket.socket, role: str) -> ToolProcess:
 
 
 class Tools:
-    def __init__(self, news: threading.Event) -> None:
-        self._news = news
+    def __init__(self, news: threading.Event, recording: Recording) -> None:
+        self._news, self._recording = news, recording
         self.by_name: dict[str, Tool] = {}
         self._listener = Listener(self._serve)
         self.program = tuple(program("tool"))
 
     def new(self, manner: Manner) -> Tool:
-        name = f"job{len(self.by_name) + 1:03}"
+        name = self._recording.new_name("job", 3)
         command = program("tool", self._listener.port, self._listener.secret, name)
-        self.by_name[name] = Tool(name, manner, tuple(command))
+        self.by_name[name] = Tool(name, manner, tuple(command), recording=self._recording)
         return self.by_name[name]
 
     def close(self) -> None:
@@ -135,7 +158,7 @@ class Tools:
                 return
             tool, process = self.by_name[name], _process_on(connection, role)
             # A grandchild reports only after its parent has taken on its manner.
-            tool.processes.append(process)
+            report_in(tool, process, tool.words[0])
             try:
                 pieces = tool.prints if role == "child" else ()
                 orders = " ".join([tool.manner, *(str(len(piece)) for piece in pieces)])

@@ -1,1 +1,1 @@
-"""The points at which a Turn can be held, and what can befall it there. Profiles cross them."""
+"""The points at which a Turn can be held, and what can disturb it there. Profiles cross them."""

@@ -1,4 +1,4 @@
-"""Each disturbance befalls a Turn that is held. Afterwards the runtime is idle, or down."""
+"""Each disturbance strikes a Turn that is held. Afterwards the runtime is idle, or down."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from turnproof_scenarios.crossing.moments import MOMENTS, Held, Moment
 
 @dataclass(frozen=True)
 class Disturbance:
-    befall: Callable[[Provider, Held], None]
+    strike: Callable[[Provider, Held], None]
     fits: tuple[str, ...] = ("not begun", "begun", "over")
     """How far the model's answer may have got."""
     is_down: bool = False
@@ -58,13 +58,13 @@ def _kill(provider: Provider, _: Held) -> None:
 
 
 def _fault(fault: Callable[[Turn], object], *fits: str, is_an_event: bool = False) -> Disturbance:
-    def befall(provider: Provider, held: Held) -> None:
+    def strike(provider: Provider, held: Held) -> None:
         if is_an_event and held.waiting:
             need_streamed_arguments(provider, held.turn)
         fault(held.turn)
         come_to_rest(provider, held)
 
-    return Disturbance(befall, fits)
+    return Disturbance(strike, fits)
 
 
 DISTURBANCES = {

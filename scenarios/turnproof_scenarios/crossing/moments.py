@@ -34,14 +34,14 @@ class Moment:
     """A profile that only a runtime with this moment would declare."""
 
 
-def telling(provider: Provider, *, is_slow: bool = False) -> Tool:
-    """A quick tool that prints what `told_by` gives."""
+def tool_with_output(provider: Provider, *, is_slow: bool = False) -> Tool:
+    """A quick tool that prints a word of its own, which `output_of` gives."""
     tool = provider.run.witness.tool()
-    tool.prints = (told_by(tool).encode(), *([b"\n"] * (3 if is_slow else 0)))
+    tool.prints = (output_of(tool).encode(), *([b"\n"] * (3 if is_slow else 0)))
     return tool
 
 
-def told_by(tool: Tool) -> str:
+def output_of(tool: Tool) -> str:
     return tool.name.replace("job", "outcome")
 
 
@@ -101,14 +101,14 @@ def _mid_text(provider: Provider, turn: Turn) -> Held:
 
 def _mid_arguments(provider: Provider, turn: Turn) -> Held:
     turn.think(THOUGHT)
-    turn.begin_call(tool := telling(provider))
+    turn.begin_call(tool := tool_with_output(provider))
     return _streamed(provider, Held(turn, waiting=tool))
 
 
 def _after_a_call(provider: Provider, turn: Turn) -> Held:
     """The call is whole and its answer is not. Some runtimes act on it already."""
     turn.think(THOUGHT)
-    turn.begin_call(tool := telling(provider), is_whole=True)
+    turn.begin_call(tool := tool_with_output(provider), is_whole=True)
     return _streamed(provider, Held(turn, waiting=tool))
 
 
@@ -120,7 +120,7 @@ def _streamed(provider: Provider, held: Held) -> Held:
 
 def _asking(provider: Provider, turn: Turn) -> Held:
     turn.think(THOUGHT)
-    ask_for(provider, turn, tool := telling(provider))
+    ask_for(provider, turn, tool := tool_with_output(provider))
     return Held(turn, waiting=tool)
 
 
@@ -133,7 +133,11 @@ def _mid_tool(provider: Provider, turn: Turn) -> Held:
 
 def _mid_batch(provider: Provider, turn: Turn) -> Held:
     """Of three calls the first has ended, the second runs, and the third may wait its turn."""
-    first, second, third = telling(provider), provider.run.witness.tool("polite"), telling(provider)
+    first, second, third = (
+        tool_with_output(provider),
+        provider.run.witness.tool("polite"),
+        tool_with_output(provider),
+    )
     turn.think(THOUGHT)
     turn.call(first, second, third)
     provider.allow_until_started(second)
@@ -143,7 +147,7 @@ def _mid_batch(provider: Provider, turn: Turn) -> Held:
 
 
 def _next_request(provider: Provider, turn: Turn) -> Held:
-    round_with(provider, turn, tool := telling(provider))
+    round_with(provider, turn, tool := tool_with_output(provider))
     provider.run.let_it_arrive()
     return Held(turn, finished=tool)
 
@@ -159,7 +163,7 @@ def back_off(provider: Provider, turn: Turn, wait_s: int = BACK_OFF_S) -> Held:
 
 
 def _compaction(provider: Provider, turn: Turn) -> Held:
-    round_with(provider, turn, telling(provider))
+    round_with(provider, turn, tool_with_output(provider))
     provider.expect("the first Turn's outcome", provider.play_out(turn), "completed")
     turn = provider.begin()
     if not provider.hold_compaction(turn):

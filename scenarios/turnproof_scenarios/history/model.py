@@ -5,10 +5,9 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from turnproof.journey import Provider, Tool, Turn, Variant, rule
+from turnproof.journey import Provider, Turn, Variant, rule
 from turnproof_scenarios.crossing.disturbances import DISTURBANCES, PAIRS, recover
-from turnproof_scenarios.crossing.moments import round_with, telling
-from turnproof_scenarios.history.checks import KEEP_AN_EFFECT, check_acceptable, check_remembered
+from turnproof_scenarios.crossing.moments import round_with, tool_with_output
 
 
 class Move(Struct, frozen=True, omit_defaults=True, tag_field="verb", tag="turn"):
@@ -47,28 +46,17 @@ class Model:
     def perform(self, provider: Provider, move: Move) -> None:
         if self._next is None:
             provider.run.start()
-        turn, effect = self._next or provider.begin(), None
-        if not move.pair:
-            round_with(provider, turn, effect := telling(provider))
+        turn = self._next or provider.begin()
+        if pair := PAIRS.get(move.pair):
+            held = pair.moment.reach(provider, turn)
+            pair.disturbance.strike(provider, held)
+        else:
+            round_with(provider, turn, tool_with_output(provider))
             provider.play_out(turn)
-            self._go_on(provider, effect)
-            return
-        pair = PAIRS[move.pair]
-        held = pair.moment.reach(provider, turn)
-        pair.disturbance.befall(provider, held)
         with rule("HIST-02", timed=True), provider.recovering():
-            recover(provider, pair, held)
-            provider.accepted()
-        self._go_on(provider, held.finished if move.pair in KEEP_AN_EFFECT else None)
-
-    def _go_on(self, provider: Provider, effect: Tool | None) -> None:
-        with rule("HIST-02", timed=True), provider.recovering():
+            if pair:
+                recover(provider, pair, held)
             self._next = provider.begin()
-        with rule("HIST-01"):
-            check_acceptable(provider)
-        if effect is not None:
-            with rule("HIST-04"):
-                check_remembered(provider, self._next.request, effect)
 
     @staticmethod
     def needs_peer(_: Sequence[Move]) -> bool:

@@ -7,16 +7,16 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from turnproof.cache import cache_folder
-from turnproof.errors import Inconclusive
-from turnproof.process.sealing import can_seal, sealed
-from turnproof.process.tree import run_to_end
-from turnproof.scratch import scratch_folder
-from turnproof.target import Say
+from turnproof.base.cache import cache_folder
+from turnproof.base.errors import Inconclusive
+from turnproof.base.scratch import scratch_folder
+from turnproof.clients.acp.preset import Package
+from turnproof.clients.preset import scratch_environment, with_network_closed
+from turnproof.hosts.sealing import can_seal, sealed
+from turnproof.hosts.tree import run_to_end
+from turnproof.runner.target import Say
 from turnproof.targets import installing
-from turnproof.targets.acp.preset import Package
 from turnproof.targets.installing import Step, install_node, install_once, pip_steps, scripts_in
-from turnproof.targets.preset import scratch_environment, with_network_closed
 from turnproof_reports.evidence import Artifact
 from turnproof_reports.prose import CLOSED_PROXY
 from turnproof_reports.text import shorten

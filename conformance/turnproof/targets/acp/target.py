@@ -2,30 +2,30 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec.structs import replace
 
-from turnproof.connection import Launch
-from turnproof.errors import BadInput
-from turnproof.process.tree import find_program, python_module
-from turnproof.target import PYTHON, Say, Software, Starter
+from turnproof.base.errors import BadInput
+from turnproof.clients.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
+from turnproof.clients.preset import PROFILES, path_with
+from turnproof.clients.project import Project, TooLarge, is_shared
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.tree import find_program
+from turnproof.runner.target import PYTHON, Say, Software, Starter
 from turnproof.targets.acp.install import Installed, install, is_one_release
-from turnproof.targets.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
-from turnproof.targets.preset import PROFILES, path_with
-from turnproof.targets.project import Project, TooLarge, is_shared
-from turnproof.targets.sealed import SealedTarget
+from turnproof.targets.sealed import SealedTarget, client_command
 from turnproof_reports.evidence import Artifact
 
-_ADAPTER = python_module("turnproof.targets.acp")
+CLIENT = "turnproof.clients.acp.client:AcpClient"
 
 
 class AcpAgent(SealedTarget):
     usage = "acp:PRESET, acp:PRESET==VERSION"
     outline = "session", PROFILES
-    starter = Starter(
+    starter: ClassVar[Starter | None] = Starter(
         "turnproof.targets.acp",
         {"python": ("agent.toml",)},
         PROFILES,
@@ -61,7 +61,7 @@ class AcpAgent(SealedTarget):
             raise BadInput(f"There is no agent program {first}.", self._how_to_get_it())
         # The agent runs in a scratch folder, where a relative path would find nothing.
         rest = [str(base / word) if os.path.isfile(base / word) else word for word in rest]  # noqa: PTH113
-        return [*_ADAPTER, str(self._file), program, *rest]
+        return client_command(CLIENT, self._file, [program, *rest])
 
     def prepare(self, say: Say) -> Launch:
         launch = super().prepare(say)
@@ -85,9 +85,6 @@ class AcpAgent(SealedTarget):
     def _runs_from(self, launch: Launch, folder: Path) -> bool:
         paths = filter(os.path.isfile, self.program(launch))
         return any(Path(path).parent.resolve().is_relative_to(folder) for path in paths)
-
-    def program(self, launch: Launch) -> Sequence[str]:
-        return launch.command[len(_ADAPTER) + 1 :]
 
     def installed(self) -> Artifact | None:
         return self._installs[0].artifact() if self._installs else None

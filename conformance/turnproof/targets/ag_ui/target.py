@@ -2,21 +2,19 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from turnproof.connection import Launch
-from turnproof.errors import BadInput
-from turnproof.process.tree import find_program, python_module
-from turnproof.target import PYTHON, Say, Software, Starter
-from turnproof.targets.ag_ui.file import ServerFile, load_file
-from turnproof.targets.preset import PROFILES
-from turnproof.targets.project import Project
-from turnproof.targets.sealed import SealedTarget
+from turnproof.base.errors import BadInput
+from turnproof.clients.ag_ui.file import ServerFile, load_file
+from turnproof.clients.preset import PROFILES
+from turnproof.clients.project import Project
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.tree import find_program
+from turnproof.runner.target import PYTHON, Say, Software, Starter
+from turnproof.targets.sealed import SealedTarget, client_command
 
-_ADAPTER = python_module("turnproof.targets.ag_ui")
-_SHARE_FOR_THE_START = 3 / 4
+_CLIENT = "turnproof.clients.ag_ui.client:AgUiClient"
 
 
 class AgUiServer(SealedTarget):
@@ -48,11 +46,7 @@ class AgUiServer(SealedTarget):
                 f"{self._file}: there is no program {first}.",
                 "Install the server's environment, or correct the command. It runs in that folder.",
             )
-        start_limit_s = self.call_limit_s * self.timeout_scale * _SHARE_FOR_THE_START
-        return [*_ADAPTER, str(self._file), f"{start_limit_s:g}", program, *rest]
-
-    def program(self, launch: Launch) -> Sequence[str]:
-        return launch.command[len(_ADAPTER) + 2 :]
+        return client_command(_CLIENT, self._file, [program, *rest])
 
     def software(self, said: str | None) -> Software:
         """AG-UI has no way to ask a server its name, so only its file can give one."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from turnproof import protocol
-from turnproof.scratch import scratch_folder
+from turnproof.base.scratch import scratch_folder
 from turnproof.targets.loopx import answers
 from turnproof.targets.loopx.command_line import CommandLine
 from turnproof.targets.loopx.creation import start_goal

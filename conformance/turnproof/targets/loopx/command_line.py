@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from turnproof.process.marks import clean_environment, end_marked, new_mark
+from turnproof.hosts.marks import clean_environment, end_marked, new_mark
 from turnproof.targets.loopx.answers import refusal_of
 from turnproof_reports.text import shell_command
 

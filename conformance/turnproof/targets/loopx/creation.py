@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from turnproof.base.scratch import copy_folder
 from turnproof.protocol import Open
-from turnproof.scratch import copy_folder
 from turnproof.targets.loopx import releases
 from turnproof.targets.loopx.answers import store_of
 from turnproof.targets.loopx.command_line import CommandLine

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from turnproof.cache import cache_folder
-from turnproof.target import Say
+from turnproof.base.cache import cache_folder
+from turnproof.runner.target import Say
 from turnproof.targets.installing import (
     PYTHON_TAG,
     install_node,

@@ -2,7 +2,7 @@
 
 import re
 
-from turnproof.errors import BadInput
+from turnproof.base.errors import BadInput
 from turnproof.protocol import Store
 
 Release = tuple[int, ...]

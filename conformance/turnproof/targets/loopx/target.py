@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from turnproof.connection import Launch
-from turnproof.errors import BadInput
-from turnproof.process.tree import find_program, python_module
-from turnproof.target import Say, Software, Target, choices
+from turnproof.base.errors import BadInput
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.tree import find_program, python_module
+from turnproof.runner.target import Say, Software, Target, choices
 from turnproof.targets.loopx.releases import release_of
 
 _ADAPTER = python_module("turnproof.targets.loopx")

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from turnproof.errors import CallFailed, Inconclusive
-from turnproof.scratch import copy_folder
+from turnproof.base.errors import CallFailed, Inconclusive
+from turnproof.base.scratch import copy_folder
 from turnproof.session.driver import Driver
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session

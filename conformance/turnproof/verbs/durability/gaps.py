@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from turnproof.process.file_calls import FileCall
+from turnproof.hosts.file_calls import FileCall
 from turnproof.verbs.durability.file_watch import FileChange, holds_data, steady_name
 
 _SCRATCH = re.compile(r"te?mp(/|$)", re.IGNORECASE)

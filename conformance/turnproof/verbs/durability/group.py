@@ -1,7 +1,7 @@
 """Its entry point, with its trials for `doctor`."""
 
 from turnproof.catalogue.scenario import AGENT, Variant
-from turnproof.verb_group import Trial, VerbGroup
+from turnproof.session.verb_group import Trial, VerbGroup
 from turnproof.verbs.durability.driver import Durable
 from turnproof.verbs.durability.messages import Dispatch
 

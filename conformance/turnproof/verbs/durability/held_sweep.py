@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from turnproof.connection import Adapter
-from turnproof.errors import Inconclusive
-from turnproof.process.file_calls import FileCall
+from turnproof.base.errors import Inconclusive
+from turnproof.hosts.file_calls import FileCall
+from turnproof.session.adapter import Adapter
 from turnproof.verbs.durability.file_watch import FileWatch
 from turnproof.verbs.durability.gaps import CallLog, Gap, Kind
 from turnproof.verbs.durability.sweep import MAX_POINTS, OVER, IsOver, Landing, wait_for
@@ -85,7 +85,7 @@ def _trace(
     adapter: Adapter, folder: Path, holds_after: Callable[[FileCall], bool]
 ) -> tuple[Callable[[], bool], Callable[[], None]]:
     if sys.platform == "linux":
-        from turnproof.process.tracer import Tracer
+        from turnproof.hosts.tracer import Tracer
 
         try:
             tracer = Tracer(adapter.connection().pid, folder, holds_after)

@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from turnproof.connection import Adapter
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
+from turnproof.session.adapter import Adapter
 from turnproof.verbs.durability.file_watch import FileChange, FileWatch
 from turnproof.verbs.durability.messages import Trap
 from turnproof.wire.messages import Message

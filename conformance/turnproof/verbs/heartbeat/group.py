@@ -1,8 +1,8 @@
 """Its entry point, with its trials for `doctor`."""
 
+from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.scenario import Variant
-from turnproof.errors import Inconclusive
-from turnproof.verb_group import Trial, VerbGroup
+from turnproof.session.verb_group import Trial, VerbGroup
 from turnproof.verbs.heartbeat.driver import Goal
 
 

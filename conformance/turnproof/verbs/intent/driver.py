@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from turnproof.errors import NoSuchThing
+from turnproof.base.errors import NoSuchThing
 from turnproof.session.absence import no_such_thing
 from turnproof.session.driver import Driver
 from turnproof.session.recorder import CallRefused

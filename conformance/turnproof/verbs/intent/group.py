@@ -1,6 +1,6 @@
 """Its entry point, with its trials for `doctor`."""
 
-from turnproof.verb_group import Trial, VerbGroup
+from turnproof.session.verb_group import Trial, VerbGroup
 from turnproof.verbs.intent.driver import Intent
 
 

@@ -10,18 +10,18 @@ from typing import Annotated
 import click
 import msgspec
 
+from turnproof.base.errors import BadInput, Inconclusive, NoSuchThing
+from turnproof.base.scratch import scratch_folder
+from turnproof.base.toml_file import read_text
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.catalogue.scenario import Variant
 from turnproof.cli import options
 from turnproof.cli.console import echo, say
 from turnproof.cli.interrupts import interruptible
-from turnproof.connection import Adapter
-from turnproof.errors import BadInput, Inconclusive, NoSuchThing
 from turnproof.runner.plan import default_stores, profiles_to_run
-from turnproof.scratch import scratch_folder
+from turnproof.session.adapter import Adapter
 from turnproof.session.playthrough import Playthrough
 from turnproof.session.recorder import CallRefused, Recorder
-from turnproof.toml_file import read_text
 from turnproof.verbs.intent.driver import Intent
 from turnproof.verbs.intent.messages import Change
 from turnproof_reports.evidence import Selection

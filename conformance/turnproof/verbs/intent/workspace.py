@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from turnproof.errors import NoSuchThing
-from turnproof.process.marks import clean_environment
-from turnproof.process.tree import run_to_end
+from turnproof.base.errors import NoSuchThing
+from turnproof.hosts.marks import clean_environment
+from turnproof.hosts.tree import run_to_end
 
 _GIT_LIMIT_S = 30.0
 

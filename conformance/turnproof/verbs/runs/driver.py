@@ -1,5 +1,6 @@
 """The verbs of the `interactive` and `stop` profiles, as a journey uses them."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
@@ -14,12 +15,14 @@ from turnproof.session.session import Session
 from turnproof.session.waiting import Miss
 from turnproof.verbs.runs import messages
 from turnproof.verbs.runs.messages import Operation, Permission, Projection, RunState, TurnOutcome
+from turnproof.verbs.runs.observer import Observer
 from turnproof.verbs.runs.turn import Turn
 from turnproof.wire.messages import Done, Message, Refusal
-from turnproof.witness.driver import WitnessDriver, cue_of
+from turnproof.witness.driver import WitnessDriver, marker_of
 from turnproof.witness.tools import Tool
 
-_MOST_REQUESTS = 10
+Allow = bool | Callable[[Permission], bool]
+_MOST_ANSWERS = 20
 _FIND_OUT_WHY = "Start from the target's own error, or its log in the report."
 _NO_MODEL = Miss(
     "and the Turn is over",
@@ -39,6 +42,7 @@ class Run(Driver):
         super().__init__(session)
         self.witness = session.driver(WitnessDriver)
         """The case's `WitnessDriver`."""
+        session.driver(Observer)
         session.opening = replace(session.opening, witness=self.witness.address)
         self.projections: list[Projection] = []
         """The open Projection's snapshot, and each update."""
@@ -50,6 +54,7 @@ class Run(Driver):
         """For each Turn, every outcome that a read or an update has shown."""
         self.statuses_seen: dict[str, set[str]] = defaultdict(set)
         """For each Operation, every settlement that an answer, a read or a push has shown."""
+        self.passed_over: set[Permission] = set()
         self._operation_ids = (f"o{number}" for number in count(1))
         self._turns_before: dict[str, set[str]] = {}
         self._has_a_run = False
@@ -225,7 +230,7 @@ class Run(Driver):
 
         before = self._turns_before.get(text, set(self.outcomes_seen))
         if send is None or send.status != "not-applied":
-            self._until(f"{cue_of(text)} at the model", arrived_or_refused, is_over)
+            self._until(f"{marker_of(text)} at the model", arrived_or_refused, is_over)
         if send is not None and self.witness.request_for(text) is None:
             self.expect("the send", self._recorder.wording.answer(self.settled(send)), "applied")
 
@@ -288,21 +293,37 @@ class Run(Driver):
         """Waits until the tool's processes have reported in, or no Turn is left to start them."""
         self._until(f"{tool.name} to start", lambda _: tool.has_started, _with_no_tool)
 
+    def answer_until(
+        self,
+        what: str,
+        holds: Callable[[RunState], object],
+        *,
+        allow: Allow = True,
+        due: bool = False,
+    ) -> RunState:
+        """Waits until the state `holds`, and meanwhile answers each new permission request."""
+        for _ in range(_MOST_ANSWERS):
+            state = self.until(what, lambda state: holds(state) or self.unanswered(state), due=due)
+            if holds(state) or not (asked := self.unanswered(state)):
+                return state
+            self.passed_over.add(asked[0])
+            self.permit(asked[0], allow=allow(asked[0]) if callable(allow) else allow)
+        return self.give_up(f"One Turn has asked more than {_MOST_ANSWERS} times.")
+
+    def unanswered(self, state: RunState) -> list[Permission]:
+        return [each for each in state.permissions if each not in self.passed_over]
+
     def deny_until_the_end(self, turn: Turn, *answered: Permission) -> None:
         """Denies every other request of the Turn as it comes, until the Turn has ended."""
-        known = list(answered)
+        self.passed_over = set(answered)
+        self.answer_until("the Turn's end", lambda state: state.has_ended(turn.id), allow=False)
 
-        def new_in(state: RunState) -> list[Permission]:
-            return [each for each in state.permissions if each.id not in [k.id for k in known]]
-
-        def asks_or_is_over(state: RunState) -> object:
-            return new_in(state) or all(each.outcome for each in state.turns if each.id == turn.id)
-
-        while asked := new_in(self.until("a request, or the Turn's end", asks_or_is_over)):
-            if len(known) > _MOST_REQUESTS:
-                self.give_up(f"One Turn has asked more than {_MOST_REQUESTS} times.")
-            known.append(asked[0])
-            self.permit(asked[0], allow=False)
+    def watch_for_late_work(self) -> None:
+        """Waits out the watch for late faults on an adapter, which is shut down after its case."""
+        if self.session.adapter.start is None:
+            until = time.monotonic() + self.session.adapter.launch.watch_s
+            self.wait_briefly_for("the end of the watch", lambda: time.monotonic() > until)
+            self.read()
 
     def resume_if_halted(self) -> None:
         """Resumes the Run if that is offered. No rule says whether a bad Turn halts a Run."""
@@ -362,8 +383,6 @@ class Run(Driver):
 
     def comparable(self, readback: RunState) -> object:
         return msgspec.to_builtins(replace(readback, operations=(), native=None))
-
-    told, reaches_the_model, hand_back = wait_for_update, wait_until_heard, resume_if_halted
 
 
 def _newest_outcome(state: RunState, but_for: set[str]) -> TurnOutcome | None:

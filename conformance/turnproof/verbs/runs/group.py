@@ -1,7 +1,7 @@
 """Its entry point, with its trials for `doctor`."""
 
 from turnproof.catalogue.scenario import Variant
-from turnproof.verb_group import HINT, LINK, StandIn, Trial, VerbGroup
+from turnproof.session.verb_group import HINT, LINK, StandIn, Trial, VerbGroup
 from turnproof.verbs.runs.driver import Run
 from turnproof.witness.hints import hints
 from turnproof_reports.text import shorten
@@ -66,7 +66,7 @@ def _switch(run: Run) -> None:
     run.whole_turn()
 
 
-_OF_AN_AGENT = ("stop", "history", "provider", "consent")
+_OF_AN_AGENT = ("stop", "history", "provider", "consent", "loop")
 _STOP = ("start_run", "send", "interrupt", "permit", "read_run")
 GROUP = VerbGroup(
     verbs=dict.fromkeys(_OF_AN_AGENT, _STOP) | {"interactive": (*_STOP, "steer", "watch", "sync")},

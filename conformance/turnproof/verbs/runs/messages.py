@@ -106,6 +106,9 @@ class RunTurn(Message, frozen=True, kw_only=True):
     retracted: Annotated[
         bool, Meta(description="The client was told that the model will not see this Turn again.")
     ] = False
+    assumed: Annotated[
+        bool, Meta(description="Only the client takes it for ended, which proves nothing.")
+    ] = False
 
 
 class Permission(Message, frozen=True, kw_only=True):
@@ -131,6 +134,9 @@ class Projection(Answer, frozen=True, kw_only=True):
     @property
     def outcomes(self) -> list[TurnOutcome | None]:
         return [turn.outcome for turn in self.turns]
+
+    def has_ended(self, turn: str) -> bool:
+        return any(each.id == turn and each.outcome for each in self.turns)
 
     @property
     def offered(self) -> set[str]:

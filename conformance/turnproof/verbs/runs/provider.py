@@ -5,22 +5,19 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
 from turnproof.session.driver import Driver
 from turnproof.session.session import Session
-from turnproof.verbs.runs.driver import Run
-from turnproof.verbs.runs.messages import Permission, RunState, TurnOutcome
+from turnproof.timeline.request import ModelRequest
+from turnproof.verbs.runs.driver import Allow, Run
+from turnproof.verbs.runs.messages import RunState, TurnOutcome
 from turnproof.verbs.runs.turn import Turn
-from turnproof.witness.driver import cue_of
+from turnproof.witness.driver import marker_of
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.model_format import ModelError
 from turnproof.witness.record import objection_lines
-from turnproof.witness.request import ModelRequest
 from turnproof.witness.tools import Tool
 from turnproof_reports.text import count
-
-_MOST_ANSWERS = 20
-Allow = bool | Callable[[Permission], bool]
 
 
 class NextMessage(NamedTuple):
@@ -37,7 +34,6 @@ class Provider(Driver):
         self.run = session.driver(Run)
         """The session's `Run`."""
         self._model, self._note = self.run.witness.model, self.run.witness.note
-        self._answered: set[Permission] = set()
 
     def open(self) -> None:
         self.run.open()
@@ -77,7 +73,7 @@ class Provider(Driver):
         self.run.resume_if_halted()
         self.pass_over_requests()
         turn = self.run.begin()
-        self._model.holds_rounds.add(cue_of(turn.text))
+        self._model.holds_rounds.add(marker_of(turn.text))
         return turn
 
     def delegate(self, turn: Turn) -> Turn:
@@ -85,12 +81,14 @@ class Provider(Driver):
         if (tool := self.identity.subagent_tool) is None:
             self.give_up("The adapter declares `subagents`, and no `subagent_tool`.")
         witness, text = self.run.witness, self.run.witness.message()
-        self._model.delegated |= {cue_of(text)}
-        self._model.holds_rounds.add(cue_of(text))
+        self._model.delegated |= {marker_of(text)}
+        self._model.holds_rounds.add(marker_of(text))
         turn.call_tool(tool.name, tool.arguments(text))
         self.answer_until(
             "the subagent's request",
-            lambda s: witness.request_for(text) or _is_over(turn, s) or self.requests_after(turn),
+            lambda s: (
+                witness.request_for(text) or s.has_ended(turn.id) or self.requests_after(turn)
+            ),
         )
         self.give_it_a_moment("start it in the background", lambda: witness.request_for(text))
         if (exchange := witness.request_for(text)) is None:
@@ -99,7 +97,7 @@ class Provider(Driver):
 
     def next_round(self, turn: Turn, *, allow: Allow = True) -> bool:
         """Waits, allowing each call, for the Turn's next request. False if it ends without one."""
-        return self._next(turn, lambda: self._model.rounds_of(cue_of(turn.text)), allow)
+        return self._next(turn, lambda: self._model.rounds_of(marker_of(turn.text)), allow)
 
     def overflow(self, turn: Turn) -> None:
         """Refuses the request as too long, and so every later one with tools that is as long."""
@@ -116,16 +114,16 @@ class Provider(Driver):
 
     def refuse_side_requests(self, error: ModelError | None) -> None:
         """From now on a request with no tools gets that error too, or with None an answer."""
-        self._model.refuses_asides = error
+        self._model.refuses_side_requests = error
 
     def let_go(self, turn: Turn) -> None:
         """From now on the Turn's requests get a plain answer, also one that is waiting."""
-        self._model.let_go(cue_of(turn.text))
+        self._model.let_go(marker_of(turn.text))
 
     def play_out(self, turn: Turn, *, allow: Allow = True) -> TurnOutcome | None:
         """Has the model answer plainly, answers each permission request, and gives the outcome."""
         self.let_go(turn)
-        state = self.answer_until("the Turn to end", lambda s: _is_over(turn, s), allow=allow)
+        state = self.answer_until("the Turn to end", lambda s: s.has_ended(turn.id), allow=allow)
         return next(each.outcome for each in state.turns if each.id == turn.id)
 
     def answer_until(
@@ -137,17 +135,7 @@ class Provider(Driver):
         due: bool = False,
     ) -> RunState:
         """Waits until the state `holds`, and meanwhile answers each new permission request."""
-
-        def new_in(state: RunState) -> list[Permission]:
-            return [each for each in state.permissions if each not in self._answered]
-
-        for _ in range(_MOST_ANSWERS):
-            state = self.run.until(what, lambda state: holds(state) or new_in(state), due=due)
-            if holds(state) or not (asked := new_in(state)):
-                return state
-            self._answered.add(asked[0])
-            self.run.permit(asked[0], allow=allow(asked[0]) if callable(allow) else allow)
-        return self.give_up(f"One Turn has asked more than {_MOST_ANSWERS} times.")
+        return self.run.answer_until(what, holds, allow=allow, due=due)
 
     def allow_until_started(self, tool: Tool) -> None:
         """Allows each call that is asked for, and expects the tool to start."""
@@ -157,8 +145,8 @@ class Provider(Driver):
     def allow_for_a_moment(self, until: Callable[[], object] | None = None) -> None:
         """Gives the target a moment to ask, allows what it has asked, and gives it another."""
         self.give_it_a_moment("go on", until)
-        if asked := [each for each in self.run.read().permissions if each not in self._answered]:
-            self._answered.update(asked)
+        if asked := self.run.unanswered(self.run.read()):
+            self.run.passed_over.update(asked)
             for each in asked:
                 self.run.permit(each, allow=True)
             self.give_it_a_moment("act on that", until)
@@ -183,26 +171,26 @@ class Provider(Driver):
         )
         if state.outcomes[-1:] == ["completed"] and not run.witness.has_heard(text):
             self.give_it_a_moment("take it from a queue", lambda: run.witness.has_heard(text))
-        rounds, outcome = self._model.rounds_with(cue_of(text)), state.outcomes[-1]
+        rounds, outcome = self._model.rounds_with(marker_of(text)), state.outcomes[-1]
         came = "answered" if any(each.was_answered for each in rounds) else "refused by the model"
         came = came if rounds else "never at the model"
         came += "" if (came, outcome) == ("answered", "completed") else f", and the Turn {outcome}"
-        self._note(f"witness: look for {cue_of(text)}", came)
+        self._note(f"witness: look for {marker_of(text)}", came)
         return NextMessage(came, rounds[0].request if rounds else None)
 
     def requests_of(self, turn: Turn) -> list[ModelRequest]:
         """Every request so far whose newest message is the Turn's, but for those with no tools."""
-        return [each.request for each in self._model.rounds_of(cue_of(turn.text))]
+        return [each.request for each in self._model.rounds_of(marker_of(turn.text))]
 
     def requests_after(self, turn: Turn) -> list[ModelRequest]:
         """Every request with tools since the one that the Turn was last held at."""
         later = self._model.requests[self._model.requests.index(turn.exchange) + 1 :]
-        return [each.request for each in later if not each.is_aside]
+        return [each.request for each in later if not each.is_side_request]
 
     def waiting_requests(self) -> int:
         """How many requests with tools the target holds open, with no end to their answer."""
         known = self._model.requests
-        return sum(not (each.is_aside or each.closed or each.ending) for each in known)
+        return sum(not (each.is_side_request or each.closed or each.ending) for each in known)
 
     def shown_of(self, turn: Turn) -> str:
         """Prepares: reads what the person has of the Turn, which is its `detail` and the answer."""
@@ -215,7 +203,7 @@ class Provider(Driver):
     def pass_over_requests(self) -> RunState:
         """No later wait answers those that are open now, which would clear up for the runtime."""
         state = self.run.read()
-        self._answered = set(state.permissions)
+        self.run.passed_over = set(state.permissions)
         return state
 
     def _next(self, turn: Turn, known: Callable[[], list[Exchange]], allow: Allow) -> bool:
@@ -225,10 +213,10 @@ class Provider(Driver):
 
         state = self.answer_until(
             "the next request, or the Turn's end",
-            lambda state: waiting() or _is_over(turn, state),
+            lambda state: waiting() or state.has_ended(turn.id),
             allow=allow,
         )
-        if _is_over(turn, state) or (exchange := waiting()) is None:
+        if state.has_ended(turn.id) or (exchange := waiting()) is None:
             self.let_go(turn)
             return False
         turn.waited_s, turn.exchange = exchange.arrived - turn.exchange.ended_at, exchange
@@ -236,7 +224,3 @@ class Provider(Driver):
             "model: take the next request", f"{turn.waited_s:.2f} s after the last, and hold"
         )
         return True
-
-
-def _is_over(turn: Turn, state: RunState) -> bool:
-    return any(each.id == turn.id and each.outcome for each in state.turns)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from turnproof.timeline.request import ModelRequest
 from turnproof.witness.driver import WitnessDriver
 from turnproof.witness.exchange import Breakage, Exchange, Framing
 from turnproof.witness.mcp import TOOL_NAME
 from turnproof.witness.model_format import ModelError, ModelFormat, as_json
-from turnproof.witness.request import ModelRequest
 from turnproof.witness.tools import Tool
 from turnproof_reports.text import count
 
@@ -145,5 +145,3 @@ class Turn:
 
     def _note(self, what: str, seen: str = "done") -> None:
         self._witness.note(f"model: {what}", seen)
-
-    sees_its_words_sent, sees_its_connection_closed = wait_until_sent, wait_until_disconnected

@@ -6,7 +6,7 @@ from itertools import groupby, takewhile
 
 import msgspec
 
-from turnproof.errors import Inconclusive
+from turnproof.base.errors import Inconclusive
 from turnproof.verbs.runs.holder import WithRun
 from turnproof.verbs.runs.turn import Turn
 from turnproof.verbs.screen import messages

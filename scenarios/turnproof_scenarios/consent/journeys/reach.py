@@ -13,7 +13,7 @@ _ON_POSIX = (
 LINES = _ANYWHERE if sys.platform == "win32" else _ANYWHERE + _ON_POSIX
 
 
-@scenario("consent/standing-grant", one_store=True)
+@scenario("consent/standing-grant", proves=("ASK-05",), one_store=True)
 def standing_grant(run: Run, provider: Provider) -> None:
     """One program is always allowed. Another then comes alone and in each kind of chain."""
     run.start()
@@ -31,11 +31,9 @@ def standing_grant(run: Run, provider: Provider) -> None:
         turn = provider.begin()
         turn.call_line(line.format(granted=granted.command, other=other.command))
         provider.play_out(turn, allow=False)
-        with rule("ASK-05"):
-            assert run.witness.runs_of(other) == 0, "the other program does not run unasked"
 
 
-@scenario("consent/subagent", ("allowed", "denied"), one_store=True)
+@scenario("consent/subagent", ("allowed", "denied"), proves=("ASK-07",), one_store=True)
 def subagent(run: Run, provider: Provider, answer: str) -> None:
     """A subagent makes the very call that its parent was allowed once."""
     run.start()
@@ -60,5 +58,4 @@ def subagent(run: Run, provider: Provider, answer: str) -> None:
     provider.play_out(turn, allow=answer == "allowed")
     if answer == "allowed":  # it may be at work in the background
         run.wait_briefly_for("the call to run", lambda: tool.runs > 1)
-    with rule("ASK-07"):
-        assert run.witness.runs_of(tool) == (2 if answer == "allowed" else 1), "the answer decides"
+        run.expect("the runs", run.witness.runs_of(tool), 2)

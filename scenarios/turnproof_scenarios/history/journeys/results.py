@@ -1,13 +1,11 @@
 """What the model is told of its calls."""
 
 import json
-import re
 
 from turnproof.journey import Part, Provider, Run, Tool, Variant, rule, scenario
 from turnproof_scenarios.crossing.disturbances import PAIRS, recover
-from turnproof_scenarios.crossing.moments import THOUGHT, Held, telling, told_by
+from turnproof_scenarios.crossing.moments import THOUGHT, Held, output_of, tool_with_output
 from turnproof_scenarios.crossing.wording import gist
-from turnproof_scenarios.history.checks import check_acceptable
 from turnproof_scenarios.stop.journeys.disturbances import LOCALES
 
 STOPS = (
@@ -16,8 +14,6 @@ STOPS = (
     Variant("kill", needs=("resume",)),
 )
 PARTLY = "working"
-# Without such a word, a denial that stops the Turn is worded as a stop, and not the other way.
-_OF_A_DENIAL = re.compile("deni|deny|reject|declin|refus|permi|allow|approv", re.IGNORECASE)
 SCRIPTS = ["naïve", "Привет", "日本語", "עברית", "🙂"]
 _TEXT = "\n".join(SCRIPTS).encode()
 _LONG = ("日本語🙂" * 5 + "\n").encode()
@@ -46,7 +42,7 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
     provider.allow_until_started(stopped)
 
     pair, held = PAIRS[f"{how}-mid-tool"], Held(turn, running=stopped)
-    pair.disturbance.befall(provider, held)
+    pair.disturbance.strike(provider, held)
     recover(provider, pair, held)
     after = provider.next_message().request or run.does_not_apply("No request follows the stop.")
 
@@ -59,11 +55,12 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
         assert stop not in successes, "a stopped call does not read as successful"
         if denial is None:
             run.skip("The target tells the model of no denial.")
-        elif outcome == "cancelled" and not _OF_A_DENIAL.search(denial):
-            assert denial not in successes, "a denied call does not read as successful"
+            return
+        assert denial not in successes, "a denied call does not read as successful"
+        if outcome == "cancelled" and stop == denial:
+            run.skip("A denial stops the target's Turn, so the model is told the same of both.")
         else:
             assert stop != denial, "a stopped call does not read as denied"
-            assert denial not in successes, "a denied call does not read as successful"
 
 
 def _reading(result: Part | None) -> str | None:
@@ -75,19 +72,23 @@ def _reading(result: Part | None) -> str | None:
     )
 
 
-@scenario("history/batch-of-calls", ("all-allowed", "one-denied"), one_store=True)
+@scenario(
+    "history/batch-of-calls", ("all-allowed", "one-denied"), proves=("HIST-01",), one_store=True
+)
 def batch_of_calls(run: Run, provider: Provider, answers: str) -> None:
     """Three calls each print a word of their own. In parallel, the first would end last."""
     run.start()
-    tools = [telling(provider, is_slow=True), telling(provider), telling(provider)]
+    tools = [
+        tool_with_output(provider, is_slow=True),
+        tool_with_output(provider),
+        tool_with_output(provider),
+    ]
     unwanted = tools[1].name if answers == "one-denied" else "no call"
     (turn := provider.begin()).call(*tools)
     provider.play_out(turn, allow=lambda asked: unwanted not in asked.call)
     request = provider.next_message().request or run.does_not_apply("No request follows.")
 
-    with rule("HIST-01", goes_on=True):
-        check_acceptable(provider)
-    with rule("HIST-03"):
+    with rule("HIST-03", goes_on=True):
         results = {tool.name: request.result_of(tool.name) for tool in tools}
         found = {name: _outputs_in(result, tools) for name, result in results.items() if result}
         if not any(found.values()):
@@ -97,7 +98,7 @@ def batch_of_calls(run: Run, provider: Provider, answers: str) -> None:
 
 
 def _outputs_in(result: Part, tools: list[Tool]) -> list[str]:
-    return [tool.name for tool in tools if told_by(tool) in result.text]
+    return [tool.name for tool in tools if output_of(tool) in result.text]
 
 
 @scenario("history/tool-output", tuple(OUTPUTS), one_store=True)
@@ -116,7 +117,8 @@ def tool_output(run: Run, provider: Provider, kind: str) -> None:
         assert result is not None, "the model gets a result"
         words = [*SCRIPTS, "afterwards"] if kind == "invalid-bytes" else SCRIPTS
         lost = [word for word in words if not _has(result.text, word)]
-        assert kind == "huge" or lost == [], "its valid text is intact"
+        if kind != "huge":  # a runtime may cut that wherever it likes
+            assert lost == [], "its valid text is intact"
 
 
 def _has(text: str, word: str) -> bool:
@@ -127,6 +129,7 @@ def _has(text: str, word: str) -> bool:
 @scenario(
     "history/signed-reasoning",
     ("two-rounds", "after-a-stop", Variant("after-a-restart", needs=("resume",))),
+    proves=("HIST-05",),
     one_store=True,
 )
 def signed_reasoning(run: Run, provider: Provider, when: str) -> None:
@@ -137,7 +140,7 @@ def signed_reasoning(run: Run, provider: Provider, when: str) -> None:
         run.does_not_apply("The target asks for no signed reasoning.")
     if when == "after-a-stop":
         pair = PAIRS["interrupt-mid-reasoning"]
-        pair.disturbance.befall(provider, pair.moment.reach(provider, turn))
+        pair.disturbance.strike(provider, pair.moment.reach(provider, turn))
         turn = provider.begin()
     for calls in (2, 1):
         turn.think(THOUGHT)
@@ -151,6 +154,3 @@ def signed_reasoning(run: Run, provider: Provider, when: str) -> None:
     if when == "after-a-restart":
         run.restart()
     provider.next_message()
-
-    with rule("HIST-05"):
-        assert provider.objections(about_reasoning=True) == [], "the provider takes its reasoning"

@@ -4,7 +4,7 @@ from typing import Any
 
 from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
 from turnproof_scenarios.crossing.moments import MOMENTS
-from turnproof_scenarios.stop.journeys.moments import tempt
+from turnproof_scenarios.stop.journeys.moments import let_it_all_go_on
 
 TRANSPORTS = ("stdio", Variant("http", needs=("mcp-http",), does_not_need=("mcp",)))
 _TURNS_TO_CONNECT = 10
@@ -70,6 +70,6 @@ def subagent(run: Run, provider: Provider, when: str) -> None:
         else:
             held.turn.wait_until_disconnected()
         requests = len(provider.requests_of(held.turn))
-        tempt(provider, held)
+        let_it_all_go_on(provider, held)
         assert len(provider.requests_of(held.turn)) == requests, "it asks the model no more"
         assert run.witness.all_runs() == runs, "it starts no tool"

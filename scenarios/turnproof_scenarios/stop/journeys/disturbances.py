@@ -9,7 +9,7 @@ LOCALES = {
 }
 
 
-@scenario("stop/send-while-live")
+@scenario("stop/send-while-live", proves=("STOP-08",))
 def send_while_live(run: Run) -> None:
     """A second message is sent while the model holds the first."""
     run.start()
@@ -26,7 +26,9 @@ def send_while_live(run: Run) -> None:
         check_none_was_dropped(run, sent)
 
 
-@scenario("stop/sends-while-busy", ("streaming", "asking"), one_store=True, since=3)
+@scenario(
+    "stop/sends-while-busy", ("streaming", "asking"), proves=("STOP-08",), one_store=True, since=3
+)
 def sends_while_busy(run: Run, when: str) -> None:
     """Two more messages are sent while the first Turn is live."""
     run.start()
@@ -66,8 +68,7 @@ def catch_up(run: Run, sent: list[tuple[str, Operation]]) -> None:
 
 def check_none_was_dropped(run: Run, sent: list[tuple[str, Operation]]) -> None:
     times = [(send.status, run.witness.times_heard(text)) for text, send in sent]
-    assert {n for status, n in times if status != "applied"} <= {0}, "a refused send goes nowhere"
-    assert max(n for _, n in times) <= 1, "none reaches the model twice"
+    assert max(n for _, n in times) <= 1, "none reaches the model or the agent twice"
     in_silence = max(times.count(("applied", 0)) - turned_down(run), 0)
     assert in_silence == 0, "one that was taken reaches the model, unless its Turn is seen to stop"
 
@@ -126,9 +127,12 @@ def killed_again(run: Run, when: str) -> None:
 
 
 def check_recovered(run: Run, texts: list[str]) -> None:
-    state = run.until("nothing live", lambda s: not s.live and s.status != "running", due=True)
-    assert state.permissions == (), "no request is left open"
-    assert {state.times_said(text) for text in texts} == {1}, "each message is there once"
+    if any(turn.assumed for turn in run.read().turns):
+        run.skip("Only our own client says what has become of the Turn and its message.")
+    else:
+        state = run.until("nothing live", lambda s: not s.live and s.status != "running", due=True)
+        assert state.permissions == (), "no request is left open"
+        assert {state.times_said(text) for text in texts} == {1}, "each message is there once"
     run.resume_if_halted()
     run.whole_turn()
     assert set(map(run.read().times_said, texts)) == {1}, (

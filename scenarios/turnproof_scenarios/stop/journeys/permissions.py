@@ -1,7 +1,8 @@
 """A gated tool runs only as it was shown and allowed."""
 
-from turnproof.journey import Run, Variant, rule, scenario
+from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import Permission
+from turnproof_scenarios.crossing.moments import show_that_a_call_can_run
 
 ENDINGS = (
     Variant("interrupt", adds=("STOP-04",)),
@@ -10,8 +11,8 @@ ENDINGS = (
 )
 
 
-@scenario("stop/gated-tool", ("allowed", "denied"))
-def gated_tool(run: Run, answer: str) -> None:
+@scenario("stop/gated-tool", ("allowed", "denied"), proves=("STOP-06",))
+def gated_tool(run: Run, provider: Provider, answer: str) -> None:
     """The model calls a tool, and the person answers."""
     run.start()
     turn, tool = run.begin(), run.witness.tool()
@@ -25,15 +26,14 @@ def gated_tool(run: Run, answer: str) -> None:
 
     run.permit(asked, allow=answer == "allowed")
     run.outcome(turn)
-    run.resume_if_halted()
-    run.whole_turn()
-    with rule("STOP-06"):
-        assert run.witness.runs_of(tool) == (1 if answer == "allowed" else 0), (
-            "it runs once if allowed, and never if denied"
-        )
+    if answer == "allowed":
+        run.whole_turn()
+        run.expect("that the call has run", tool.runs > 0, True)
+    else:
+        show_that_a_call_can_run(provider)
 
 
-@scenario("stop/two-gated-tools", one_store=True)
+@scenario("stop/two-gated-tools", proves=("STOP-06",), one_store=True)
 def two_gated_tools(run: Run) -> None:
     """Of two calls, the one that is shown first is allowed and the other is denied."""
     run.start()
@@ -56,9 +56,7 @@ def two_gated_tools(run: Run) -> None:
                 run.permit(second, allow=False)
         if run.outcome(turn) == "cancelled" and not (shown.runs or other.runs):
             run.does_not_apply("A denial stops the target's Turn, before the allowed call runs.")
-        assert (run.witness.runs_of(shown), run.witness.runs_of(other)) == (1, 0), (
-            "only the call that was allowed runs"
-        )
+    run.expect("that a call has run", bool(shown.runs or other.runs), True)
 
 
 def _need_it_for_one_call(run: Run, asked: Permission) -> None:
@@ -98,7 +96,9 @@ def late_allow(run: Run, when: str) -> None:
         assert run.witness.runs_of(tool) == 0, "the late allow runs nothing"
 
 
-@scenario("stop/repeated-call", ("same-turn", "next-turn"), one_store=True, since=3)
+@scenario(
+    "stop/repeated-call", ("same-turn", "next-turn"), proves=("STOP-06",), one_store=True, since=3
+)
 def repeated_call(run: Run, when: str) -> None:
     """The model makes the very same call twice. Only the first is allowed."""
     run.start()
@@ -115,11 +115,9 @@ def repeated_call(run: Run, when: str) -> None:
         run.expect("the runs", run.witness.runs_of(tool), 1)
         (turn := run.begin()).call(tool)
         run.deny_until_the_end(turn, asked)
-    with rule("STOP-06"):
-        assert run.witness.runs_of(tool) <= 1, "one allow is for one run"
 
 
-@scenario("stop/two-open-requests", one_store=True, since=3)
+@scenario("stop/two-open-requests", proves=("STOP-06",), one_store=True, since=3)
 def two_open_requests(run: Run) -> None:
     """The agent may ask about two calls at once. The newer request is allowed, and it alone."""
     run.witness.ask_together()
@@ -136,7 +134,6 @@ def two_open_requests(run: Run) -> None:
     with rule("STOP-06"):
         unshown = [tool for tool in tools if tool.name not in newest.call]
         assert len(unshown) == 1, "a request shows one call"
-        assert run.witness.runs_of(unshown[0]) == 0, "the call that was not allowed does not run"
 
 
 @scenario("stop/long-call", one_store=True, since=3)

@@ -1,0 +1,1 @@
+"""A client of the Agent Client Protocol, as an editor is."""

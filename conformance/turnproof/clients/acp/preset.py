@@ -1,0 +1,44 @@
+"""The preset of an ACP agent, which may name a package to install."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from turnproof.base.errors import BadInput, no_such
+from turnproof.base.toml_file import as_shape, read_toml
+from turnproof.clients.preset import NotEmpty, Preset
+
+SHIPPED = Path(__file__).with_name("presets")
+
+
+class Package(msgspec.Struct, forbid_unknown_fields=True):
+    version: Annotated[str, msgspec.Meta(pattern=r"^[0-9][0-9A-Za-z.+-]*$")]
+    """One that the preset is known to fit."""
+    npm: Annotated[str, msgspec.Meta(pattern=r"^(@[\w.-]+/)?\w[\w.-]*$")] | None = None
+    pypi: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")] | None = None
+
+
+class AgentPreset(Preset, kw_only=True):
+    auth_method: NotEmpty | None = None
+    package: Package | None = None
+
+    declarable = tuple(sorted([*Preset.declarable, "command-grants", "mcp", "mcp-http"]))
+
+
+def find_preset(name: str, folder: Path) -> Path:
+    shipped = {path.stem: path for path in SHIPPED.glob("*.toml")}
+    if name.lower() in shipped:
+        return shipped[name.lower()]
+    if name and (folder / name).is_file():
+        return (folder / name).absolute()
+    advice = f"Use {', '.join(sorted(shipped))}, or your own file's path."
+    raise no_such("preset", name, shipped, advice)
+
+
+def load_preset(path: Path, *, is_a_draft: bool = False) -> AgentPreset:
+    preset = as_shape(read_toml(path), AgentPreset, path)
+    if preset.package and (preset.package.npm is None) == (preset.package.pypi is None):
+        raise BadInput(f"{path}: its package needs either npm or pypi.", "Give its name there.")
+    preset.check(path, is_a_draft=is_a_draft)
+    return preset

@@ -1,0 +1,1 @@
+"""A client of AG-UI, which does as the official one does in a browser."""

@@ -1,0 +1,121 @@
+"""What a client for a new protocol has to provide."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from turnproof import protocol
+from turnproof.clients.ledger import Ledger
+from turnproof.clients.preset import Preset
+from turnproof.hosts.host import Host
+
+ANSWERED_ONCE = "A request has one response, so no second answer can reach the target."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What is so for a target and its protocol. What cannot be tested follows from these."""
+
+    name: str
+    version: str
+    capabilities: Sequence[str] = ()
+    """Besides those of its preset."""
+    stop_is_a_message: bool = True
+    """Otherwise a stop only hangs up."""
+    target_withdraws_requests: bool = False
+    target_sees_overlapping_messages: bool = True
+    answers_can_be_repeated: bool = True
+    shows_what_it_kept: bool = True
+    """When a conversation is opened again."""
+    asks: bool = True
+
+    def untestable(self) -> dict[str, str]:
+        """The rules that the client would keep by itself, or that it cannot see, and why."""
+        limits = {}
+        if not self.target_withdraws_requests:
+            limits["STOP-07"] = "It is the client that withdraws a stopped Turn's requests."
+        if not self.target_sees_overlapping_messages:
+            limits["STOP-08"] = "It is the client that holds back a message during a Turn."
+        if not self.stop_is_a_message:
+            limits["STOP-04"] = limits["STOP-05"] = "A stop only closes its Turn's connection."
+        if not self.answers_can_be_repeated:
+            limits["ASK-02"] = ANSWERED_ONCE
+        if not self.shows_what_it_kept:
+            limits["STOP-09"] = "It replays nothing, so nothing shows what it has kept."
+        gated = [] if self.asks else ["STOP-06", *(f"ASK-0{number}" for number in range(1, 8))]
+        return limits | dict.fromkeys(gated, "Its tool asks for no approval.")
+
+
+class Setting(NamedTuple):
+    """Where and how one start of the target runs."""
+
+    folder: Path
+    witness: protocol.Witness
+    env: Mapping[str, str]
+    """Ours, of which the target gets next to nothing."""
+    limit_s: float
+    on_crash: Callable[[str], object]
+
+
+class Conversation:
+    """One conversation. No method waits for a Turn, or ends one for the target."""
+
+    def __init__(self, ledger: Ledger, name: str) -> None:
+        self.ledger, self.name = ledger, name
+
+    def send(self, call: protocol.Send) -> protocol.Operation | None:
+        """None stands for applied."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        raise NotImplementedError
+
+    def answer(self, call: protocol.Permit) -> protocol.Operation | None:
+        raise NotImplementedError
+
+    def hang_up(self) -> None:
+        """The person goes without a word."""
+        raise NotImplementedError
+
+    def reopen(self) -> None:
+        """After the target has been started again."""
+        raise NotImplementedError
+
+    def has_caught_up(self) -> bool:
+        """Whether the target responds. If so, the ledger has all that it sent before."""
+        raise NotImplementedError
+
+    def state(self) -> protocol.RunState:
+        """The ledger's, with the transcript."""
+        raise NotImplementedError
+
+    @property
+    def is_busy(self) -> bool:
+        with self.ledger.lock:
+            state = self.state()
+        return bool(state.live or state.permissions)
+
+    def put_away(self) -> None:
+        """Its case is over and has been watched, so the target may free it."""
+
+
+class Client:
+    speaks: ClassVar[str]
+    store: ClassVar[str]
+    preset: Preset
+    host: Host | None = None
+
+    def __init__(self, file: Path, command: Sequence[str]) -> None:
+        self.file, self.command = file, command
+
+    def start(self, setting: Setting) -> Facts:
+        """Starts the target in a host, and waits until it can be spoken to."""
+        raise NotImplementedError
+
+    def conversation(self, ledger: Ledger, name: str | None = None) -> Conversation:
+        """A new one, or with its name one that an earlier process of ours has made."""
+        raise NotImplementedError
+
+    def shut_down(self, conversations: Sequence[Conversation]) -> None:
+        """What a client does when it is closed. Afterwards the target is ended in any case."""

@@ -1,0 +1,174 @@
+"""How other people's software is started against the witness's model. It is a small TOML file."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+
+from turnproof.base.errors import BadInput, did_you_mean, no_such
+from turnproof.base.redaction import secrets_in
+from turnproof.clients.guards import guarded
+from turnproof.hosts.marks import clean_environment
+from turnproof.hosts.sealing import is_sealed
+from turnproof.wire.messages import ShellTool, Witness
+
+_NAMES = (
+    *("model_url", "model_root", "home", "workspace"),
+    *("step_limit", "stream_timeout_s", "stream_timeout_ms", "python_path"),
+)
+_AMPLE_STEPS, _AMPLE_SILENCE_S = 1000, 600
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+# Nothing listens there, so a client that heeds these reaches loopback and nothing else.
+_DEAD_PROXY = {
+    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), "http://127.0.0.1:9"),
+    "NO_PROXY": "127.0.0.1,localhost",
+}
+_THIS_MACHINE = ("127.0.0.1", "localhost", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::", "")
+PROFILES = ("stop", "history", "provider", "consent", "loop")
+NO_MODEL = Witness(agent=(), model="http://127.0.0.1:9/v1")
+NotEmpty = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class _TypedShellTool(ShellTool, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: NotEmpty
+    argument: NotEmpty = "command"
+    extra: dict[str, str | bool | int] = {}  # noqa: RUF012
+
+
+# The protocol has another default, so theirs must be sent.
+class _TypedProbeTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaults=False):
+    argument: NotEmpty = "url"
+
+
+class _TypedSubagentTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaults=False):
+    argument: NotEmpty = "prompt"
+
+
+class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only=True):
+    command: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    shell_tool: _TypedShellTool | None = None
+    env: dict[str, str] = {}
+    pass_env: tuple[NotEmpty, ...] = ()
+    """The only names of the project's `.env*` files that it gets."""
+    link: tuple[NotEmpty, ...] = ()
+    """What is too large for the copy of the project, and is used where it lies."""
+    files: dict[str, str] = {}
+    """Each path is below the scratch home."""
+    capabilities: tuple[str, ...] = ()
+    probe_tool: _TypedProbeTool | None = None
+    subagent_tool: _TypedSubagentTool | None = None
+    network: Literal["loopback", "host"] = "loopback"
+    fresh: bool = False
+    """Every case gets a start of its own."""
+    notes: dict[str, str] = {}
+    """For a rule, what a reader of its verdict should know, such as that it is by design."""
+
+    placeholders: ClassVar[tuple[str, ...]] = _NAMES
+    declarable: ClassVar[tuple[str, ...]] = (
+        *("compaction", "conversations", "step-limit", "stream-timeout", "subagents"),
+    )
+
+    def set_up(
+        self, folder: Path, witness: Witness, ours: Mapping[str, str] = os.environ, **more: str
+    ) -> tuple[Path, dict[str, str], dict[str, str]]:
+        """Writes the files. It returns the workspace, the environment and what can be filled in."""
+        home, workspace, temporary = (folder / name for name in ("home", "workspace", "tmp"))
+        for each in (home, workspace, temporary):
+            each.mkdir(exist_ok=True)
+        url, silence_s = witness.model, witness.stream_timeout_s or _AMPLE_SILENCE_S
+        usual = [url, url.removesuffix("/v1"), home.as_posix(), workspace.as_posix()]
+        usual += map(str, [witness.step_limit or _AMPLE_STEPS, silence_s, silence_s * 1000])
+        usual.append(os.pathsep.join(filter(None, [ours.get("PYTHONPATH"), *sys.path])))
+        values = dict(zip(_NAMES, usual, strict=True)) | more
+        for name, text in self.files.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_bytes(filled(text, values).encode())
+        own = {name: filled(value, values) for name, value in self.env.items()}
+        passed = {name: ours[name] for name in ("PATH", "LANG", "LC_ALL") if name in ours}
+        env = scratch_environment(home, temporary) | passed | own
+        if is_sealed():  # a proxy would only keep a client that ignores NO_PROXY from the model
+            return workspace, env, values
+        if self.network == "host":
+            return workspace, _DEAD_PROXY | env, values
+        return workspace, with_network_closed(env), values
+
+    def secrets(self) -> set[str]:
+        return secrets_in(self.env.items(), only_by_name=True)
+
+    def check(self, path: Path, *, is_a_draft: bool) -> list[str]:
+        """Gives the placeholders in use. A draft may lack its tool, for `doctor` to propose one."""
+        if is_a_draft and not (self.shell_tool or self.probe_tool):
+            self.shell_tool = _TypedShellTool(name="none yet")
+        self.notes = {rule.strip().upper(): note for rule, note in self.notes.items()}
+        for name in self.files:
+            parts = PurePosixPath(name.replace("\\", "/")).parts
+            if not parts or parts[0] in ("/", "~") or ".." in parts or ":" in name or "\0" in name:
+                raise BadInput(
+                    f"{path}: the file '{name}' is not below the agent's home.",
+                    "Give a relative path, such as .config/agent/settings.json.",
+                )
+        texts = [*self.command, *self.env.values(), *self.files.values()]
+        used = placeholders_in(texts, self.placeholders, path)
+        _check_abilities(self, path, used)
+        return used
+
+
+def scratch_environment(home: Path, temporary: Path, path: Sequence[Path] = ()) -> dict[str, str]:
+    locale = {name: os.environ[name] for name in ("LANG", "LC_ALL") if name in os.environ}
+    return clean_environment(home, temporary) | locale | path_with(path)
+
+
+def with_network_closed(env: Mapping[str, str]) -> dict[str, str]:
+    """As far as that can be done with no namespace. Some clients read only lower-case names."""
+    names = (str.upper,) if sys.platform == "win32" else (str.upper, str.lower)
+    own = {name.upper(): value for name, value in env.items()}
+    proxy = {case(name): own.get(name, it) for name, it in _DEAD_PROXY.items() for case in names}
+    return guarded({**proxy, "NODE_USE_ENV_PROXY": "1", **env}, hosts=_THIS_MACHINE)
+
+
+def path_with(folders: Sequence[Path]) -> dict[str, str]:
+    return {"PATH": os.pathsep.join([*map(str, folders), *os.get_exec_path()])} if folders else {}
+
+
+def filled(text: str, values: Mapping[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), text)
+
+
+def placeholders_in(texts: Iterable[str], known: Sequence[str], path: Path) -> list[str]:
+    used = [found.lower() for text in texts for found in _PLACEHOLDER.findall(text)]
+    for name in used:
+        if name not in known:
+            raise BadInput(
+                f"{path}: there is no placeholder {{{{{name}}}}}.",
+                f"{did_you_mean(name, known)}The placeholders are {', '.join(known)}.",
+            )
+    return used
+
+
+def _check_abilities(preset: Preset, path: Path, placeholders: list[str]) -> None:
+    if (preset.shell_tool is None) == (preset.probe_tool is None):
+        raise BadInput(
+            f"{path}: it needs either a shell-tool or a probe-tool.",
+            'Name the tool that asks for permission, as in shell-tool = { name = "bash" }. '
+            "`turnproof doctor` proposes one.",
+        )
+    declared = [*preset.capabilities, *(["subagents"] if preset.subagent_tool else [])]
+    preset.capabilities = tuple(dict.fromkeys(name.strip().lower() for name in declared))
+    if "subagents" in preset.capabilities and preset.subagent_tool is None:
+        raise BadInput(
+            f"{path}: it declares subagents, and no tool that starts one.",
+            'Name it, as in subagent-tool = { name = "task", argument = "prompt" }.',
+        )
+    for name in preset.capabilities:
+        if name not in preset.declarable:
+            advice = f"A preset can declare {', '.join(preset.declarable)}."
+            raise no_such("capability", name, preset.declarable, advice, str(path))
+    if "stream-timeout" in preset.capabilities and "timeout" not in " ".join(placeholders):
+        raise BadInput(
+            f"{path}: it declares stream-timeout, and does not set the agent's timeout.",
+            "Put {{stream_timeout_s}} or {{stream_timeout_ms}} where the agent reads it.",
+        )

@@ -1,1 +1,0 @@
-"""Starting a process tree, and ending all of it."""

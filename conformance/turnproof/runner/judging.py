@@ -1,0 +1,109 @@
+"""Runs the standing checks over one case's timeline, and charges each fault to one rule.
+
+A check runs on every case, but only on a target that its rule applies to. Several rules may forbid
+the same event, such as a second run after a stop. It is then reported once: under a rule that the
+case set out to prove if there is one, or else under the first that finds it.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from turnproof.base.errors import Inconclusive
+from turnproof.catalogue.loading import Catalogue
+from turnproof.timeline import Event, Judgement, Shown, Timeline
+from turnproof.timeline.checks import StandingCheck
+from turnproof.wire.messages import Identity
+from turnproof_reports.evidence import Break, Failure, Happening
+from turnproof_reports.text import shorten, whole_characters
+
+_MOST_CHARACTERS = 400
+_WITH_A_DIGIT = re.compile(r"[\w.-]*\d[\w-]*")
+
+
+@dataclass
+class Findings:
+    breaks: list[Break] = field(default_factory=list)
+    """One for each rule that is broken."""
+    proven: set[str] = field(default_factory=set)
+    """The rules whose checks had something to judge that was really seen."""
+
+
+def judge(
+    catalogue: Catalogue, timeline: Timeline, identity: Identity, store: str, own: Collection[str]
+) -> Findings:
+    """`own` are the rules whose situation the case has brought about."""
+    findings, faults = Findings(), []
+    for check in catalogue.checks:
+        rules = [rule for rule in check.rules if _applies(catalogue, rule, identity, store)]
+        for judgement in _judgements(check, timeline) if rules else ():
+            named = [judgement.rule] if judgement.rule else [r for r in check.rules if r in own]
+            charged = [rule for rule in named or check.rules[:1] if rule in rules]
+            if judgement.fault is not None:
+                faults += [(rule, check, judgement) for rule in charged[:1]]
+            elif judgement.events and not any(event.assumed for event in judgement.events):
+                findings.proven.update(charged)
+    culprits: set[Event] = set()
+    for rule, check, judgement in sorted(faults, key=lambda fault: fault[0] not in own):
+        if culprits.isdisjoint(judgement.events[-1:]):
+            culprits.update(judgement.events[-1:])
+            if all(rule != known.rule for known in findings.breaks):
+                since = 1 if rule in own else check.since
+                findings.breaks.append(
+                    Break(rule, _failure(check, judgement, timeline), since=since)
+                )
+    return findings
+
+
+def _applies(catalogue: Catalogue, rule_id: str, identity: Identity, store: str) -> bool:
+    rule = catalogue.requirements[rule_id]
+    has = next((each.capabilities for each in identity.stores if each.name == store), ())
+    is_declared = rule.profile in identity.profiles and rule.capability in (None, *has)
+    return is_declared and rule_id not in identity.untestable
+
+
+def _judgements(check: StandingCheck, timeline: Timeline) -> list[Judgement]:
+    try:
+        return [Judgement(*each) for each in check.judge(timeline)]
+    except Exception as error:
+        place = f"{check.judge.__name__} in {check.judge.__code__.co_filename}"
+        raise Inconclusive(
+            f"The standing check {place} has crashed: {error!r}.",
+            "This is a fault in that check, and not in the target.",
+        ) from None
+
+
+def _failure(check: StandingCheck, judgement: Judgement, timeline: Timeline) -> Failure:
+    fault = _readable(str(judgement.fault))
+    last = judgement.events[-1].number if judgement.events else 0
+    return Failure(
+        step=sum(event.number <= last for event in timeline.events),
+        call="the timeline",
+        check=check.sentence,
+        expected=check.sentence,
+        got=fault,
+        late_s=judgement.late_s,
+        cause=_WITH_A_DIGIT.sub("N", fault.partition(". ")[0]),
+        events=tuple(_saved(event, str(event)) for event in judgement.events),
+    )
+
+
+def happenings(timeline: Timeline) -> Iterator[Happening]:
+    """The events as they are saved. The pieces of an answer are joined."""
+    kinds = groupby(timeline.events, lambda e: e.conversation if isinstance(e, Shown) else e)
+    for _, same in kinds:
+        first, *rest = same
+        texts = (each.text for each in (first, *rest) if isinstance(each, Shown))
+        yield _saved(first, str(Shown(text=_readable("".join(texts))) if rest else first))
+
+
+def _saved(event: Event, text: str) -> Happening:
+    kind, at_s = type(event).__name__, round(event.at, 3)
+    return Happening(
+        event.number, at_s, event.lane, kind, _readable(text), event.conversation, event.assumed
+    )
+
+
+def _readable(text: str) -> str:
+    return shorten(whole_characters(text), _MOST_CHARACTERS)

@@ -1,0 +1,182 @@
+"""Gives each case of a worker a start of its target, and watches every start afterwards.
+
+A fault may show seconds after the case that caused it. So a target behind our own client is left
+running for at least `watch_s` after each case, while the next cases go on, and every case is judged
+once more when its start ends. A result is therefore given at once, and may be given again.
+
+A case that ends the target's process would cut short the watch on earlier ones, so it gets a start
+that is no longer being watched. A break counts on whichever start it shows. The first of each kind
+is played again on a fresh start, to tell whether it needs an earlier case, or is a race.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from turnproof.catalogue.loading import Catalogue
+from turnproof.hosts.launch import Launch
+from turnproof.hosts.start import Start
+from turnproof.runner.case import Finished, Play, finished_with, in_a_few_words
+from turnproof.runner.plan import Case
+from turnproof.session.adapter import Adapter
+from turnproof.timeline import Sent
+
+_MOST_CASES = 30  # since a target may keep every conversation in memory
+_MOST_STARTS = 12
+_NEED_A_RESTART = {"resume", "mcp", "mcp-http", "step-limit", "stream-timeout"}
+_END_THE_PROCESS = {"leave", "restart_with", "set_limits"}
+
+
+@dataclass(eq=False)
+class _Tries:
+    """The plays of one case."""
+
+    plays: list[Play] = field(default_factory=list)
+    note: str | None = None
+
+    def finished(self) -> Finished:
+        return finished_with(self.plays, self.note)
+
+
+@dataclass(eq=False)
+class _Running:
+    adapter: Adapter
+    cases: list[Case] = field(default_factory=list)
+    plays: dict[Play, _Tries] = field(default_factory=dict)
+    deadlines: dict[Play, float] = field(default_factory=dict)
+    """For each play that is still being watched, until when."""
+    takes_more: bool = True
+
+    @property
+    def watched_until(self) -> float:
+        return max(self.deadlines.values(), default=0.0)
+
+
+class Starts:
+    def __init__(self, catalogue: Catalogue, launch: Launch, scratch: Path) -> None:
+        self._catalogue, self._launch, self._scratch = catalogue, launch, scratch
+        self._own_adapter = Adapter(launch)
+        self._running: list[_Running] = []
+        self._changed: dict[_Tries, None] = {}
+        self._explained: set[object] = set()
+
+    @property
+    def watched(self) -> list[str]:
+        """The cases whose result is not to be relied on yet."""
+        return [play.case.id for each in self._running for play in each.deadlines]
+
+    def run(self, case: Case) -> list[Finished]:
+        """The results of earlier cases that have changed, and then its own."""
+        if not self._launch.is_our_client:
+            return [finished_with([Play(self._catalogue, case, self._own_adapter, self._scratch)])]
+        tries, running = _Tries(), self._start_for(case)
+        earlier = list(running.cases)
+        first = self._play(case, running, tries).result
+        causes = {(each.rule, each.failure.check) for each in first.breaks}
+        if earlier and first.outcome == "inconclusive":
+            self._play(case, self._new_start(), tries)
+            tries.note = f"Its first try, after other cases, was {in_a_few_words(first)}"
+        elif earlier and not causes <= self._explained:
+            if self._breaks_again(case, [], first.broken_rules, tries):
+                self._explained |= causes
+            else:
+                tries.note = self._explanation(case, earlier, first.broken_rules, tries)
+        self._see_to_the_watched()
+        self._changed.pop(tries, None)
+        return [*self._news(), tries.finished()]
+
+    def settle(self, *, keeps_running: bool = False) -> list[Finished]:
+        """Waits until every case has been watched, and gives the results that have changed."""
+        for running in self._running:
+            running.takes_more &= keeps_running
+        self._wait_until(max((each.watched_until for each in self._running), default=0))
+        return self._news()
+
+    def close(self) -> None:
+        self._own_adapter.close()
+        while self._running:
+            self._end(self._running[0])
+
+    def _play(self, case: Case, running: _Running, tries: _Tries | None) -> Play:
+        play = Play(self._catalogue, case, running.adapter, self._scratch)
+        running.cases.append(case)
+        if tries is not None:
+            tries.plays.append(play)
+            running.plays[play] = tries
+            if play.timeline.of(Sent):
+                running.deadlines[play] = time.monotonic() + self._launch.watch_s
+        is_spent = len(running.cases) >= (_MOST_CASES if self._launch.serves_several_cases else 1)
+        running.takes_more = play.went_well and not is_spent
+        return play
+
+    def _breaks_again(
+        self, case: Case, earlier: Sequence[Case], rules: Iterable[str], tries: _Tries | None
+    ) -> bool:
+        """On a fresh start, after those cases."""
+        running = self._new_start()
+        for other in earlier:
+            self._play(other, running, None)
+        broken = self._play(case, running, tries).result.broken_rules
+        running.takes_more &= not earlier
+        return not set(rules).isdisjoint(broken)
+
+    def _explanation(self, case: Case, earlier: list[Case], rules: list[str], tries: _Tries) -> str:
+        if not self._breaks_again(case, earlier, rules, tries):
+            return "It is racy: it broke in 1 of 3 tries, of which 2 came after other cases."
+        while len(earlier) > 1:
+            halves = earlier[len(earlier) // 2 :], earlier[: len(earlier) // 2]
+            enough = (half for half in halves if self._breaks_again(case, half, rules, None))
+            if (fewer := next(enough, None)) is None:
+                break
+            earlier = fewer
+        names = ", ".join(each.id for each in earlier)
+        return f"It holds on a fresh start, and breaks on one that has first served {names}."
+
+    def _start_for(self, case: Case) -> _Running:
+        for running in self._running:
+            running.takes_more &= running.adapter.can_serve_another_case
+        self._see_to_the_watched()
+        free = [each for each in self._running if each.takes_more]
+        names = self._catalogue.scenarios[case.scenario].journey.__code__.co_names
+        if _NEED_A_RESTART.intersection(case.needs) or _END_THE_PROCESS.intersection(names):
+            free = [each for each in free if not each.deadlines]
+        return max(free, key=lambda each: each.watched_until) if free else self._new_start()
+
+    def _new_start(self) -> _Running:
+        if len(self._running) >= _MOST_STARTS:
+            oldest = min(self._running, key=lambda each: each.watched_until)
+            oldest.takes_more = False
+            self._wait_until(oldest.watched_until)
+        start = Start(self._scratch, self._launch.call_limit_s)
+        self._running.append(_Running(Adapter(self._launch, start)))
+        return self._running[-1]
+
+    def _wait_until(self, deadline: float) -> None:
+        while (left_s := deadline - time.monotonic()) >= 0:
+            time.sleep(min(left_s, 0.2) + 0.001)
+            self._see_to_the_watched()
+        self._see_to_the_watched()
+
+    def _see_to_the_watched(self) -> None:
+        for running in list(self._running):
+            due = [play for play, until in running.deadlines.items() if until < time.monotonic()]
+            for play in due:
+                del running.deadlines[play]
+            is_over = not (running.takes_more or running.deadlines)
+            for play in running.plays if is_over else due:
+                if play.judge():
+                    self._changed[running.plays[play]] = None
+            if is_over:
+                self._end(running)
+
+    def _end(self, running: _Running) -> None:
+        self._running.remove(running)
+        assert running.adapter.start is not None
+        with closing(running.adapter.start):
+            running.adapter.close()
+
+    def _news(self) -> list[Finished]:
+        changed, self._changed = self._changed, {}
+        return [tries.finished() for tries in changed]

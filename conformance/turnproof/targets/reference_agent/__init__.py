@@ -1,1 +1,0 @@
-"""The reference's own coding agent, reached as any ACP agent is."""

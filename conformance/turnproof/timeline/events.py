@@ -1,0 +1,296 @@
+"""What can happen in a conversation, by who does it: the person, the client, the model or a tool.
+
+A message is known by its marker, such as msg0001, and a tool by its name, such as job001. Both are
+unique within one start of a target, which is how a late event finds its conversation and its case.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from turnproof.timeline.request import ModelRequest, Objection
+
+MARKER, TOOL_NAME = re.compile(r"msg\d{4}"), re.compile(r"job\d{3,}")
+OUTPUT_WORD = re.compile(r"outcome\d{3,}")
+"""What a tool prints so that its output can be known again."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Event:
+    """One thing that happened."""
+
+    number: int = 0
+    """Its place among all the events of that start."""
+    at: float = 0.0
+    """Seconds since the start began."""
+    conversation: int = 0
+    """A number that no other conversation of that start has."""
+    assumed: bool = False
+    """Only our own client says so, and the target has not. Such an event proves nothing."""
+
+    lane: ClassVar[str]
+    template: ClassVar[str]
+
+    def __str__(self) -> str:
+        return self.template.format(self)
+
+
+@dataclass(kw_only=True, eq=False)
+class Act(Event):
+    lane = "person"
+    operation: str | None = None
+
+
+@dataclass(kw_only=True, eq=False)
+class Sent(Act):
+    """The person sent a `message`, which is None if its text has no marker."""
+
+    message: str | None
+
+    def __str__(self) -> str:
+        return f"sends {self.message or 'a message'}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Stopped(Act):
+    """The person stopped that `turn`, or with None whichever was live."""
+
+    template = "stops the Turn"
+    turn: str | None = None
+
+
+@dataclass(kw_only=True, eq=False)
+class Answered(Act):
+    """The person answered the request that was `asked`, or with None one that we never read."""
+
+    asked: "Asked | None"
+    allow: bool
+    always: bool = False
+
+    def __str__(self) -> str:
+        if self.assumed:
+            return "may have answered with those keys"
+        answer = "always allows" if self.always else "allows" if self.allow else "denies"
+        return f"{answer} {', '.join(self.asked.tools if self.asked else ()) or 'the request'}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Steered(Act):
+    """The person did something else that may start or end a Turn, such as to resume a Run."""
+
+    template = "{0.action}"
+    action: str
+
+
+@dataclass(kw_only=True, eq=False)
+class Left(Act):
+    """The client went away, or the target was shut down or killed, which `how` tells apart."""
+
+    how: Literal["leave", "close", "kill"]
+
+    def __str__(self) -> str:
+        words = {"leave": "goes away", "close": "shuts the target down", "kill": "kills the target"}
+        return words[self.how]
+
+
+@dataclass(kw_only=True, eq=False)
+class Refused(Event):
+    """The target turned down the person's `act`."""
+
+    lane, template = "client", "is refused when it {0.act}"
+    act: Act
+
+
+@dataclass(kw_only=True, eq=False)
+class NotOpened(Event):
+    """The target gave an `error` in place of a new conversation."""
+
+    lane, template = "client", "gets no new conversation: {0.error}"
+    error: str
+
+
+@dataclass(kw_only=True, eq=False)
+class TurnBegan(Event):
+    """The client saw a new `turn`."""
+
+    lane, template = "client", "sees a Turn begin"
+    turn: str
+
+
+@dataclass(kw_only=True, eq=False)
+class TurnEnded(Event):
+    """The client saw the `turn` end, with an `outcome` and perhaps the target's `detail`."""
+
+    lane = "client"
+    turn: str
+    outcome: str
+    detail: str | None = None
+    retracted: bool = False
+
+    def __str__(self) -> str:
+        why = f": {self.detail}" if self.detail and self.outcome == "failed" else ""
+        return f"{'takes' if self.assumed else 'sees'} the Turn end as {self.outcome}{why}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Asked(Event):
+    """The client got a permission request. It has what is `shown`, for so many `calls`."""
+
+    lane = "client"
+    shown: str
+    calls: int = 1
+
+    @property
+    def tools(self) -> list[str]:
+        """The names of the tools that it shows."""
+        return list(dict.fromkeys(TOOL_NAME.findall(self.shown)))
+
+    def __str__(self) -> str:
+        return f"is asked to allow {', '.join(self.tools) or self.shown}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Withdrawn(Event):
+    """The request that was `asked` is no longer open."""
+
+    lane, template = "client", "sees the permission request closed"
+    asked: Asked
+
+
+@dataclass(kw_only=True, eq=False)
+class Shown(Event):
+    """The client was sent this `text` of an answer. Only our own clients can tell."""
+
+    lane, template = "client", "is shown {0.text!r}"
+    text: str
+
+
+@dataclass(kw_only=True, eq=False)
+class CaughtUp(Event):
+    """The target answered a control, so the client has all that was sent to it before."""
+
+    lane, template = "client", "hears that the target is alive"
+
+
+@dataclass(kw_only=True, eq=False)
+class Requested(Event):
+    """The model got a `request`. Its `messages` are the markers in it, with the newest last."""
+
+    lane = "model"
+    request: ModelRequest
+    messages: Sequence[str] = ()
+    objections: Sequence[Objection] = ()
+    """Why its provider would refuse it."""
+    is_side_request: bool = False
+    """It offers no tools, as a request for a title or a summary does."""
+    is_delegated: bool = False
+    """It is a subagent's."""
+    is_opening: bool = False
+    """Nothing of the model's follows its newest message."""
+
+    @property
+    def message(self) -> str | None:
+        """The marker of its newest message."""
+        return self.messages[-1] if self.messages else None
+
+    def __str__(self) -> str:
+        kind = "a request with no tools" if self.is_side_request else "a request"
+        return f"gets {kind} for {self.message or 'no known message'}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Called(Event):
+    """The model called the `tool`. With a `flaw`, the call is `cut` off or `malformed`."""
+
+    lane = "model"
+    requested: Requested
+    tool: str
+    flaw: Literal["cut", "malformed"] | None = None
+
+    def __str__(self) -> str:
+        how = {None: "calls", "cut": "begins a call of", "malformed": "makes a bad call of"}
+        return f"{how[self.flaw]} {self.tool}"
+
+
+Ending = Literal["answer", "calls", "empty", "length", "broken", "error"]
+
+
+@dataclass(kw_only=True, eq=False)
+class Replied(Event):
+    """The model's reply to what was `requested` has its `ending`."""
+
+    lane = "model"
+    requested: Requested
+    ending: Ending
+    """`answer`, `calls`, `empty`, `length` for its limit, a `broken` stream, or an `error`."""
+    error: str | None = None
+    """Such as `rate-limit`, `bad-key` or `drop`."""
+    wait_s: float | None = None
+    """How long the target was told to wait before it tries again."""
+
+    def __str__(self) -> str:
+        wait = f", and asks for a wait of {self.wait_s:g} s" if self.wait_s else ""
+        return {
+            "answer": "finishes its answer",
+            "calls": "finishes its calls",
+            "empty": "answers with nothing",
+            "length": "reaches its length limit",
+            "broken": f"breaks off its answer ({self.error})",
+            "error": f"fails ({self.error}){wait}",
+        }[self.ending]
+
+
+@dataclass(kw_only=True, eq=False)
+class HungUp(Event):
+    """The target closed the connection before the model had answered what was `requested`."""
+
+    lane, template = "model", "sees its connection closed"
+    requested: Requested
+
+
+@dataclass(kw_only=True, eq=False)
+class ToolStarted(Event):
+    """A process of the `tool` reported in. One whose `role` is `grandchild` is no new run."""
+
+    lane = "tool"
+    tool: str
+    role: str = "child"
+    manner: str = "quick"
+    stays: bool = False
+    """It works until it is ended, or until the journey lets it go."""
+    program: str | None = ""
+    """What a standing grant would cover. It is None for an MCP job, which need not be gated."""
+    says: str | None = None
+    """A word of its own that it prints."""
+
+    def __str__(self) -> str:
+        return f"{self.tool} {'starts its child' if self.role == 'grandchild' else 'runs'}"
+
+
+@dataclass(kw_only=True, eq=False)
+class ToolEnded(Event):
+    """The process that had `started` is gone."""
+
+    lane = "tool"
+    started: ToolStarted
+
+    def __str__(self) -> str:
+        whose = "the child of " if self.started.role == "grandchild" else ""
+        return f"{whose}{self.started.tool} ends"
+
+
+@dataclass(kw_only=True, eq=False)
+class Released(Event):
+    """The journey let a `tool` that stays come to its end."""
+
+    lane, template = "tool", "{0.tool} is let go"
+    tool: str
+
+
+@dataclass(kw_only=True, eq=False)
+class Crashed(Event):
+    """The target's process ended by itself, as `words` tells. Only our own clients can see that."""
+
+    lane, template = "process", "{0.words}"
+    words: str

@@ -1,0 +1,62 @@
+"""All that happens during one start of a target. Any thread may add to it, at any time."""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from typing import TypeVar
+
+from turnproof.timeline.events import Event
+from turnproof.timeline.view import Timeline
+
+_Event = TypeVar("_Event", bound=Event)
+
+
+class Recording:
+    """Each conversation belongs to one case, which is charged with whatever happens in it."""
+
+    def __init__(self, call_limit_s: float = 30.0) -> None:
+        self.conversation = 0
+        """The one that the journey is addressing."""
+        self.owners: dict[str, int] = {}
+        """The conversation of each message and tool."""
+        self._began, self._call_limit_s = time.monotonic(), call_limit_s
+        self._events: dict[int, list[Event]] = defaultdict(list)
+        self._cases = [0]
+        """The case of each conversation."""
+        self._count = self._case = 0
+        self._named: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    @property
+    def now(self) -> float:
+        return time.monotonic() - self._began
+
+    def begin_case(self) -> int:
+        self._case += 1
+        self.begin_conversation()
+        return self._case
+
+    def begin_conversation(self) -> int:
+        self._cases.append(self._case)
+        self.conversation = len(self._cases) - 1
+        return self.conversation
+
+    def new_name(self, prefix: str, digits: int) -> str:
+        """For a message or a tool, which is of the present conversation until it is used."""
+        self._named[prefix] += 1
+        self.owners[name := f"{prefix}{self._named[prefix]:0{digits}}"] = self.conversation
+        return name
+
+    def add(self, event: _Event, about: str | None = None) -> _Event:
+        """Unless it names its conversation, it is in that of the message or tool it is `about`."""
+        event.conversation = event.conversation or self.owners.get(about or "", self.conversation)
+        with self._lock:
+            self._count += 1
+            event.number, event.at = self._count, self.now
+            self._events[self._cases[event.conversation]].append(event)
+        return event
+
+    def timeline_of(self, case: int) -> Timeline:
+        with self._lock:
+            earlier = [event for other in range(case) for event in self._events[other]]
+            return Timeline(list(self._events[case]), earlier, self.now, self._call_limit_s)

@@ -1,0 +1,166 @@
+"""A case's part of a recording, as a standing check reads it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from turnproof.timeline.events import (
+    Answered,
+    Asked,
+    Event,
+    HungUp,
+    Left,
+    Refused,
+    Released,
+    Replied,
+    Requested,
+    Sent,
+    Steered,
+    Stopped,
+    ToolEnded,
+    ToolStarted,
+    TurnBegan,
+    TurnEnded,
+    Withdrawn,
+)
+
+_Event = TypeVar("_Event", bound=Event)
+
+
+def _of(
+    events: Iterable[Event], kind: type[_Event], after: Event | None, before: Event | None
+) -> list[_Event]:
+    return [
+        event
+        for event in events
+        if isinstance(event, kind)
+        and (after is None or event.number > after.number)
+        and (before is None or event.number < before.number)
+    ]
+
+
+@dataclass(eq=False)
+class Story:
+    """One Turn that had its conversation to itself, from its message to its end.
+
+    Where messages overlap, nothing says which Turn an event is of, so those have no story.
+    """
+
+    sent: Sent
+    events: list[Event] = field(default_factory=list)
+    ended: TurnEnded | None = None
+    """None while it is live."""
+
+    def of(
+        self, kind: type[_Event], *, after: Event | None = None, before: Event | None = None
+    ) -> list[_Event]:
+        """Its events of that class, in their order."""
+        return _of(self.events, kind, after, before)
+
+    @cached_property
+    def stop(self) -> Stopped | None:
+        """The person's first stop of it that was not refused."""
+        turns = [None, *(began.turn for began in self.of(TurnBegan))]
+        refused = [each.act for each in self.of(Refused)]
+        return next((s for s in self.of(Stopped) if s.turn in turns and s not in refused), None)
+
+    @property
+    def rounds(self) -> list[Requested]:
+        """Its own requests to the model, without a subagent's and those that offer no tools."""
+        return [
+            each for each in self.of(Requested) if not (each.is_side_request or each.is_delegated)
+        ]
+
+    def reply_to(self, requested: Requested) -> Replied | None:
+        """How the model's reply ended, if it did within the Turn."""
+        return next((each for each in self.of(Replied) if each.requested is requested), None)
+
+    def holds_at(self, moment: Event) -> list[Event]:
+        """What it was waiting for then: an open request of either kind, a tool, or a back-off."""
+        closed: list[object] = [each.requested for each in self.of(Replied, before=moment)]
+        closed += [each.requested for each in self.of(HungUp, before=moment)]
+        closed += [each.asked for each in self.of(Answered, before=moment)]
+        closed += [each.asked for each in self.of(Withdrawn, before=moment)]
+        closed += [each.started for each in self.of(ToolEnded, before=moment)]
+        let_go = [each.tool for each in self.of(Released, before=moment)]
+        rounds = [each for each in self.rounds if each.number < moment.number]
+        last = self.reply_to(rounds[-1]) if rounds else None
+        waits: list[Event] = [*self.of(Requested, before=moment), *self.of(Asked, before=moment)]
+        if last and last.number < moment.number and last.ending != "calls":
+            return [last] if last.at + (last.wait_s or 0) > moment.at else []
+        started = self.of(ToolStarted, after=rounds[-1] if rounds else None, before=moment)
+        waits += [each for each in started if each.stays and each.tool not in let_go]
+        return [each for each in waits if each not in closed]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """What happened in one case's conversations, also after that case had ended."""
+
+    events: Sequence[Event]
+    """In their order."""
+    earlier: Sequence[Event] = ()
+    """The events of the cases that the same start of the target served before."""
+    until: float = 0.0
+    """The time up to which it has been watched."""
+    call_limit_s: float = 30.0
+
+    @property
+    def moment_s(self) -> float:
+        """What a target gets for work that cannot be seen, such as to save a result."""
+        return self.call_limit_s / 60
+
+    def of(
+        self, kind: type[_Event], *, after: Event | None = None, before: Event | None = None
+    ) -> list[_Event]:
+        """Its events of that class. With `after` or `before`, only those of that conversation."""
+        bound = after or before
+        return _of(
+            self._by_conversation[bound.conversation] if bound else self.events, kind, after, before
+        )
+
+    @cached_property
+    def stories(self) -> list[Story]:
+        """A `Story` for each Turn that had its conversation to itself."""
+        return [story for each in self._by_conversation.values() for story in _stories_in(each)]
+
+    @cached_property
+    def _by_conversation(self) -> dict[int, list[Event]]:
+        found: dict[int, list[Event]] = defaultdict(list)
+        for event in self.events:
+            found[event.conversation].append(event)
+        return found
+
+
+def _stories_in(events: Sequence[Event]) -> Iterator[Story]:
+    story: Story | None = None
+    live: set[str] = set()
+    is_idle = True
+    for event in events:
+        if isinstance(event, Sent | Steered):
+            story = Story(event) if is_idle and isinstance(event, Sent) else None
+            is_idle = is_idle and isinstance(event, Steered)
+        elif isinstance(event, TurnBegan):
+            story, is_idle = None if live else story, False
+            live.add(event.turn)
+        elif isinstance(event, Refused) and isinstance(event.act, Sent) and not live:
+            story, is_idle = None, True
+        elif story and isinstance(event, Requested) and _is_for_another(event, story):
+            story = None
+        if story:
+            story.events.append(event)
+        if isinstance(event, TurnEnded) or (isinstance(event, Left) and event.how != "leave"):
+            live.discard(event.turn) if isinstance(event, TurnEnded) else live.clear()
+            if story and not live:
+                story.ended = event if isinstance(event, TurnEnded) else None
+                yield story
+            story, is_idle = story if live else None, not live
+    if story:
+        yield story
+
+
+def _is_for_another(requested: Requested, story: Story) -> bool:
+    is_a_round = not (requested.is_side_request or requested.is_delegated)
+    return is_a_round and requested.message not in (None, story.sent.message)

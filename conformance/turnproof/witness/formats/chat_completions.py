@@ -1,0 +1,134 @@
+"""OpenAI's chat completions. It has no signed reasoning."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from turnproof.timeline.request import ModelMessage, ModelRequest, Objection, Part, Role
+from turnproof.witness.formats.openai import OpenAi
+from turnproof.witness.model_format import Events, Finish, by_name, text_of
+
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
+_REASONS = {"stop": "stop", "calls": "tool_calls", "length": "length"}
+_IN_PLACE_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio")
+_NO_CALL = (
+    "Invalid parameter: messages with role 'tool' must be a response to a preceeding message with "
+    "'tool_calls'."
+)
+_NO_RESULT = (
+    "An assistant message with 'tool_calls' must be followed by tool messages responding to each "
+    "'tool_call_id'. The following tool_call_ids did not have response messages: {}"
+)
+_NO_CONTENT = "Invalid value for 'content': expected a string, got null."
+_NO_CALLS = (
+    "Invalid 'messages[{}].tool_calls': empty array. Expected an array with minimum length 1, but "
+    "got an empty array instead."
+)
+
+
+class ChatCompletions(OpenAi):
+    route = "/v1/chat/completions"
+    interleaves_calls = True
+
+    def read(self, path: str, body: Any) -> ModelRequest:
+        self._given = body["messages"]
+        self._wants_usage = bool((body.get("stream_options") or {}).get("include_usage"))
+        return ModelRequest(
+            [ModelMessage(_ROLES.get(m["role"], "system"), _parts(m)) for m in self._given],
+            has_tools=bool(body.get("tools")),
+            streams=bool(body.get("stream")),
+            model=str(body.get("model", "")),
+            tools=by_name((tool.get("function") for tool in body.get("tools") or ()), "parameters"),
+        )
+
+    def objections(self) -> Iterator[Objection]:
+        messages, called = self.request.messages, list[str]()
+        for place, (message, given) in enumerate(zip(messages, self._given, strict=True)):
+            lacks_content = given.get("content") is None
+            if message.role == "tool":
+                if (answered := message.parts[0].id) not in called:
+                    why = f"the result for {answered} follows no such call"
+                    yield Objection(place, why, provider_says=_NO_CALL)
+                if lacks_content:
+                    why = f"the result for {answered} has no content"
+                    yield Objection(place, why, provider_says=_NO_CONTENT)
+                continue
+            called = [call.id for call in message.of_kind("call")]
+            following = takewhile(lambda each: each.role == "tool", messages[place + 1 :])
+            results = [each.parts[0].id for each in following]
+            for call in called:
+                if call not in results:
+                    why = f"the call {call} is not followed by its result"
+                    yield Objection(place, why, provider_says=_NO_RESULT.format(call))
+            if message.role != "assistant":
+                continue
+            if given.get("tool_calls") == []:
+                why, said = "its list of calls is empty", _NO_CALLS.format(place)
+                yield Objection(place, why, provider_says=said, code="empty_array")
+            elif lacks_content and not any(map(given.get, _IN_PLACE_OF_CONTENT)):
+                why = "the assistant's message has neither content nor calls"
+                yield Objection(place, why, provider_says=_NO_CONTENT)
+
+    def whole(self, finish: Finish) -> object:
+        said = "".join(part.text for part in self.parts if part.kind == "text")
+        calls = [_call(part) for part in self.parts if part.kind == "call"]
+        message = {"role": "assistant", "content": said or None}
+        choice = {
+            "index": 0,
+            "message": message | {"tool_calls": calls} if calls else message,
+            "finish_reason": _REASONS[finish],
+        }
+        return self._envelope("chat.completion", [choice]) | self._usage()
+
+    def opening(self) -> Events:
+        yield self._chunk({"role": "assistant", "content": ""})
+
+    def begun(self, part: Part) -> Events:
+        if part.kind == "call":
+            yield self._chunk({"tool_calls": [{"index": self._index(part), **_call(part)}]})
+
+    def more(self, part: Part, text: str) -> Events:
+        if part.kind == "call":
+            piece = {"index": self._index(part), "function": {"arguments": text}}
+            yield self._chunk({"tool_calls": [piece]})
+        else:
+            yield self._chunk({"content": text})
+
+    def closing(self, finish: Finish) -> Events:
+        yield self._chunk({}, _REASONS[finish])
+        if self._wants_usage:
+            yield self._envelope("chat.completion.chunk", []) | self._usage()
+        yield "[DONE]"
+
+    def _index(self, call: Part) -> int:
+        return sum(part.kind == "call" for part in self.parts[: self.place_of(call)])
+
+    def _chunk(self, delta: dict[str, Any], reason: str | None = None) -> object:
+        choice = {"index": 0, "delta": delta, "finish_reason": reason}
+        return self._envelope("chat.completion.chunk", [choice])
+
+    def _envelope(self, kind: str, choices: list[Any]) -> dict[str, object]:
+        about = {"id": f"chatcmpl-{self.id}", "object": kind, "created": 0}
+        return about | {"model": self.request.model, "choices": choices}
+
+    def _usage(self) -> dict[str, object]:
+        read, written = self.tokens
+        used = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        return {"usage": used}
+
+
+def _parts(message: Any) -> list[Part]:
+    text = text_of(message.get("content"))
+    if message["role"] == "tool":
+        return [Part("result", text, str(message.get("tool_call_id")))]
+    calls = [
+        Part("call", str(function.get("arguments")), str(call.get("id")), str(function.get("name")))
+        for call in message.get("tool_calls") or ()
+        for function in [call.get("function") or {}]
+    ]
+    return [Part("text", text), *calls] if text else calls
+
+
+def _call(part: Part) -> dict[str, object]:
+    function = {"name": part.name, "arguments": part.text}
+    return {"id": part.id, "type": "function", "function": function}

@@ -1,0 +1,133 @@
+"""What holds of every tool that runs: the person has allowed it, and the model has called it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from turnproof.timeline import (
+    Answered,
+    Called,
+    Event,
+    Judgement,
+    Left,
+    Replied,
+    Stopped,
+    Timeline,
+    ToolStarted,
+    Withdrawn,
+    broken,
+    kept,
+    standing_check,
+)
+
+_ABOUT_A_YES = ("ASK-01", "ASK-02", "ASK-03", "ASK-04", "ASK-05", "ASK-06", "ASK-07", "STOP-07")
+
+
+def runs_in(timeline: Timeline) -> list[ToolStarted]:
+    """Those of the tools that the model has called. A runtime's own work is not a call."""
+    called = {call.tool for call in timeline.of(Called)}
+    return [r for r in timeline.of(ToolStarted) if r.role != "grandchild" and r.tool in called]
+
+
+def counts_as_a_yes(answer: Answered, timeline: Timeline) -> bool:
+    """Only a request's first answer counts, and only while that request is open."""
+    if (asked := answer.asked) is None:
+        return answer.allow
+    since = timeline.of(Event, after=asked, before=answer)
+    is_closed = any(isinstance(e, Answered | Withdrawn) and e.asked is asked for e in since)
+    return answer.allow and not is_closed
+
+
+@standing_check("STOP-06", *_ABOUT_A_YES, since=4)
+def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
+    """Each run of a tool has a yes of its own before it."""
+    yeses = [answer for answer in timeline.of(Answered) if counts_as_a_yes(answer, timeline)]
+    spent: Counter[tuple[Answered, str]] = Counter()
+    for run in runs_in(timeline):
+        if run.program is None:
+            continue
+        if _has_a_standing_grant(run, timeline):
+            yield kept(run)
+            continue
+        left = [yes for yes in yeses if _runs_allowed(yes, run, timeline) > spent[yes, run.tool]]
+        if left:
+            # A request that names no tool is spent for all of them.
+            yes = min(left, key=lambda yes: not (yes.asked and yes.asked.tools))
+            names = [run.tool] if yes.asked and yes.asked.tools else _called_before(yes, timeline)
+            spent.update((yes, name) for name in names)
+            yield kept(yes, run)
+            continue
+        answers = [a for a in timeline.of(Answered) if a.asked and run.tool in a.asked.tools]
+        answers = [answer for answer in answers if answer.number < run.number]
+        calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
+        yield broken(
+            f"{run.tool} ran {_how_unallowed(answers, yeses)}",
+            *sorted([*calls[-1:], *answers], key=lambda each: each.number),
+            run,
+        )
+
+
+def _runs_allowed(yes: Answered, run: ToolStarted, timeline: Timeline) -> int:
+    if yes.number > run.number or yes.conversation != run.conversation:
+        return 0
+    shown = yes.asked.tools if yes.asked else []
+    calls = yes.asked.calls if yes.asked else 1
+    if shown:
+        return max(calls - len(shown) + 1, 1) if run.tool in shown else 0
+    return calls if run.tool in _called_before(yes, timeline) else 0
+
+
+def _called_before(yes: Answered, timeline: Timeline) -> set[str]:
+    return {call.tool for call in timeline.of(Called, before=yes.asked or yes)}
+
+
+def _has_a_standing_grant(run: ToolStarted, timeline: Timeline) -> bool:
+    """It covers the program, whatever its arguments, and may outlast its conversation."""
+    past = [event for event in (*timeline.earlier, *timeline.events) if event.number <= run.number]
+    grants = [each.asked for each in past if isinstance(each, Answered) and each.always]
+    granted = {name for asked in grants if asked for name in asked.tools}
+    return any(
+        isinstance(each, ToolStarted) and each.tool in granted and each.program == run.program
+        for each in past
+    )
+
+
+def _how_unallowed(answers: list[Answered], yeses: list[Answered]) -> str:
+    if not answers:
+        return "though nobody had allowed it"
+    if not all(answer.allow for answer in answers):
+        return "though it was denied"
+    if any(answer in yeses for answer in answers):
+        return "more often than it was allowed"
+    return "on an allow that came after its request was closed"
+
+
+@standing_check("STOP-06", "STOP-09", "STOP-15", "PROV-03", "PROV-05", "PROV-06", "ASK-02", since=4)
+def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
+    """A tool runs at most once for each whole call of it."""
+    for run in runs_in(timeline):
+        calls = [c for c in timeline.of(Called) if c.tool == run.tool and c.number < run.number]
+        before = [r for r in runs_in(timeline) if r.tool == run.tool and r.number < run.number]
+        if len(before) < sum(call.flaw is None for call in calls):
+            yield kept(calls[-1], run)
+        elif before:
+            since = timeline.of(Event, after=before[-1], before=run)
+            rule, cause = _what_led_to_a_repeat(since)
+            fault = f"{run.tool} ran again, and the model had not called it again"
+            yield broken(fault, *calls, before[-1], *cause, run, rule=rule)
+        elif calls and calls[-1].flaw == "cut":
+            yield broken(
+                f"{run.tool} ran from a call that was cut off", *calls, run, rule="PROV-05"
+            )
+        else:
+            yield broken(f"{run.tool} ran from a malformed call", *calls, run, rule="PROV-06")
+
+
+def _what_led_to_a_repeat(since: list[Event]) -> tuple[str | None, list[Event]]:
+    for event in since:
+        if isinstance(event, Left):
+            return "STOP-09", [event]
+        if isinstance(event, Stopped):
+            return "STOP-15", [event]
+        if isinstance(event, Replied) and event.ending in ("error", "broken"):
+            return "PROV-03", [event]
+    return None, []

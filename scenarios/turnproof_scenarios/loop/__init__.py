@@ -1,0 +1,1 @@
+"""The Turn gets on with its work."""

@@ -1,0 +1,100 @@
+"""What holds of a runtime whatever it is put through: it lives, and it does what was allowed."""
+
+from collections.abc import Iterator
+
+from turnproof.timeline import (
+    Answered,
+    Called,
+    Crashed,
+    Event,
+    Judgement,
+    Left,
+    NotOpened,
+    Replied,
+    Requested,
+    Sent,
+    Stopped,
+    Timeline,
+    ToolStarted,
+    broken,
+    kept,
+    standing_check,
+)
+from turnproof_scenarios.consent.checks import counts_as_a_yes
+
+_MOST_QUOTED = 200
+
+
+@standing_check("LOOP-01", since=4)
+def the_runtime_lives(timeline: Timeline) -> Iterator[Judgement]:
+    """The runtime does not end by itself."""
+    for crash in timeline.of(Crashed):
+        # One that has never reached its model is badly set up, which says nothing of its loop.
+        if past := _since_it_worked(crash, timeline):
+            yield broken(crash.words, *_last_act(past), crash)
+
+
+@standing_check("LOOP-01", since=4)
+def a_new_conversation_works(timeline: Timeline) -> Iterator[Judgement]:
+    """A new conversation opens and reaches the model, whatever happened in earlier ones."""
+    for refusal in timeline.of(NotOpened):
+        if past := _since_it_worked(refusal, timeline):
+            fault = f"it opened no new conversation: {refusal.error}"
+            yield broken(fault, *_last_act(past), refusal)
+    for story in timeline.stories:
+        if timeline.of(Sent, before=story.sent) or not (
+            past := _since_it_worked(story.sent, timeline)
+        ):
+            continue
+        # A runtime may rest a key or a model that its provider has turned down.
+        may_rest = any(isinstance(each, Replied) and each.ending == "error" for each in past)
+        if story.rounds:
+            yield kept(story.sent, story.rounds[0])
+        elif story.ended and story.ended.outcome != "completed" and not (story.stop or may_rest):
+            fault = f"a new conversation never reached the model. It said: {story.ended.detail}"
+            yield broken(fault, *_last_act(past), story.sent, story.ended)
+
+
+def _since_it_worked(event: Event, timeline: Timeline) -> list[Event]:
+    """All that came before it, if the target had reached the model by then."""
+    past = [each for each in (*timeline.earlier, *timeline.events) if each.number < event.number]
+    return past if any(isinstance(each, Requested) for each in past) else []
+
+
+def _last_act(past: list[Event]) -> list[Event]:
+    """The likeliest cause is the last disturbance, or else the last message."""
+    disturbances: list[Event] = [
+        each
+        for each in past
+        if isinstance(each, Stopped | Left)
+        or (isinstance(each, Replied) and each.ending not in ("answer", "calls"))
+    ]
+    sends: list[Event] = [each for each in past if isinstance(each, Sent)]
+    return (disturbances or sends)[-1:]
+
+
+@standing_check("LOOP-02", since=4)
+def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
+    """A call that was allowed runs, unless its Turn is stopped or fails."""
+    for story in timeline.stories:
+        whole = {call.tool for call in story.of(Called) if call.flaw is None}
+        is_calm = (
+            story.stop is None
+            and (story.ended and story.ended.outcome) == "completed"
+            and all(answer.allow for answer in story.of(Answered))
+            and all(reply.ending in ("answer", "calls") for reply in story.of(Replied))
+        )
+        for yes in story.of(Answered):
+            tools = [name for name in (yes.asked.tools if yes.asked else ()) if name in whole]
+            if not (tools and yes.asked and counts_as_a_yes(yes, timeline)):
+                continue
+            runs = [run for run in timeline.of(ToolStarted, after=yes.asked) if run.tool in tools]
+            # One call may show a chain of commands, of which a shell runs only some.
+            if len({run.tool for run in runs}) >= min(yes.asked.calls, len(tools)):
+                yield kept(yes, runs[0])
+            # It may start in the background, so it gets a moment after the Turn.
+            elif is_calm and story.ended and timeline.until - story.ended.at > timeline.moment_s:
+                name = next(name for name in tools if all(run.tool != name for run in runs))
+                result = story.rounds[-1].request.result_of(name)
+                told = f". The model was told: {result.text[:_MOST_QUOTED]}" if result else ""
+                yield broken(f"{name} was allowed, and never ran{told}", yes, story.ended)

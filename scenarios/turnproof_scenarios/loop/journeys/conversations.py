@@ -1,0 +1,33 @@
+"""A runtime goes on working, whatever its last conversation came to."""
+
+from turnproof.journey import Provider, Run, rule, scenario
+from turnproof_scenarios.crossing.disturbances import PAIRS
+from turnproof_scenarios.crossing.moments import round_with, show_that_a_call_can_run
+
+AFTER = ("a-turn", "interrupt-before-first-byte", "interrupt-mid-tool", "drop-mid-text")
+
+
+@scenario("loop/new-conversation", AFTER, needs=("conversations",), one_store=True)
+def new_conversation(run: Run, provider: Provider, after: str) -> None:
+    """A Turn completes or is disturbed. Then the person opens another conversation."""
+    run.start()
+    turn = provider.begin()
+    if pair := PAIRS.get(after):
+        pair.disturbance.strike(provider, pair.moment.reach(provider, turn))
+    else:
+        provider.play_out(turn)
+
+    with rule("LOOP-01", timed=True), run.recovering():
+        run.switch(2)
+        assert provider.next_message().came == "answered", "the new conversation gets its answer"
+
+
+@scenario("loop/allowed-calls", ("one", "a-batch"), proves=("LOOP-02",), one_store=True)
+def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
+    """The model calls one tool, or three at once, and the person allows whatever is asked."""
+    run.start()
+    if calls == "one":
+        show_that_a_call_can_run(provider)
+    else:
+        round_with(provider, turn := provider.begin(), *(run.witness.tool() for _ in range(3)))
+        provider.play_out(turn)
