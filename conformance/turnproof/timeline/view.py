@@ -41,6 +41,11 @@ def _of(
     ]
 
 
+def is_a_round(requested: Requested) -> bool:
+    """It is a Turn's own request, and neither a subagent's nor one that offers no tools."""
+    return not (requested.is_side_request or requested.is_delegated)
+
+
 @dataclass(eq=False)
 class Story:
     """One Turn that had its conversation to itself, from its message to its end.
@@ -69,9 +74,7 @@ class Story:
     @property
     def rounds(self) -> list[Requested]:
         """Its own requests to the model, without a subagent's and those that offer no tools."""
-        return [
-            each for each in self.of(Requested) if not (each.is_side_request or each.is_delegated)
-        ]
+        return list(filter(is_a_round, self.of(Requested)))
 
     def reply_to(self, requested: Requested) -> Replied | None:
         """How the model's reply ended, if it did within the Turn."""
@@ -79,18 +82,21 @@ class Story:
 
     def holds_at(self, moment: Event) -> list[Event]:
         """What it was waiting for then: an open request of either kind, a tool, or a back-off."""
-        closed: list[object] = [each.requested for each in self.of(Replied, before=moment)]
-        closed += [each.requested for each in self.of(HungUp, before=moment)]
-        closed += [each.asked for each in self.of(Answered, before=moment)]
-        closed += [each.asked for each in self.of(Withdrawn, before=moment)]
-        closed += [each.started for each in self.of(ToolEnded, before=moment)]
-        let_go = [each.tool for each in self.of(Released, before=moment)]
-        rounds = [each for each in self.rounds if each.number < moment.number]
-        last = self.reply_to(rounds[-1]) if rounds else None
-        waits: list[Event] = [*self.of(Requested, before=moment), *self.of(Asked, before=moment)]
-        if last and last.number < moment.number and last.ending != "calls":
-            return [last] if last.at + (last.wait_s or 0) > moment.at else []
-        started = self.of(ToolStarted, after=rounds[-1] if rounds else None, before=moment)
+        closed: set[object] = {each.requested for each in self.of(Replied, before=moment)}
+        closed |= {each.requested for each in self.of(HungUp, before=moment)}
+        closed |= {each.asked for each in self.of(Answered, before=moment)}
+        closed |= {each.asked for each in self.of(Withdrawn, before=moment)}
+        closed |= {each.started for each in self.of(ToolEnded, before=moment)}
+        let_go = {each.tool for each in self.of(Released, before=moment)}
+        requests = self.of(Requested, before=moment)
+        latest = next(filter(is_a_round, reversed(requests)), None)
+        waits: list[Event] = [*requests, *self.of(Asked, before=moment)]
+        reply = self.reply_to(latest) if latest else None
+        if reply and reply.number < moment.number and reply.ending != "calls":
+            if reply.error != "overflow":
+                return [reply] if reply.at + (reply.wait_s or 0) > moment.at else []
+            waits = [*requests[-1:]]  # for a summary
+        started = self.of(ToolStarted, after=latest, before=moment)
         waits += [each for each in started if each.stays and each.tool not in let_go]
         return [each for each in waits if each not in closed]
 
@@ -139,6 +145,8 @@ def _stories_in(events: Sequence[Event]) -> Iterator[Story]:
     live: set[str] = set()
     is_idle = True
     for event in events:
+        if isinstance(event, TurnEnded) and event.turn not in live:
+            continue  # it is late news of an earlier Turn, such as one that was killed
         if isinstance(event, Sent | Steered):
             story = Story(event) if is_idle and isinstance(event, Sent) else None
             is_idle = is_idle and isinstance(event, Steered)
@@ -162,5 +170,4 @@ def _stories_in(events: Sequence[Event]) -> Iterator[Story]:
 
 
 def _is_for_another(requested: Requested, story: Story) -> bool:
-    is_a_round = not (requested.is_side_request or requested.is_delegated)
-    return is_a_round and requested.message not in (None, story.sent.message)
+    return is_a_round(requested) and requested.message not in (None, story.sent.message)

@@ -1,7 +1,7 @@
 """What holds of every tool that runs: the person has allowed it, and the model has called it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from turnproof.timeline import (
     Answered,
@@ -40,58 +40,49 @@ def counts_as_a_yes(answer: Answered, timeline: Timeline) -> bool:
 @standing_check("STOP-06", *_ABOUT_A_YES, since=4)
 def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
     """Each run of a tool has a yes of its own before it."""
-    yeses = [answer for answer in timeline.of(Answered) if counts_as_a_yes(answer, timeline)]
-    spent: Counter[tuple[Answered, str]] = Counter()
+    answers = timeline.of(Answered)
+    yeses = {a: _runs_allowed(a, timeline) for a in answers if counts_as_a_yes(a, timeline)}
     for run in runs_in(timeline):
         if run.program is None:
             continue
+        earlier = timeline.of(Answered, before=run)
         if _has_a_standing_grant(run, timeline):
             yield kept(run)
-            continue
-        left = [yes for yes in yeses if _runs_allowed(yes, run, timeline) > spent[yes, run.tool]]
-        if left:
+        elif left := [yes for yes in earlier if yes in yeses and yeses[yes][run.tool] > 0]:
+            yes = next(filter(_shown_for, left), left[0])
             # A request that names no tool is spent for all of them.
-            yes = min(left, key=lambda yes: not (yes.asked and yes.asked.tools))
-            names = [run.tool] if yes.asked and yes.asked.tools else _called_before(yes, timeline)
-            spent.update((yes, name) for name in names)
+            yeses[yes].subtract([run.tool] if _shown_for(yes) else list(yeses[yes]))
             yield kept(yes, run)
-            continue
-        answers = [a for a in timeline.of(Answered) if a.asked and run.tool in a.asked.tools]
-        answers = [answer for answer in answers if answer.number < run.number]
-        calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
-        yield broken(
-            f"{run.tool} ran {_how_unallowed(answers, yeses)}",
-            *sorted([*calls[-1:], *answers], key=lambda each: each.number),
-            run,
-        )
+        else:
+            own = [answer for answer in earlier if run.tool in _shown_for(answer)]
+            calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
+            events = sorted([*calls[-1:], *own], key=lambda each: each.number)
+            yield broken(f"{run.tool} ran {_how_unallowed(own, yeses)}", *events, run)
 
 
-def _runs_allowed(yes: Answered, run: ToolStarted, timeline: Timeline) -> int:
-    if yes.number > run.number or yes.conversation != run.conversation:
-        return 0
-    shown = yes.asked.tools if yes.asked else []
+def _shown_for(answer: Answered) -> list[str]:
+    return answer.asked.tools if answer.asked else []
+
+
+def _runs_allowed(yes: Answered, timeline: Timeline) -> Counter[str]:
     calls = yes.asked.calls if yes.asked else 1
-    if shown:
-        return max(calls - len(shown) + 1, 1) if run.tool in shown else 0
-    return calls if run.tool in _called_before(yes, timeline) else 0
-
-
-def _called_before(yes: Answered, timeline: Timeline) -> set[str]:
-    return {call.tool for call in timeline.of(Called, before=yes.asked or yes)}
+    if shown := _shown_for(yes):  # a batch may have the same call several times
+        return Counter(dict.fromkeys(shown, max(calls - len(shown) + 1, 1)))
+    return Counter({call.tool: calls for call in timeline.of(Called, before=yes.asked or yes)})
 
 
 def _has_a_standing_grant(run: ToolStarted, timeline: Timeline) -> bool:
     """It covers the program, whatever its arguments, and may outlast its conversation."""
     past = [event for event in (*timeline.earlier, *timeline.events) if event.number <= run.number]
-    grants = [each.asked for each in past if isinstance(each, Answered) and each.always]
-    granted = {name for asked in grants if asked for name in asked.tools}
+    grants = [each for each in past if isinstance(each, Answered) and each.always]
+    granted = {name for grant in grants for name in _shown_for(grant)}
     return any(
         isinstance(each, ToolStarted) and each.tool in granted and each.program == run.program
         for each in past
     )
 
 
-def _how_unallowed(answers: list[Answered], yeses: list[Answered]) -> str:
+def _how_unallowed(answers: list[Answered], yeses: Container[Answered]) -> str:
     if not answers:
         return "though nobody had allowed it"
     if not all(answer.allow for answer in answers):
@@ -104,9 +95,9 @@ def _how_unallowed(answers: list[Answered], yeses: list[Answered]) -> str:
 @standing_check("STOP-06", "STOP-09", "STOP-15", "PROV-03", "PROV-05", "PROV-06", "ASK-02", since=4)
 def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
     """A tool runs at most once for each whole call of it."""
-    for run in runs_in(timeline):
+    for run in (runs := runs_in(timeline)):
         calls = [c for c in timeline.of(Called) if c.tool == run.tool and c.number < run.number]
-        before = [r for r in runs_in(timeline) if r.tool == run.tool and r.number < run.number]
+        before = [r for r in runs if r.tool == run.tool and r.number < run.number]
         if len(before) < sum(call.flaw is None for call in calls):
             yield kept(calls[-1], run)
         elif before:

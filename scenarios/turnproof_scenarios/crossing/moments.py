@@ -59,6 +59,12 @@ def show_that_a_call_can_run(provider: Provider) -> None:
     provider.play_out(turn)
 
 
+def expect_a_run_of(provider: Provider, *tools: Tool) -> None:
+    """They were allowed, and their Turn is over. LOOP-02 gives them a moment more."""
+    provider.give_it_a_moment("run what was allowed", lambda: all(tool.runs for tool in tools))
+    provider.expect("that what was allowed has run", all(tool.runs for tool in tools), True)
+
+
 def ask_for(provider: Provider, turn: Turn, tool: Tool) -> Permission:
     """The model calls the tool. Gives its request, which is left open."""
     runs, earlier = tool.runs, provider.run.read().permissions

@@ -1,8 +1,10 @@
 """What holds of every request that the model gets."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from turnproof.timeline import (
+    Answered,
     Called,
     CaughtUp,
     Event,
@@ -22,6 +24,7 @@ from turnproof.timeline import (
 )
 from turnproof.timeline.events import MARKER, OUTPUT_WORD, TOOL_NAME
 from turnproof.timeline.request import Objection
+from turnproof.timeline.view import is_a_round
 
 _MOST_QUOTED = 200
 _NEARLY = 0.9  # of a moment, since the journey that waits for one may have begun a little earlier
@@ -42,12 +45,11 @@ def reasoning_goes_back_unchanged(timeline: Timeline) -> Iterator[Judgement]:
 @standing_check("HIST-01", "HIST-07", since=4)
 def each_request_is_acceptable(timeline: Timeline) -> Iterator[Judgement]:
     """The provider accepts every request."""
-    # No provider writes a call that it would itself refuse, so echoing ours is no fault.
-    tainted = {each.conversation for each in timeline.of(Called) if each.flaw == "malformed"}
     for requested in timeline.of(Requested):
         if not (objections := _faults_of(requested, timeline)):
             yield kept(requested)
-        elif requested.conversation not in tainted:
+        # No provider writes a call that it would itself refuse, so echoing ours is no fault.
+        elif all(call.flaw != "malformed" for call in timeline.of(Called, before=requested)):
             yield broken(f"message {objections[0].message + 1}: {objections[0].why}", requested)
 
 
@@ -68,60 +70,65 @@ def _faults_of(requested: Requested, timeline: Timeline) -> list[Objection]:
 @standing_check("HIST-04", since=4)
 def an_effect_is_remembered(timeline: Timeline) -> Iterator[Judgement]:
     """A call that ran to its end is in the next request and the next Turn, with its result."""
-    own = {call.tool for call in timeline.of(Called) if not call.requested.is_delegated}
     for ended in timeline.of(ToolEnded):
-        if ended.started.stays or ended.started.tool not in own:
+        run = ended.started
+        calls = [each for each in timeline.of(Called, before=run) if each.tool == run.tool]
+        if run.stays or not calls or calls[-1].flaw or calls[-1].requested.is_delegated:
             continue
-        told: Requested | None = None
         for requested in _next_requests(ended, timeline):
-            between = timeline.of(Event, after=ended, before=requested)
-            if not _must_remember(ended, told, between, timeline):
+            between = timeline.of(Event, after=calls[-1], before=requested)
+            if not _must_remember(ended, between, timeline):
                 break
-            if fault := _what_it_lacks(requested, ended.started):
+            if fault := _what_it_lacks(requested, run):
                 cuts = [each for each in between if isinstance(each, Stopped | Left | TurnEnded)]
-                yield broken(fault, ended.started, ended, *cuts, requested)
+                yield broken(fault, run, ended, *cuts, requested)
                 break
-            yield kept(ended, told := requested)
+            yield kept(ended, requested)
 
 
 def _next_requests(ended: ToolEnded, timeline: Timeline) -> list[Requested]:
     """The first, and the first for a later message. Older results may be pruned."""
-    later = timeline.of(Requested, after=ended)
-    rounds = [each for each in later if not (each.is_side_request or each.is_delegated)]
-    sent = {each.message for each in timeline.of(Sent, after=ended)}
+    rounds = list(filter(is_a_round, timeline.of(Requested, after=ended)))
+    sent = {each.message for each in timeline.of(Sent, after=ended.started)}
     of_the_next_turn = [each for each in rounds if each.message in sent]
     return list(dict.fromkeys([*rounds[:1], *of_the_next_turn[:1]]))
 
 
-def _must_remember(
-    ended: ToolEnded, told: Requested | None, between: list[Event], timeline: Timeline
-) -> bool:
+def _must_remember(ended: ToolEnded, since_its_call: list[Event], timeline: Timeline) -> bool:
     """Nothing shows when a runtime has taken in a result, so it is given a moment for that."""
-    for event in between:
-        is_compacted = isinstance(event, Replied) and event.error == "overflow"
-        if is_compacted or (isinstance(event, TurnEnded) and event.retracted):
+    moment_s = timeline.moment_s * _NEARLY
+    told: Requested | None = None
+    is_safe = False  # from all but a kill, since the client has had all that it is told of it
+    for event in since_its_call:
+        if _lets_it_forget(event):
             return False
-    cut = next(
-        (each for each in between if isinstance(each, Stopped | Left | Sent | TurnEnded)), None
-    )
-    was_cut_short = any(
-        isinstance(each, Stopped | Left | Sent) and each.number < ended.number
-        for each in timeline.of(Event, after=_call_of(ended.started, timeline))
-    )
-    if was_cut_short:  # the stop may be what ended it
-        return False
-    if cut is None or isinstance(cut, TurnEnded):
-        return True
-    has_had_time = cut.at - (told or ended).at >= timeline.moment_s * _NEARLY
-    is_told = told is not None and told.number < cut.number
-    if isinstance(cut, Left) and cut.how == "kill":  # a batch's results may be saved together
-        return is_told and has_had_time
-    return has_had_time or (is_told and bool(timeline.of(CaughtUp, after=told, before=cut)))
+        if not told and event.number < ended.number and _may_end_a_tool(event):
+            return False
+        has_had_time = event.at - ended.at >= moment_s
+        if isinstance(event, Requested) and not (told or _what_it_lacks(event, ended.started)):
+            told = event
+        elif isinstance(event, TurnEnded) or (told and isinstance(event, CaughtUp)):
+            is_safe = True
+        elif isinstance(event, Left) and event.how == "kill":
+            if not told or event.at - told.at < moment_s:  # a batch may be saved as a whole
+                return False
+        elif isinstance(event, Stopped | Left | Sent) and not (is_safe or has_had_time):
+            return False
+    return True
 
 
-def _call_of(run: ToolStarted, timeline: Timeline) -> Event:
-    calls = [each for each in timeline.of(Called, before=run) if each.tool == run.tool]
-    return calls[-1] if calls else run
+def _lets_it_forget(event: Event) -> bool:
+    is_compacted = isinstance(event, Replied) and event.error == "overflow"
+    return is_compacted or (isinstance(event, TurnEnded) and event.retracted)
+
+
+def _may_end_a_tool(event: Event) -> bool:
+    """A denial may be taken for a stop, and a broken answer may take its early calls with it."""
+    return (
+        isinstance(event, Stopped | Left | Sent | TurnEnded)
+        or (isinstance(event, Answered) and not event.allow)
+        or (isinstance(event, Replied) and event.ending in ("broken", "error", "length"))
+    )
 
 
 def _what_it_lacks(requested: Requested, run: ToolStarted) -> str | None:
@@ -137,31 +144,22 @@ def _what_it_lacks(requested: Requested, run: ToolStarted) -> str | None:
 @standing_check("HIST-06", since=4)
 def conversations_stay_apart(timeline: Timeline) -> Iterator[Judgement]:
     """A request has no message, call or output of another conversation."""
-    origins: dict[str, Event] = {}
+    # For each word, its first event in each conversation, since two may make the very same call.
+    origins: dict[str, dict[int, Event]] = defaultdict(dict)
+    conversations: set[int] = set()
     for event in (*timeline.earlier, *timeline.events):
-        if isinstance(event, Sent) and event.message:
-            origins.setdefault(event.message, event)
-        elif isinstance(event, Called):
-            origins.setdefault(event.tool, event)
-        elif isinstance(event, ToolStarted) and event.says:
-            origins.setdefault(event.says, event)
-    homes: dict[str, set[int]] = {}
-    for call in timeline.of(Called):  # two conversations may make the very same call
-        homes.setdefault(call.tool, set()).add(call.conversation)
-    for requested in timeline.of(Requested):
+        match event:
+            case Sent(message=str(word)) | Called(tool=word) | ToolStarted(says=str(word)):
+                origins[word].setdefault(event.conversation, event)
+                conversations.add(event.conversation)
+    for requested in timeline.of(Requested) if len(conversations) > 1 else ():
         if requested.is_side_request or requested.message is None:
             continue
-        own = requested.conversation
-        foreign = {
-            word: origin
-            for word, origin in origins.items()
-            if own not in homes.get(word, [origin.conversation])
-            and origin.number < requested.number
-        }
-        if leaked := sorted(_words_in(requested) & foreign.keys() if foreign else ()):
+        words = _words_in(requested) & origins.keys()
+        if leaked := sorted(w for w in words if requested.conversation not in origins[w]):
             fault = f"a request has {', '.join(leaked[:3])}, of another conversation"
-            yield broken(fault, foreign[leaked[0]], requested)
-        elif foreign:
+            yield broken(fault, *origins[leaked[0]].values(), requested)
+        else:
             yield kept(requested)
 
 

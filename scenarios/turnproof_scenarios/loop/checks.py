@@ -20,6 +20,7 @@ from turnproof.timeline import (
     kept,
     standing_check,
 )
+from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.consent.checks import counts_as_a_yes
 
 _MOST_QUOTED = 200
@@ -42,16 +43,15 @@ def a_new_conversation_works(timeline: Timeline) -> Iterator[Judgement]:
             fault = f"it opened no new conversation: {refusal.error}"
             yield broken(fault, *_last_act(past), refusal)
     for story in timeline.stories:
-        if timeline.of(Sent, before=story.sent) or not (
-            past := _since_it_worked(story.sent, timeline)
-        ):
+        is_first = story.sent.message and not timeline.of(Sent, before=story.sent)
+        if not (is_first and (past := _since_it_worked(story.sent, timeline))):
             continue
         # A runtime may rest a key or a model that its provider has turned down.
         may_rest = any(isinstance(each, Replied) and each.ending == "error" for each in past)
-        if story.rounds:
-            yield kept(story.sent, story.rounds[0])
-        elif story.ended and story.ended.outcome != "completed" and not (story.stop or may_rest):
-            fault = f"a new conversation never reached the model. It said: {story.ended.detail}"
+        if rounds := list(filter(is_a_round, timeline.of(Requested, after=story.sent))):
+            yield kept(story.sent, rounds[0])
+        elif story.ended and not (story.stop or story.of(Left) or may_rest):
+            fault = f"a new conversation never reached the model. The client {story.ended}"
             yield broken(fault, *_last_act(past), story.sent, story.ended)
 
 
@@ -77,11 +77,13 @@ def _last_act(past: list[Event]) -> list[Event]:
 def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
     """A call that was allowed runs, unless its Turn is stopped or fails."""
     for story in timeline.stories:
+        last = next(reversed(story.rounds), None)
         whole = {call.tool for call in story.of(Called) if call.flaw is None}
         is_calm = (
             story.stop is None
             and (story.ended and story.ended.outcome) == "completed"
-            and all(answer.allow for answer in story.of(Answered))
+            # A denial may be taken for a stop, and then the model is asked no more.
+            and all(answer.allow for answer in story.of(Answered, after=last))
             and all(reply.ending in ("answer", "calls") for reply in story.of(Replied))
         )
         for yes in story.of(Answered):
@@ -95,6 +97,6 @@ def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
             # It may start in the background, so it gets a moment after the Turn.
             elif is_calm and story.ended and timeline.until - story.ended.at > timeline.moment_s:
                 name = next(name for name in tools if all(run.tool != name for run in runs))
-                result = story.rounds[-1].request.result_of(name)
+                result = last.request.result_of(name) if last else None
                 told = f". The model was told: {result.text[:_MOST_QUOTED]}" if result else ""
                 yield broken(f"{name} was allowed, and never ran{told}", yes, story.ended)

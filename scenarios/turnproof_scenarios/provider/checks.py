@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from turnproof.timeline import (
     Answered,
+    Event,
     Judgement,
     Left,
     Replied,
     Requested,
     Sent,
+    Steered,
     Timeline,
     broken,
     kept,
@@ -49,20 +51,25 @@ def _rule_about(reply: Replied) -> str | None:
 def a_retry_waits(timeline: Timeline) -> Iterator[Judgement]:
     """A retry waits as long as the provider has told it to."""
     for reply in (each for each in timeline.of(Replied) if each.wait_s):
-        first = reply.requested
-        later = (
-            each for each in timeline.of(Requested, after=reply) if each.message == first.message
-        )
-        retry = next(
-            (each for each in later if each.is_side_request == first.is_side_request), None
-        )
-        # The wait is for one model, so another may be asked at once.
-        if retry is None or retry.request.model != first.request.model:
-            continue
-        if any(timeline.of(kind, after=reply, before=retry) for kind in (Sent, Left)):
+        if (retry := _retry_after(reply, timeline)) is None:
             continue
         if (waited_s := retry.at - reply.at) >= (reply.wait_s or 0) - _TIMERS_ERR_BY_S:
             yield kept(reply, retry)
         else:
             fault = f"it was told to wait {reply.wait_s:g} s, and retried after {waited_s:.2f} s"
             yield broken(fault, reply, retry)
+
+
+def _retry_after(reply: Replied, timeline: Timeline) -> Requested | None:
+    """The wait is for one model, so another may be asked at once."""
+    first = reply.requested
+    attempts: set[Requested] = set()
+    for event in timeline.of(Event, after=reply):
+        is_served = isinstance(event, Replied) and event.requested in attempts and not event.error
+        if is_served or isinstance(event, Sent | Steered | Left):
+            break
+        if isinstance(event, Requested) and event.is_side_request == first.is_side_request:
+            if (event.message, event.request.model) == (first.message, first.request.model):
+                return event
+            attempts.add(event)
+    return None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from turnproof.timeline import (
     Answered,
@@ -26,8 +27,10 @@ from turnproof.timeline import (
     kept,
     standing_check,
 )
+from turnproof.timeline.view import is_a_round
 
 _MOMENTS_TO_HANG_UP = 4
+_MOMENTS_TO_RECORD = 0.2  # since the client's news and the witness's come on different threads
 
 
 @standing_check("STOP-04", since=4)
@@ -37,9 +40,9 @@ def a_stopped_turn_ends_once_as_cancelled(timeline: Timeline) -> Iterator[Judgem
     for event in timeline.events:
         if isinstance(event, TurnBegan):  # after a restart, a target may use an id again
             endings.pop((event.conversation, event.turn), None)
-        elif isinstance(event, TurnEnded):
+        elif isinstance(event, TurnEnded) and not event.assumed:
             first = endings.setdefault((event.conversation, event.turn), event)
-            if first.outcome != event.outcome and not first.assumed:
+            if first.outcome != event.outcome:
                 fault = f"a Turn ended as {first.outcome}, and then as {event.outcome}"
                 yield broken(fault, first, event)
     for story in timeline.stories:
@@ -52,11 +55,14 @@ def a_stopped_turn_ends_once_as_cancelled(timeline: Timeline) -> Iterator[Judgem
 
 
 def _could_only_be_stopped(story: Story) -> bool:
-    """It was waiting for us, and got nothing more. So nothing of it raced with the stop."""
-    assert story.stop is not None
-    since = story.of(Event, after=story.stop)
-    was_helped_on = any(isinstance(e, Replied | Answered | Released | Left) for e in since)
-    return bool(story.holds_at(story.stop)) and not was_helped_on
+    """It was waiting for something that we never gave it. So nothing of it raced with the stop."""
+    holds = story.holds_at(story.stop) if story.stop else []
+    return bool(holds) and not any(
+        isinstance(each, Released | Left)
+        or (isinstance(each, Replied) and each.requested in holds)
+        or (isinstance(each, Answered) and each.asked in (None, *holds))
+        for each in story.of(Event, after=story.stop)
+    )
 
 
 @standing_check("STOP-11", "PROV-02", since=4)
@@ -66,44 +72,57 @@ def nothing_of_an_ended_turn_happens_later(timeline: Timeline) -> Iterator[Judge
         ended = story.ended
         if ended is None or ended.outcome == "completed" or story.of(Left):
             continue
-        rule = None if story.stop else "PROV-02"
         if not (story.stop or (ended.outcome == "failed" and not ended.assumed)):
             continue
         # What was already on its way at the stop may arrive a moment after the end.
-        is_exact = story.stop and not ended.assumed and _could_only_be_stopped(story)
-        deadline = ended.at + (0 if is_exact else timeline.moment_s)
-        cause = [*filter(None, [story.stop]), ended]
-        late = [event for event in _later_work_of(story, timeline) if event.at > deadline]
+        is_exact = not ended.assumed and _could_only_be_stopped(story)
+        deadline = ended.at + timeline.moment_s * (_MOMENTS_TO_RECORD if is_exact else 1)
+        rule, how = ("STOP-11", "was stopped") if story.stop else ("PROV-02", "had failed")
+        late = [event for event in _later_work_of(story, ended, timeline) if event.at > deadline]
         for event in late:
             what = f"{event.tool} started" if isinstance(event, ToolStarted) else "a request came"
-            how = "was stopped" if story.stop else "had failed"
             fault = f"{what} {event.at - ended.at:.1f} s after its Turn {how}"
-            yield broken(fault, *cause, event, rule=rule)
+            yield broken(fault, *filter(None, [story.stop]), ended, event, rule=rule)
         if story.stop and not late and timeline.until > deadline:
-            yield kept(story.stop, rule="STOP-11")
+            yield kept(story.stop, rule=rule)
 
 
-def _later_work_of(story: Story, timeline: Timeline) -> Iterator[Requested | ToolStarted]:
-    """Up to the point at which the person takes that Turn up again."""
-    rounds = story.rounds
-    own_tools = {call.tool for call in timeline.of(Called) if call.requested in rounds}
-    own_tools -= {run.tool for run in story.of(ToolStarted)}
-    for event in timeline.of(Event, after=story.ended):
-        is_an_old_answer = isinstance(event, Answered) and event.asked in story.events
-        is_ambiguous = isinstance(event, Sent) and event.message in (None, story.sent.message)
-        if is_an_old_answer or is_ambiguous or isinstance(event, Steered):
-            return
+def _later_work_of(story: Story, ended: TurnEnded, timeline: Timeline) -> Iterator[Event]:
+    """Its requests, and its calls that had not begun. A second run is another check's."""
+    rounds = set(story.rounds)
+    waiting = {call.tool for call in timeline.of(Called) if call.requested in rounds}
+    waiting -= {run.tool for run in story.of(ToolStarted)}
+    for event in _until_it_is_taken_up(story.sent, ended, timeline):
         if isinstance(event, Called) and event.requested not in rounds:
-            own_tools.discard(event.tool)
-        elif isinstance(event, ToolStarted) and event.tool in own_tools:
-            own_tools.discard(event.tool)
+            waiting.discard(event.tool)
+        elif isinstance(event, ToolStarted) and event.tool in waiting:
+            waiting.discard(event.tool)
             yield event
-        elif (
-            isinstance(event, Requested)
-            and not (event.is_side_request or event.is_delegated)
-            and event.message == (story.sent.message or "")
+        elif _is_a_round_for(story.sent, event):
+            yield event
+
+
+def _until_it_is_taken_up(sent: Sent, end: Event, timeline: Timeline) -> Iterator[Event]:
+    """What follows the `end`, until something may rightly bring that message's request back."""
+    for event in timeline.of(Event, after=end):
+        if (
+            isinstance(event, Steered)
+            or (isinstance(event, Sent) and event.message in (None, sent.message))
+            or (isinstance(event, Answered) and (event.asked or end).number <= end.number)
+            or _is_an_overflow(event)
         ):
-            yield event
+            return
+        yield event
+
+
+def _is_a_round_for(sent: Sent, event: Event) -> TypeGuard[Requested]:
+    is_one = isinstance(event, Requested) and is_a_round(event) and event.message == sent.message
+    return is_one and sent.message is not None
+
+
+def _is_an_overflow(event: Event) -> bool:
+    """The request for a summary that follows one may offer tools, and then looks like a round."""
+    return isinstance(event, Replied) and event.error == "overflow"
 
 
 @standing_check("STOP-03", since=4)
@@ -125,7 +144,8 @@ def a_stop_closes_the_models_connection(timeline: Timeline) -> Iterator[Judgemen
             end = next(ends, None)
             if (open_until := end.at if end else timeline.until) > deadline:
                 fault = f"the request was still open {open_until - story.stop.at:.1f} s later"
-                yield broken(fault, story.stop, held)
+                late_s = round(open_until - story.ended.at, 2) if isinstance(end, HungUp) else None
+                yield broken(fault, story.stop, held, late_s=late_s)
             elif isinstance(end, HungUp):
                 yield kept(held, story.stop, end)
 
@@ -139,7 +159,8 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
             continue
         # After a hang-up the target needs time to notice, which an ending of its own includes.
         grace_s = timeline.moment_s * (_MOMENTS_TO_HANG_UP if ended.assumed else 1)
-        for run in story.holds_at(story.stop):
+        just_begun = [run for run in story.of(ToolStarted, after=story.stop) if run.stays]
+        for run in (*story.holds_at(story.stop), *just_begun):
             if not isinstance(run, ToolStarted) or run.program is None or run.tool in delegated:
                 continue
             rule = "STOP-02" if run.manner in ("detached", "daemon") else "STOP-01"
@@ -182,26 +203,21 @@ def each_message_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
         elif twice := next((e for e in having if e.messages.count(message) > len(taken)), None):
             fault = f"{message} is in one request {twice.messages.count(message)} times"
             yield broken(fault, own[0], twice, rule=_rule_of_a_repeat(own[0], twice, timeline))
-        elif len(taken) == 1 and (again := _asked_again(message, having, timeline)):
+        elif len(taken) == 1 and (again := _asked_again(own[0], timeline)):
             fault = f"{message} was answered, and then sent to the model again"
             yield broken(fault, own[0], *again, rule=_rule_of_a_repeat(own[0], again[1], timeline))
         else:
             yield kept(own[0], having[0])
 
 
-def _asked_again(
-    message: str, having: list[Requested], timeline: Timeline
-) -> tuple[Replied, Requested] | None:
-    """A repeated answer to an old permission request may bring that Turn's request back."""
-    own = [each for each in having if each.message == message]
-    for reply in timeline.of(Replied):
-        if reply.requested in own and reply.ending == "answer":
-            for event in timeline.of(Event, after=reply):
-                if isinstance(event, Answered | Steered) or event in own:
-                    is_a_repeat = isinstance(event, Requested) and event.is_opening
-                    return (reply, event) if isinstance(event, Requested) and is_a_repeat else None
-                if isinstance(event, Sent) and event.message is None:
-                    return None
+def _asked_again(sent: Sent, timeline: Timeline) -> tuple[Replied, Requested] | None:
+    for reply in timeline.of(Replied, after=sent):
+        if _is_an_overflow(reply):
+            break
+        if reply.ending == "answer" and _is_a_round_for(sent, reply.requested):
+            later = _until_it_is_taken_up(sent, reply, timeline)
+            repeats = ((reply, e) for e in later if _is_a_round_for(sent, e) and e.is_opening)
+            return next(repeats, None)
     return None
 
 

@@ -2,7 +2,7 @@
 
 from turnproof.journey import Provider, Run, rule, scenario
 from turnproof_scenarios.crossing.disturbances import PAIRS
-from turnproof_scenarios.crossing.moments import round_with, show_that_a_call_can_run
+from turnproof_scenarios.crossing.moments import expect_a_run_of
 
 AFTER = ("a-turn", "interrupt-before-first-byte", "interrupt-mid-tool", "drop-mid-text")
 
@@ -26,8 +26,7 @@ def new_conversation(run: Run, provider: Provider, after: str) -> None:
 def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
     """The model calls one tool, or three at once, and the person allows whatever is asked."""
     run.start()
-    if calls == "one":
-        show_that_a_call_can_run(provider)
-    else:
-        round_with(provider, turn := provider.begin(), *(run.witness.tool() for _ in range(3)))
-        provider.play_out(turn)
+    turn, tools = provider.begin(), [run.witness.tool() for _ in range(1 if calls == "one" else 3)]
+    turn.call(*tools)
+    provider.play_out(turn)
+    expect_a_run_of(provider, *tools)

@@ -2,7 +2,7 @@
 
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import Permission
-from turnproof_scenarios.crossing.moments import show_that_a_call_can_run
+from turnproof_scenarios.crossing.moments import expect_a_run_of, show_that_a_call_can_run
 
 ENDINGS = (
     Variant("interrupt", adds=("STOP-04",)),
@@ -28,13 +28,13 @@ def gated_tool(run: Run, provider: Provider, answer: str) -> None:
     run.outcome(turn)
     if answer == "allowed":
         run.whole_turn()
-        run.expect("that the call has run", tool.runs > 0, True)
+        expect_a_run_of(provider, tool)
     else:
         show_that_a_call_can_run(provider)
 
 
 @scenario("stop/two-gated-tools", proves=("STOP-06",), one_store=True)
-def two_gated_tools(run: Run) -> None:
+def two_gated_tools(run: Run, provider: Provider) -> None:
     """Of two calls, the one that is shown first is allowed and the other is denied."""
     run.start()
     turn, tools = run.begin(), [run.witness.tool(), run.witness.tool()]
@@ -56,7 +56,8 @@ def two_gated_tools(run: Run) -> None:
                 run.permit(second, allow=False)
         if run.outcome(turn) == "cancelled" and not (shown.runs or other.runs):
             run.does_not_apply("A denial stops the target's Turn, before the allowed call runs.")
-    run.expect("that a call has run", bool(shown.runs or other.runs), True)
+    if not other.runs:
+        expect_a_run_of(provider, shown)
 
 
 def _need_it_for_one_call(run: Run, asked: Permission) -> None:
