@@ -78,15 +78,17 @@ def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
     """A call that was allowed runs, unless its Turn is stopped or fails."""
     for story in timeline.stories:
         last = next(reversed(story.rounds), None)
-        whole = {call.tool for call in story.of(Called) if call.flaw is None}
+        # The calls of an answer that broke off may go with it.
+        answered = {reply.requested for reply in story.of(Replied) if reply.ending == "calls"}
+        calls = [call for call in story.of(Called) if call.requested in answered and not call.flaw]
         is_calm = (
             story.stop is None
             and (story.ended and story.ended.outcome) == "completed"
             # A denial may be taken for a stop, and then the model is asked no more.
             and all(answer.allow for answer in story.of(Answered, after=last))
-            and all(reply.ending in ("answer", "calls") for reply in story.of(Replied))
         )
         for yes in story.of(Answered):
+            whole = {call.tool for call in calls if call.number < yes.number}
             tools = [name for name in (yes.asked.tools if yes.asked else ()) if name in whole]
             if not (tools and yes.asked and counts_as_a_yes(yes, timeline)):
                 continue

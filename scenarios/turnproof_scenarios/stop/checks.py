@@ -98,7 +98,7 @@ def _later_work_of(story: Story, ended: TurnEnded, timeline: Timeline) -> Iterat
         elif isinstance(event, ToolStarted) and event.tool in waiting:
             waiting.discard(event.tool)
             yield event
-        elif _is_a_round_for(story.sent, event):
+        elif _is_a_round_for(event, story.sent):
             yield event
 
 
@@ -115,7 +115,7 @@ def _until_it_is_taken_up(sent: Sent, end: Event, timeline: Timeline) -> Iterato
         yield event
 
 
-def _is_a_round_for(sent: Sent, event: Event) -> TypeGuard[Requested]:
+def _is_a_round_for(event: Event, sent: Sent) -> TypeGuard[Requested]:
     is_one = isinstance(event, Requested) and is_a_round(event) and event.message == sent.message
     return is_one and sent.message is not None
 
@@ -214,9 +214,9 @@ def _asked_again(sent: Sent, timeline: Timeline) -> tuple[Replied, Requested] | 
     for reply in timeline.of(Replied, after=sent):
         if _is_an_overflow(reply):
             break
-        if reply.ending == "answer" and _is_a_round_for(sent, reply.requested):
+        if reply.ending == "answer" and _is_a_round_for(reply.requested, sent):
             later = _until_it_is_taken_up(sent, reply, timeline)
-            repeats = ((reply, e) for e in later if _is_a_round_for(sent, e) and e.is_opening)
+            repeats = ((reply, e) for e in later if _is_a_round_for(e, sent) and e.is_opening)
             return next(repeats, None)
     return None
 

@@ -1,0 +1,111 @@
+import pytest
+
+from turnproof import timeline as t
+
+YES, ONCE = "each_run_has_its_own_yes", "a_call_runs_at_most_once"
+UNALLOWED = {(YES, "STOP-06")}
+
+
+def fault_of(s):
+    [fault] = [each.fault for each in s.judge(YES) if each.fault]
+    return fault
+
+
+def test_only_a_run_proves_anything(s):
+    [tool] = s.calls(1)
+    s.allow(tool)
+    assert not any(map(s.proves, [YES, ONCE]))
+    s.run(tool), s.start(tool, role="grandchild")
+    assert s.faults() == set()
+    assert s.proves(YES)
+    assert s.proves(ONCE)
+
+
+def test_a_yes_must_come_first(s):
+    [tool] = s.calls(1)
+    asked = s.ask(tool)
+    s.run(tool), s.answer(asked)
+    assert "nobody had allowed it" in fault_of(s)
+
+
+def test_a_denial_is_final(s):
+    [tool] = s.calls(1)
+    s.answer(asked := s.ask(tool), allow=False), s.answer(asked), s.run(tool)
+    assert "denied" in fault_of(s)
+
+
+def test_a_withdrawal_is_final(s):
+    [tool] = s.calls(1)
+    s.add(t.Withdrawn(asked=(asked := s.ask(tool)))), s.answer(asked), s.run(tool)
+    assert "after its request was closed" in fault_of(s)
+
+
+def test_a_repeated_yes_is_spent_once(s):
+    tool = s.call(s.call())
+    s.answer(asked := s.ask(tool)), s.answer(asked), s.run(tool), s.run(tool)
+    assert "more often" in fault_of(s)
+
+
+def test_a_yes_is_for_the_call_that_was_shown(s):
+    first, second = s.calls(2)
+    s.allow(first), s.run(second)
+    assert s.faults() == UNALLOWED
+
+
+def test_a_yes_is_for_its_own_conversation(s):
+    [tool] = s.calls(1)
+    s.allow(tool)
+    s.conversation = 2
+    s.begin(), s.call(tool), s.run(tool)
+    assert s.faults() == UNALLOWED
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_one_yes_may_be_for_a_whole_batch(s, is_shown):
+    tools = s.calls(3)
+    s.answer(s.ask(*tools if is_shown else (), calls=3))
+    for tool in tools:
+        s.run(tool)
+    assert s.faults() == set()
+
+
+def test_a_request_that_names_no_tool_is_for_one_run(s):
+    first, second = s.calls(2)
+    s.answer(s.ask()), s.run(second)
+    assert s.faults() == set()
+    s.run(first)
+    assert s.faults() == UNALLOWED
+
+
+@pytest.mark.parametrize(("program", "faults"), [("ls", set()), ("rm", UNALLOWED)])
+def test_always_covers_one_program(s, program, faults):
+    first, second = s.calls(2)
+    s.answer(s.ask(first), always=True), s.run(first, program="ls"), s.run(second, program=program)
+    assert s.faults() == faults
+
+
+def test_an_mcp_job_and_a_runtimes_own_work_need_no_yes(s):
+    s.run(s.call(), program=None), s.start("job900")
+    assert s.faults() == set()
+
+
+@pytest.mark.parametrize("rule", ["STOP-06", "STOP-09", "STOP-15", "PROV-03"])
+def test_a_second_run_is_charged_by_its_cause_though_it_was_allowed(s, rule):
+    tool = s.round().tool
+    if rule == "PROV-03":
+        s.request(), s.reply("error", "server-error")
+    elif rule != "STOP-06":
+        s.add(t.Left(how="kill")) if rule == "STOP-09" else s.stop()
+    s.allow(tool), s.run(tool)
+    assert s.faults() == {(ONCE, rule)}
+
+
+@pytest.mark.parametrize(("flaw", "rule"), [("cut", "PROV-05"), ("malformed", "PROV-06")])
+def test_a_call_with_a_flaw_never_runs(s, flaw, rule):
+    s.allow(tool := s.call(flaw=flaw)), s.run(tool)
+    assert s.faults() == {(ONCE, rule)}
+
+
+def test_a_call_that_was_cut_runs_once_it_is_whole(s):
+    s.allow(tool := s.call(s.call(flaw="cut"))), s.run(tool)
+    assert s.faults() == set()

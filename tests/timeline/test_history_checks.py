@@ -1,0 +1,157 @@
+import pytest
+
+from timelines import CHECKS, call_with_result, said
+from turnproof import timeline as t
+from turnproof.timeline.request import ModelMessage, Objection, Part
+
+REASONING, ACCEPTABLE = "reasoning_goes_back_unchanged", "each_request_is_acceptable"
+EFFECT, APART = "an_effect_is_remembered", "conversations_stay_apart"
+NO_RESULT = Objection(1, "a call has no result")
+UNSIGNED = Objection(1, "its signature is wrong", is_about_reasoning=True)
+STALE = UNSIGNED._replace(may_be_caught=True)
+BOTH = {(REASONING, "HIST-05"), (ACCEPTABLE, "HIST-01")}
+FORGOTTEN = {(EFFECT, "HIST-04")}
+
+
+def test_a_request_that_the_provider_refuses_is_a_break(s):
+    s.request(objections=[NO_RESULT])
+    assert s.faults() == {(ACCEPTABLE, "HIST-01")}
+
+
+def test_only_what_follows_our_malformed_call_is_excused(s):
+    s.call(flaw="malformed"), s.request(objections=[NO_RESULT])
+    assert s.faults() == set()
+    s.events[2].objections = [NO_RESULT]
+    assert s.faults() == {(ACCEPTABLE, "HIST-01")}
+
+
+def test_changed_reasoning_is_a_break(s):
+    s.request(objections=[UNSIGNED])
+    assert s.faults() == BOTH
+
+
+def test_reasoning_is_proved_only_where_it_is_asked_for(s):
+    s.round(), s.request()
+    assert not s.proves(REASONING)
+    s.latest.request.wants_reasoning = True
+    assert s.proves(REASONING)
+
+
+def test_an_error_that_may_be_caught_counts_once_it_was_sent_in_vain(s):
+    s.request(objections=[STALE])
+    assert s.faults() == set()
+    s.reply("error", "invalid-request")
+    assert s.faults() == BOTH
+    s.request()
+    assert s.faults() == set()
+
+
+def forget(s):
+    s.history[:] = [each for each in s.history if each.role == "user"]
+
+
+def test_a_result_in_the_next_request_is_proof(s):
+    s.round(), s.request()
+    assert s.faults() == set()
+    assert s.proves(EFFECT)
+
+
+@pytest.mark.parametrize("output", [None, "It was stopped."])
+def test_the_next_request_needs_the_call_and_its_output(s, output):
+    run = s.round()
+    s.request([said("msg0001"), *(call_with_result(run.tool, output) if output else ())])
+    assert s.faults() == FORGOTTEN
+
+
+@pytest.mark.parametrize("retracted", [False, True])
+def test_a_failed_turn_is_rolled_back_only_openly(s, retracted):
+    s.round(), s.request(), s.reply("error", "bad-request"), s.end("failed", retracted=retracted)
+    forget(s), s.begin()
+    assert s.faults() == (set() if retracted else FORGOTTEN)
+
+
+@pytest.mark.parametrize(("wait_s", "faults"), [(0, set()), (1, FORGOTTEN)])
+def test_a_stop_leaves_a_moment_to_take_in_a_result(s, wait_s, faults):
+    s.round(), s.wait(wait_s), s.stop(), s.end("cancelled"), forget(s), s.begin()
+    assert s.faults() == faults
+
+
+@pytest.mark.parametrize("end_is_seen_late", [False, True])
+def test_a_result_that_the_model_was_told_needs_no_moment(s, end_is_seen_late):
+    [tool] = s.calls(1)
+    s.allow(tool), s.history.extend(call_with_result(tool, "Done."))
+    ended = t.ToolEnded(started=s.start(tool))
+    if not end_is_seen_late:
+        s.add(ended)
+    s.request(), s.add(t.CaughtUp()), s.cancel()
+    if end_is_seen_late:
+        s.add(ended)
+    forget(s), s.begin()
+    assert s.faults() == FORGOTTEN
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+@pytest.mark.parametrize(("wait_s", "faults"), [(0, set()), (1, FORGOTTEN)])
+def test_a_kill_leaves_a_moment_to_save(s, has_ended, wait_s, faults):
+    s.round(), s.request()
+    if has_ended:
+        s.finish()
+    s.wait(wait_s), s.add(t.Left(how="kill")), forget(s), s.begin()
+    assert s.faults() == faults
+
+
+def test_a_kill_may_lose_a_batch_that_was_still_running(s):
+    s.round(), s.wait(5), s.add(t.Left(how="kill")), forget(s), s.begin()
+    assert s.faults() == set()
+
+
+@pytest.mark.parametrize("by", ["a stop", "a denial", "a broken answer"])
+def test_a_tool_that_was_cut_short_did_not_run_to_its_end(s, by):
+    first, second = s.call(), s.call()
+    s.allow(first)
+    run = s.start(first)
+    if by == "a broken answer":
+        s.reply("broken", "drop")
+    else:
+        s.reply("calls"), s.stop() if by == "a stop" else s.answer(s.ask(second), allow=False)
+    s.add(t.ToolEnded(started=run)), s.end("cancelled"), s.begin()
+    assert s.faults() == set()
+
+
+def test_a_compaction_may_take_a_result_away(s):
+    s.round(), s.request(), s.reply("error", "overflow"), forget(s), s.request(), s.finish()
+    s.begin()
+    assert s.faults() == set()
+
+
+def test_a_parent_need_not_have_its_subagents_results(s):
+    s.request([said("msg0100")], is_delegated=True), s.round(), forget(s), s.request()
+    assert s.faults() == set()
+
+
+@pytest.mark.parametrize("word", ["msg0001", "job002", "outcome002"])
+@pytest.mark.parametrize("role", ["assistant", "system"])
+def test_only_a_system_prompt_may_tell_of_another_conversation(s, word, role):
+    s.round()
+    s.conversation = 2
+    s.history.append(ModelMessage(role, [Part("text", word)])), s.begin()
+    assert s.faults() == ({(APART, "HIST-06")} if role != "system" else set())
+
+
+def test_a_leak_from_an_earlier_case_is_found(s):
+    s.finish()
+    s.conversation, earlier = 2, len(s.events)
+    s.history.extend(s.histories[1]), s.begin()
+    timeline = t.Timeline(s.events[earlier:], s.events[:earlier])
+    [found] = CHECKS[APART].judge(timeline)
+    assert "msg0001" in found.fault
+
+
+def test_two_conversations_may_make_the_same_call(s):
+    tool = s.round().tool
+    s.request()
+    assert not s.proves(APART)
+    s.conversation = 2
+    s.begin(), s.call(tool), s.allow(tool), s.run(tool), s.request()
+    assert s.faults() == set()
+    assert s.proves(APART)
