@@ -150,7 +150,7 @@ def _journeys() -> Iterator[str]:
 
 
 def _members(kind: type) -> Iterator[list[str]]:
-    """Its own, without overrides and older spellings. An attribute counts if it has a docstring."""
+    """Its own, without overrides. An attribute counts if it has a docstring."""
     for node in ast.walk(ast.parse(inspect.getsource(kind))):
         for statement, after in pairwise(
             node.body if isinstance(node, ast.ClassDef | ast.FunctionDef) else ()
@@ -161,12 +161,7 @@ def _members(kind: type) -> Iterator[list[str]]:
     for name, member in vars(kind).items():
         function = getattr(member, "fget", None) or getattr(member, "func", member)
         is_override = hasattr(kind.__base__, name) and not function.__doc__
-        if (
-            inspect.isfunction(function)
-            and function.__name__ == name
-            and name[0] != "_"
-            and not is_override
-        ):
+        if inspect.isfunction(function) and name[0] != "_" and not is_override:
             yield _row(function) if function is member else [f"`{name}`", _row(function)[1]]
 
 

@@ -1,10 +1,9 @@
 """What a catalogue is written with."""
 
 from turnproof.catalogue.scenario import AGENT, ANY_REFUSAL, PEER, Requirement, Variant, scenario
-from turnproof.session.driver import Driver
 from turnproof.session.recorder import rule
 from turnproof.timeline.request import ModelRequest, Part
-from turnproof.verbs.durability.driver import Durable, kill_during
+from turnproof.verbs.durability.driver import Durable
 from turnproof.verbs.heartbeat.driver import Goal
 from turnproof.verbs.intent.driver import Intent
 from turnproof.verbs.intent.whole import Whole
@@ -20,5 +19,3 @@ __all__ = [
     "Picture", "Provider", "Requirement", "Run", "Screen", "Tool", "Turn", "Variant", "Whole",
     "rule", "scenario",
 ]  # fmt: skip
-
-Driver.kill_during = kill_during  # type: ignore[attr-defined]  # released on every driver

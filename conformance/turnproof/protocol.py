@@ -1,9 +1,7 @@
 """What an adapter in Python is written with: every message, and `serve`."""
 
 # ruff: noqa: I001
-import sys
-
-from turnproof.verbs.durability.messages import Dispatch, Trap
+from turnproof.verbs.durability.messages import Dispatch
 from turnproof.verbs.heartbeat.messages import (
     Acquire, Action, Added, AddTodo, ChangeTodo, Decision, Effect, Guard, Lease, Leased, Poll, Read,
     Record, Recovery, Release, Restore, RestoreOffer, Spend, State, Todo, Writeback,
@@ -21,7 +19,7 @@ from turnproof.verbs.screen.messages import (
 )  # fmt: skip
 from turnproof.wire.messages import (
     PROTOCOL_VERSION, Answer, Close, Done, Hello, Identity, Keys, McpAddress, Message, Open,
-    Problem, Refusal, Screen, ShellTool, Store, Witness, verb,
+    Problem, Refusal, Screen, ShellTool, Store, Trap, Witness, verb,
 )  # fmt: skip
 from turnproof.wire.server import Refused, notify, serve
 
@@ -37,7 +35,3 @@ __all__ = [
     "StartRun", "State", "Steer", "Store", "Switch", "Sync", "Task", "Todo", "Trap", "Verdict",
     "Watch", "Witness", "Work", "WorkKind", "Worked", "Writeback", "notify", "serve", "verb",
 ]  # fmt: skip
-
-# Rule files that were modelled on the first release's journeys import from these two.
-sys.modules[f"{__name__}.core"] = sys.modules["turnproof.wire.messages"]
-sys.modules[f"{__name__}.intent"] = sys.modules["turnproof.verbs.intent.messages"]

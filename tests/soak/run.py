@@ -15,8 +15,8 @@ from turnproof.base.scratch import scratch_folder
 from turnproof.hosts.postgres.server import server_for
 from turnproof.runner.target import target_for
 from turnproof.session.adapter import Adapter
+from turnproof.session.crash_points import AtCrashPoints
 from turnproof.session.storage import CaseStorage
-from turnproof.verbs.durability.sweep import AtCrashPoints
 
 AGENTS = ("alice", "bob")
 MATERIAL_EVERY = 5

@@ -19,7 +19,7 @@ from turnproof.runner.plan import matches
 from turnproof_reports.evidence import Result, Trace
 from turnproof_reports.gate import signatures
 from turnproof_reports.gate.inputs import Inputs
-from turnproof_reports.gate.policy import Check, Policy
+from turnproof_reports.gate.policy import Policy, ReviewCheck
 from turnproof_reports.gate.records import Record, load_review, save_review
 from turnproof_reports.gate.reviews import answers, watched_now
 
@@ -93,7 +93,7 @@ class _Sitting:
         found = answers(self.policy, self.inputs)
         return {a.check: a.outcome for a in found if a.platform in (None, this_platform().key)}
 
-    def take(self, check: Check) -> None:
+    def take(self, check: ReviewCheck) -> None:
         cases, shown = list(self._cases_of(check)), 0
         say(check.ask or "")
         echo(f"Try it yourself. The evidence has {len(cases) or 'no'} cases for it.")
@@ -113,7 +113,7 @@ class _Sitting:
                 self._record(check, passed=choice.startswith("p"))
                 return
 
-    def _record(self, check: Check, *, passed: bool) -> None:
+    def _record(self, check: ReviewCheck, *, passed: bool) -> None:
         notes = _asked("What did you try, and what did you see?")
         guess = f"{os.getenv('TERM_PROGRAM', '')} {os.getenv('TERM_PROGRAM_VERSION', '')}".strip()
         self.terminal = self.terminal or _asked("Your terminal and its version", guess or None)
@@ -135,7 +135,7 @@ class _Sitting:
         self.inputs.reviews.append(load_review(path, self.policy.signers))
         say(f"Signed {path}")
 
-    def _cases_of(self, check: Check) -> Iterator[tuple[Result, Trace]]:
+    def _cases_of(self, check: ReviewCheck) -> Iterator[tuple[Result, Trace]]:
         """This platform's first, and each variant once."""
         seen = set()
         for run in sorted(

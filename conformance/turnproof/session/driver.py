@@ -10,6 +10,7 @@ import msgspec
 
 from turnproof.base.errors import CallFailed, Inconclusive, NoSuchThing
 from turnproof.session.absence import no_such_thing
+from turnproof.session.crash_points import crash_points_of
 from turnproof.session.races import Races
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
@@ -44,6 +45,14 @@ class Driver:
         """Kills the adapter with all its descendants. `open` starts it again."""
         self.session.adapter.kill()
         self._recorder.note("kill the runtime", "done")
+
+    def kill_during(self, request: Message, point: int) -> None:
+        """Sends the request, and kills at that crash point, or after the answer if it has fewer."""
+        points = crash_points_of(self.session)
+        points.before(point)
+        self.begin_call(request)
+        landing = points.kill(point, self.session.adapter.connection().has_answered)
+        self._recorder.note(f"kill at crash point {point}", f"landed {landing.where}")
 
     def new_goal(self) -> None:
         """Shuts down, and opens an empty folder."""

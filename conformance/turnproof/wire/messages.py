@@ -246,3 +246,14 @@ class Open(Message, frozen=True, kw_only=True):
 @verb("close", Done)
 class Close(Message, frozen=True, kw_only=True):
     """Shuts down: ends any live Turn, and lets go of files and servers. The state stays."""
+
+
+@verb("trap", Done)
+class Trap(Message, frozen=True, kw_only=True):
+    """Until `close`, each crash point that is passed adds a line with its name to `file`."""
+
+    file: str
+    stop_at: Annotated[
+        int | None, Meta(description="Having written this line, from 1, it waits to be killed.")
+    ] = None
+    unshown = ("file",)

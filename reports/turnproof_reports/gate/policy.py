@@ -51,8 +51,6 @@ class ReviewCheck(_Table):
     names_agent: bool | None = None
 
 
-Check = ReviewCheck  # the name that `turnproof review` imports
-
 DEFAULT_CHECKS = (
     ReviewCheck(
         name="keymap-and-focus",

@@ -8,15 +8,15 @@ from typing import Protocol
 
 from turnproof.base.errors import CallFailed, Inconclusive
 from turnproof.base.scratch import copy_folder
-from turnproof.session.driver import Driver
+from turnproof.session.crash_points import IsOver, crash_points_of
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
 from turnproof.verbs.durability.held_sweep import AtFileCalls, CannotHold
-from turnproof.verbs.durability.sweep import MAX_POINTS, AtCrashPoints, AtFileChanges, IsOver, Sweep
+from turnproof.verbs.durability.sweep import MAX_POINTS, AtFileChanges, Sweep
 from turnproof.verbs.heartbeat.driver import Goal
 from turnproof.verbs.intent.driver import Intent
 from turnproof.verbs.runs.holder import WithRun
-from turnproof.wire.messages import Done, Message, Refusal
+from turnproof.wire.messages import Message, Refusal
 from turnproof_reports.text import count
 
 _TRIES_AT_A_POINT = 2
@@ -35,24 +35,8 @@ class Killable(Protocol):
     def effects(self) -> object: ...
 
 
-def kill_during(driver: Driver, request: Message, point: int) -> None:
-    """Sends the request, and kills at that crash point, or after the answer if it has fewer."""
-    session, sweep = driver.session, _crash_points(driver.session)
-    sweep.before(point)
-    driver.begin_call(request)
-    landing = sweep.kill(point, session.adapter.connection().has_answered)
-    session.recorder.note(f"kill at crash point {point}", f"landed {landing.where}")
-
-
-def _crash_points(session: Session) -> AtCrashPoints:
-    file = session.storage.root / "points.txt"
-    return AtCrashPoints(session.adapter, file, lambda trap: session.prepare(trap, Done))
-
-
 class Durable(WithRun):
     """Kills and races. It holds a `goal` and an `intent` as well, to prepare them and read back."""
-
-    kill_during = kill_during
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -76,7 +60,7 @@ class Durable(WithRun):
 
     def set_trap(self) -> None:
         """Prepares: sends `trap`, with no point to stop at."""
-        _crash_points(self.session).before(None)
+        crash_points_of(self.session).before(None)
 
     def kills_during(self, operation: Killable) -> Iterator[None]:
         """Kills the operation at each of its points in turn, and yields after each kill."""
@@ -147,7 +131,7 @@ class Durable(WithRun):
 
         session, folder = self.session, Path(self.session.opening.folder)
         [store] = [store for store in self.identity.stores if store.name == session.opening.store]
-        sweep: Sweep = _crash_points(session)
+        sweep: Sweep = crash_points_of(session)
         if "crash-points" not in store.capabilities:
             if store.postgres:
                 self.give_up("A watcher cannot see PostgreSQL, and the store has no crash points.")
@@ -190,8 +174,6 @@ class Durable(WithRun):
         copy_folder(folder, copy)
         open_again()
         return copy_back
-
-    sets_a_trap, gives_a_chance = set_trap, Driver.wait_briefly_for
 
 
 def _too_many(points: int) -> Inconclusive:

@@ -7,9 +7,10 @@ from pathlib import Path
 from turnproof.base.errors import Inconclusive
 from turnproof.hosts.file_calls import FileCall
 from turnproof.session.adapter import Adapter
+from turnproof.session.crash_points import OVER, IsOver, Landing, wait_for
 from turnproof.verbs.durability.file_watch import FileWatch
 from turnproof.verbs.durability.gaps import CallLog, Gap, Kind
-from turnproof.verbs.durability.sweep import MAX_POINTS, OVER, IsOver, Landing, wait_for
+from turnproof.verbs.durability.sweep import MAX_POINTS
 
 _LOOK_EVERY_S = 0.005  # nothing hangs on it, and the tracer needs the interpreter
 

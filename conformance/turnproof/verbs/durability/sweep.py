@@ -1,32 +1,15 @@
-"""Kills a target at each point of one operation: its crash points, or its changes to files."""
+"""What a sweep of kills over one operation must do, and the sweep that only watches files."""
 
-import time
-from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from turnproof.base.errors import Inconclusive
 from turnproof.session.adapter import Adapter
+from turnproof.session.crash_points import OVER, IsOver, Landing, wait_for
 from turnproof.verbs.durability.file_watch import FileChange, FileWatch
-from turnproof.verbs.durability.messages import Trap
-from turnproof.wire.messages import Message
-from turnproof_reports.text import shorten
 
 MAX_POINTS = 200
-OVER = "after the operation was over"
-_LOOK_EVERY_S = 0.0002
 _NEARLY_ALL = 0.8  # ids and times differ in length
-
-IsOver = Callable[[], object]
-
-
-class Landing(NamedTuple):
-    where: str
-    is_inside: bool
-    """It came after the operation had begun to write, and before it had finished."""
-    is_late: bool = False
-    """More was written than at the point that it was aimed at."""
 
 
 class Sweep(Protocol):
@@ -40,44 +23,6 @@ class Sweep(Protocol):
 
     def missed(self) -> list[str]:
         """The gaps that it knows of, and that no kill has landed in."""
-
-
-class AtCrashPoints:
-    def __init__(self, adapter: Adapter, file: Path, prepare: Callable[[Message], object]) -> None:
-        self._adapter = adapter
-        self._file = file
-        self._prepare = prepare
-        self._missed: dict[int, str] = {}
-
-    def before(self, number: int | None) -> None:
-        self._file.write_bytes(b"")
-        self._prepare(Trap(file=str(self._file), stop_at=number))
-
-    def learn(self, is_over: IsOver) -> list[str]:
-        wait_for(self._adapter, is_over)
-        self._missed = dict(enumerate(self._passed(), 1))
-        return list(self._missed.values())
-
-    def kill(self, number: int, is_over: IsOver) -> Landing:
-        wait_for(self._adapter, lambda: len(self._passed()) >= number or is_over())
-        self._adapter.kill()
-        passed = self._passed()
-        if len(passed) < number:
-            return Landing(OVER, is_inside=False)
-        if len(passed) > number:
-            raise Inconclusive(
-                f"The target was to wait at its crash point {number}, and passed {len(passed)}.",
-                "Have all that works for the target wait for good at `stop_at`.",
-            )
-        self._missed.pop(number, None)
-        return Landing(f"at {passed[-1]}", is_inside=True)
-
-    def missed(self) -> list[str]:
-        return [f"at {point}" for point in self._missed.values()]
-
-    def _passed(self) -> list[str]:
-        *lines, _ = self._file.read_bytes().decode("utf-8", "replace").split("\n")
-        return [shorten(line.strip(), 80) for line in lines]
 
 
 class AtFileChanges:
@@ -129,16 +74,3 @@ class AtFileChanges:
         if not unwritten:
             return f"{last}, with everything written", False
         return f"{last}, with {', '.join(sorted(unwritten)[:3])} still to be written", True
-
-
-def wait_for(adapter: Adapter, condition: IsOver, every_s: float = _LOOK_EVERY_S) -> None:
-    limit_s = adapter.launch.call_limit_s
-    deadline = time.monotonic() + limit_s
-    while not condition():
-        if time.monotonic() > deadline:
-            adapter.kill()
-            raise Inconclusive(
-                f"The operation was not over within {limit_s:g} s.",
-                "If the target is only slow, raise --timeout-scale.",
-            )
-        time.sleep(every_s)

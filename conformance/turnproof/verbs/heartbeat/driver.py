@@ -191,8 +191,6 @@ class Goal(Driver):
             "stored": readback.stored,
         }
 
-    outlasts_its_leases = wait_for_leases_to_expire
-
     def _add(self, kind: TodoKind, agent: str, **fields: Any) -> str:
         text = f"{_TEXTS[kind]} {len(self._added) + 1}"
         request = messages.AddTodo(kind=kind, text=text, agent=agent, **fields)

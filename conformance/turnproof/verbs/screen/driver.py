@@ -116,8 +116,6 @@ class Screen(WithRun):
         self.shows("the working label", lambda picture: picture.working and not picture.sending)
         return turn
 
-    awaits_the_person = wait_for_your_move
-
     def _frames_until_it_repaints(self) -> list[Picture]:
         """Resizes the screen and back. There are none if it does not follow."""
         (columns, rows), known = self._size, len(self._film)
