@@ -31,7 +31,7 @@ class MutantResult(Struct, kw_only=True):
         """Only a failed case under an expected rule is a kill. A crash is not."""
         failures = [Kill(r.id, each.rule, each.failure) for r in results for each in r.breaks]
         crash = next((result.problem for result in results if result.problem), None)
-        self.cases = len(results)
+        self.cases, self.problem = len(results), None
         # What a standing check also finds, in cases about other rules, need not be declared.
         found = [(each.rule, r) for r in results for each in r.breaks]
         declarable = {rule for rule, r in found if rule in (*r.rules, *self.expected)}

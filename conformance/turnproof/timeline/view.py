@@ -82,11 +82,10 @@ class Story:
 
     def holds_at(self, moment: Event) -> list[Event]:
         """What it was waiting for then: an open request of either kind, a tool, or a back-off."""
-        closed: set[object] = {each.requested for each in self.of(Replied, before=moment)}
-        closed |= {each.requested for each in self.of(HungUp, before=moment)}
-        closed |= {each.asked for each in self.of(Answered, before=moment)}
-        closed |= {each.asked for each in self.of(Withdrawn, before=moment)}
-        closed |= {each.started for each in self.of(ToolEnded, before=moment)}
+        past = self.of(Event, before=moment)
+        closed: set[object] = {e.requested for e in past if isinstance(e, Replied | HungUp)}
+        closed |= {each.asked for each in past if isinstance(each, Answered | Withdrawn)}
+        closed |= {each.started for each in past if isinstance(each, ToolEnded)}
         let_go = {each.tool for each in self.of(Released, before=moment)}
         requests = self.of(Requested, before=moment)
         latest = next(filter(is_a_round, reversed(requests)), None)
@@ -123,9 +122,8 @@ class Timeline:
     ) -> list[_Event]:
         """Its events of that class. With `after` or `before`, only those of that conversation."""
         bound = after or before
-        return _of(
-            self._by_conversation[bound.conversation] if bound else self.events, kind, after, before
-        )
+        events = self._by_conversation[bound.conversation] if bound else self.events
+        return _of(events, kind, after, before)
 
     @cached_property
     def stories(self) -> list[Story]:

@@ -101,14 +101,11 @@ def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
         if len(before) < sum(call.flaw is None for call in calls):
             yield kept(calls[-1], run)
         elif before:
-            since = timeline.of(Event, after=before[-1], before=run)
-            rule, cause = _what_led_to_a_repeat(since)
+            rule, cause = _what_led_to_a_repeat(timeline.of(Event, after=before[-1], before=run))
             fault = f"{run.tool} ran again, and the model had not called it again"
             yield broken(fault, *calls, before[-1], *cause, run, rule=rule)
         elif calls and calls[-1].flaw == "cut":
-            yield broken(
-                f"{run.tool} ran from a call that was cut off", *calls, run, rule="PROV-05"
-            )
+            yield broken(f"{run.tool} ran from a cut-off call", *calls, run, rule="PROV-05")
         else:
             yield broken(f"{run.tool} ran from a malformed call", *calls, run, rule="PROV-06")
 

@@ -34,9 +34,7 @@ _NEARLY = 0.9  # of a moment, since the journey that waits for one may have begu
 def reasoning_goes_back_unchanged(timeline: Timeline) -> Iterator[Judgement]:
     """The provider takes the reasoning that is sent back to it."""
     for requested in timeline.of(Requested):
-        if objections := [
-            each for each in _faults_of(requested, timeline) if each.is_about_reasoning
-        ]:
+        if objections := [e for e in _faults_of(requested, timeline) if e.is_about_reasoning]:
             yield broken(f"message {objections[0].message + 1}: {objections[0].why}", requested)
         elif requested.request.wants_reasoning and requested.request.parts("call"):
             yield kept(requested)
@@ -100,7 +98,8 @@ def _must_remember(ended: ToolEnded, since_its_call: list[Event], timeline: Time
     told: Requested | None = None
     is_safe = False  # from all but a kill, since the client has had all that it is told of it
     for event in since_its_call:
-        if _lets_it_forget(event):
+        is_compacted = isinstance(event, Replied) and event.error == "overflow"
+        if is_compacted or (isinstance(event, TurnEnded) and event.retracted):
             return False
         if not told and event.number < ended.number and _may_end_a_tool(event):
             return False
@@ -115,11 +114,6 @@ def _must_remember(ended: ToolEnded, since_its_call: list[Event], timeline: Time
         elif isinstance(event, Stopped | Left | Sent) and not (is_safe or has_had_time):
             return False
     return True
-
-
-def _lets_it_forget(event: Event) -> bool:
-    is_compacted = isinstance(event, Replied) and event.error == "overflow"
-    return is_compacted or (isinstance(event, TurnEnded) and event.retracted)
 
 
 def _may_end_a_tool(event: Event) -> bool:

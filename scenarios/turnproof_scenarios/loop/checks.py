@@ -1,6 +1,6 @@
 """What holds of a runtime whatever it is put through: it lives, and it does what was allowed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from turnproof.timeline import (
     Answered,
@@ -61,16 +61,13 @@ def _since_it_worked(event: Event, timeline: Timeline) -> list[Event]:
     return past if any(isinstance(each, Requested) for each in past) else []
 
 
-def _last_act(past: list[Event]) -> list[Event]:
+def _last_act(past: list[Event]) -> Sequence[Event]:
     """The likeliest cause is the last disturbance, or else the last message."""
-    disturbances: list[Event] = [
-        each
-        for each in past
-        if isinstance(each, Stopped | Left)
-        or (isinstance(each, Replied) and each.ending not in ("answer", "calls"))
-    ]
-    sends: list[Event] = [each for each in past if isinstance(each, Sent)]
-    return (disturbances or sends)[-1:]
+    for event in reversed(past):
+        has_failed = isinstance(event, Replied) and event.ending not in ("answer", "calls")
+        if has_failed or isinstance(event, Stopped | Left):
+            return [event]
+    return [each for each in past if isinstance(each, Sent)][-1:]
 
 
 @standing_check("LOOP-02", since=4)

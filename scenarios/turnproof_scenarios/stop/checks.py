@@ -69,8 +69,7 @@ def _could_only_be_stopped(story: Story) -> bool:
 def nothing_of_an_ended_turn_happens_later(timeline: Timeline) -> Iterator[Judgement]:
     """No model request or tool of a Turn starts after that Turn was stopped or has failed."""
     for story in timeline.stories:
-        ended = story.ended
-        if ended is None or ended.outcome == "completed" or story.of(Left):
+        if (ended := story.ended) is None or ended.outcome == "completed" or story.of(Left):
             continue
         if not (story.stop or (ended.outcome == "failed" and not ended.assumed)):
             continue
@@ -173,15 +172,13 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
             )
             end = next(ends, None)
             late_s = round((end.at if end else timeline.until) - ended.at, 2)
-            if late_s <= grace_s:
-                if isinstance(end, ToolEnded):
-                    yield kept(run, story.stop, end, rule=rule)
-            elif isinstance(end, ToolEnded):
-                fault = f"{run.tool} ended {late_s:.2g} s late"
-                yield broken(fault, story.stop, ended, end, rule=rule, late_s=late_s)
-            else:  # it might still have ended, had it been watched for longer
-                fault = f"{run.tool} was still at work {late_s:.2g} s later"
-                yield broken(fault, story.stop, ended, run, rule=rule, late_s=late_s)
+            gone = end if isinstance(end, ToolEnded) else None
+            if late_s > grace_s:  # one that is not gone might still have ended, on a longer watch
+                how = "ended {:.2g} s late" if gone else "was still at work {:.2g} s later"
+                fault = f"{run.tool} {how.format(late_s)}"
+                yield broken(fault, story.stop, ended, gone or run, rule=rule, late_s=late_s)
+            elif gone:
+                yield kept(run, story.stop, gone, rule=rule)
 
 
 @standing_check("STOP-08", "STOP-09", "PROV-03", since=4)
