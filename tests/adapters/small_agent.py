@@ -161,7 +161,8 @@ class Turn:
         write(id=number, method="session/request_permission", params=question)
         if "withdraws" in HABITS:
             write(method="$/cancel_request", params={"requestId": number})
-        return answers[number].get().get("outcome", {}).get("optionId") == "allow_once"
+        chosen = answers[number].get().get("outcome", {}).get("optionId")
+        return chosen == "allow_once" or "ignores-a-denial" in HABITS
 
     def use(self, call):
         try:
