@@ -1,4 +1,9 @@
-"""Our catalogue and the user's own, found by entry point or in a folder, as one."""
+"""Our catalogue and the user's own, found by entry point or in a folder, as one.
+
+Each module of a catalogue is imported, and the requirements, scenarios and standing checks at its
+top level are collected. A user's rules therefore need no registration, and are planned, judged and
+reported just as ours are.
+"""
 
 import hashlib
 import importlib

@@ -15,7 +15,7 @@ Line = tuple[int, str]
 
 
 def steps_of(journey: Journey) -> Iterator[Line]:
-    """Each statement as it is written, with each rule's checks as their sentences."""
+    """Lists each statement as it is written, with each rule's checks as their sentences."""
     function = definition_of(journey.__code__)
     return _lines(function.body if function else [], 0, journey.__globals__)
 
@@ -53,7 +53,7 @@ def _checks_in(helper: object) -> ast.FunctionDef | None:
 
 
 def verbs_in(journey: Journey, drivers: Sequence[type]) -> list[str]:
-    """Those that it may send, through its helpers and the drivers' methods."""
+    """Finds the verbs that a journey may send, through its helpers and the drivers' methods."""
     methods = {params.__name__: method for method, params, _ in VERBS.values()}
     names: set[str] = set()
     waiting, known = [journey], {journey}

@@ -1,4 +1,10 @@
-"""Requirements, and the scenarios that check them."""
+"""Requirements, and the scenarios that check them.
+
+A requirement is one rule, with an id that never changes its meaning. A scenario is a function, its
+journey, which takes a target through one story. Its axes give its variants, and each variant on
+each store is a case. The rules of a scenario are read from its source, so a run can be planned
+before any journey is played.
+"""
 
 import inspect
 import itertools
@@ -39,7 +45,7 @@ class Requirement:
     """In place of `provider`: a link for each model format, by the name of its class."""
 
     def basis_for(self, speaks: str | None, model_format: str | None = None) -> Basis:
-        """On whose word it stands, for a target that speaks that protocol and uses that format."""
+        """Says on whose word the rule stands, for a target with that protocol and that format."""
         if link := dict(self.protocols).get(speaks or ""):
             return Basis("protocol", link, self.kept)
         link = dict(self.providers).get(model_format or "", self.provider)
@@ -76,7 +82,7 @@ class Variant:
         return {*self.needs, *(name for name, is_needed in implied.items() if is_needed)}
 
     def combined(self, other: "Variant") -> "Variant":
-        """Both at once, under their joined names."""
+        """Returns a variant that is both at once, under their joined names."""
         return Variant(
             name="-".join(filter(None, [self.name, other.name])),
             peer=self.peer or other.peer,
@@ -116,7 +122,7 @@ class Scenario:
         return tuple(sorted({*rule_blocks(self.journey.__code__), *self.proves}))
 
     def variants(self) -> Iterator[tuple[Variant, tuple[str, ...]]]:
-        """Each combination of the axes, with the names that the journey is called with."""
+        """Yields each combination of the axes, with the names that the journey is called with."""
         for choices in itertools.product(*self.axes):
             combined = self.base
             for choice in choices:

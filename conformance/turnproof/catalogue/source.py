@@ -44,7 +44,7 @@ def rule_blocks(code: CodeType) -> dict[str, float]:
 
 
 def definition_of(code: CodeType) -> ast.FunctionDef | None:
-    """That of a function at the top of its module."""
+    """Finds the definition of a function that is at the top level of its module."""
     functions = (n for n in _module(code.co_filename).body if isinstance(n, ast.FunctionDef))
     return next((function for function in functions if function.name == code.co_name), None)
 
@@ -58,7 +58,7 @@ def assert_at(filename: str, line: int) -> ast.Assert | None:
 
 
 def check_in(statement: ast.Assert) -> str:
-    """Its message, which says what must hold. Failing that, its condition."""
+    """Returns an assert's message, which says what must hold, or else its condition."""
     match statement.msg:
         case ast.Constant(str(sentence)):
             return sentence

@@ -42,7 +42,7 @@ class Host:
         return not self.is_let_go and self.tree.wait(0.001) is None
 
     def hang_up(self, grace_s: float) -> None:
-        """As a client that goes. It waits that long for the program and its helpers to leave."""
+        """Goes away as a client does, and waits that long for the program and its helpers to go."""
         self.is_let_go = True
         self.tree.linger()  # or we would end for it what it leaves running when it exits
         members = self.tree.members()

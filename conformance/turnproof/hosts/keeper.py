@@ -82,7 +82,7 @@ def main() -> None:
 
 
 def _freeze(group: int) -> None:
-    """As final as a kill, and until the search is over its children can still be traced to it."""
+    """Stops a process for good, and leaves its children traceable until the search is over."""
     try:
         os.killpg(group, _signal.SIGSTOP)
     except OSError:

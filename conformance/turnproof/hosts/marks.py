@@ -20,7 +20,7 @@ def new_mark() -> str:
 
 
 def clean_environment(home: Path, temporary: Path) -> dict[str, str]:
-    """For other people's programs: none of the user's keys or settings, only their PATH."""
+    """Makes an environment with the user's PATH, and none of their keys or settings."""
     return {
         **{name: os.environ[name] for name in _NEEDED_FROM_OUTSIDE if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(home)),

@@ -31,7 +31,7 @@ def paused(groups: Sequence[int]) -> Iterator[None]:
 
 
 def unread_bytes(pipe: IO[bytes]) -> int:
-    """In a pipe that we write to. Only Linux tells."""
+    """Counts the bytes that are still in a pipe that we write to. Only Linux can tell."""
     if sys.platform == "linux":
         import fcntl
         import termios

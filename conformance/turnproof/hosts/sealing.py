@@ -39,7 +39,7 @@ def sealed(command: Sequence[str]) -> list[str]:
 
 
 def seal() -> None:
-    """For this process and all that it starts from now on. Raises OSError if it cannot."""
+    """Leaves only loopback to this process and all that it starts, or raises OSError."""
     if not is_sealed():
         _enter_a_namespace()
 

@@ -1,4 +1,9 @@
-"""The one way in which the harness starts a process and ends it with all its descendants."""
+"""The one way in which the harness starts a process and ends it with all its descendants.
+
+A target starts tools, and they may detach or outlive it. So each command runs below something that
+holds on to all its descendants: a keeper process on POSIX, and a Job Object on Windows. Both also
+end the tree if the harness is killed.
+"""
 
 import errno
 import os

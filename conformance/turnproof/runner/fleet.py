@@ -51,7 +51,7 @@ class Fleet(msgspec.Struct):
         return ["--dist=load", *(f"--tx={spec}{_ISOLATION}" for spec in self.specs)]
 
     def launch_here(self, catalogue: Catalogue) -> tuple[Launch, tuple[Isolation, ...]]:
-        """On a worker: the same target, from the worker's own Python and folder."""
+        """Finds the same target on a worker, from the worker's own Python and folder."""
         target = target_for(self.target, self.command, Path.cwd(), self.timeout_scale)
         identity = greet(launch := target.prepare(lambda _: None))
         for name, ours in _traits(catalogue, identity).items():

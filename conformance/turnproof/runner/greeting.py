@@ -24,7 +24,7 @@ def greet(launch: Launch) -> Identity:
 
 
 def with_identity(launch: Launch, identity: Identity) -> Launch:
-    """So that no worker starts a slow target only to ask again."""
+    """Adds the answer to `hello`, so that no worker starts a slow target only to ask again."""
     if launch.agent and isinstance(identity, WithItsAgent):
         return replace(launch, agent=replace(launch.agent, identity=identity.agent))
     return replace(launch, identity=identity)

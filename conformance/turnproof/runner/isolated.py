@@ -74,7 +74,7 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
 
 
 def run_on_fleet(launch: Launch, cases: Sequence[Case], fleet: Fleet) -> _Endings:
-    """The same through pytest-xdist, which deals the cases out in the plan's order."""
+    """Runs the cases through pytest-xdist, which deals them out in the plan's order."""
     if not cases:
         return
     arguments = ["-pxdist.plugin", "--maxschedchunk=1", *fleet.arguments]

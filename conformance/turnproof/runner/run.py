@@ -1,4 +1,9 @@
-"""One run, from greeting the target to its evidence. However it ends, there is evidence."""
+"""One run, from greeting the target to its evidence. However it ends, there is evidence.
+
+The run asks the target what it can do, plans the cases from that answer, and hands them to the
+workers. Each result is then held against the baseline and the pinned catalogue. The verdict is
+counted against the plan, so a case that was lost cannot pass unnoticed.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing

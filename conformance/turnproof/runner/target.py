@@ -93,7 +93,7 @@ class Target:
         return ()
 
     def held_back(self, launch: Launch) -> Sequence[str]:
-        """For `doctor`: a sentence for each thing of the user's that the software does not get."""
+        """Tells `doctor`, in a sentence each, what of the user's the software does not get."""
         return ()
 
     def software(self, said: str | None) -> Software:
@@ -119,7 +119,7 @@ class Target:
 
 
 def path_from(folder: Path, file: Path) -> str:
-    """With forward slashes. It is relative, unless the file is on another drive."""
+    """Writes a path with forward slashes. It is relative, unless it is on another drive."""
     return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
 
 

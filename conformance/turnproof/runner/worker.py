@@ -1,4 +1,9 @@
-"""A pytest child that none of the user's own pytest set-up can reach."""
+"""A pytest child that none of the user's own pytest set-up can reach.
+
+Journeys are written with plain asserts, which pytest rewrites so that their values can be shown. A
+user's plugins, settings or PYTHONOPTIMIZE could silence those, so the cases run in a child process
+that gets none of them. The worker sends it one case at a time, and reads back the results.
+"""
 
 import os
 import threading
@@ -39,7 +44,7 @@ _TIMEOUTS_IN_A_ROW = 2
 
 
 class Silence:
-    """Each case on an adapter that hangs would cost a time limit."""
+    """Ends the run when an adapter hangs, since each further case would cost a time limit."""
 
     def __init__(self) -> None:
         self._in_a_row = 0

@@ -11,7 +11,7 @@ from turnproof_reports.text import shorten
 
 
 def sort_of(request: Message) -> object:
-    """Its verb, which of its fields are given, and what it chooses where there is a fixed list."""
+    """Returns a request's verb, which fields it has, and its choices from any fixed list."""
     chosen = _choices(type(request))
     given = msgspec.to_builtins(request).items()
     return type(request), *((name, value if name in chosen else None) for name, value in given)

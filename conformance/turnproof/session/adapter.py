@@ -140,7 +140,7 @@ class Adapter:
 
     @property
     def can_serve_another_case(self) -> bool:
-        """Without a restart, which would cut short the watch on its earlier cases."""
+        """Whether it needs no restart, which would cut short the watch on its earlier cases."""
         return self.running and self._client is not None and self._client.can_serve_another_case
 
     def take_log(self) -> str:

@@ -12,9 +12,8 @@ from turnproof.base.errors import CallFailed, Inconclusive, NoSuchThing
 from turnproof.session.absence import no_such_thing
 from turnproof.session.crash_points import crash_points_of
 from turnproof.session.races import Races
-from turnproof.session.recorder import CallRefused
+from turnproof.session.recorder import CallRefused, RuleBroken
 from turnproof.session.session import Session
-from turnproof.session.tries import tries
 from turnproof.wire.messages import Close, Done, Message
 
 
@@ -92,7 +91,7 @@ class Driver:
         self._recorder.note(f"wait for {what}", "seen" if came else "not seen")
 
     def give_it_a_moment(self, to: str, until: Callable[[], object] | None = None) -> None:
-        """For what the target does unseen: waits a sixtieth of a call's limit, or less."""
+        """Waits up to a sixtieth of a call's limit for something that the target does unseen."""
         self.session.waiter.for_a_moment(until or (lambda: False))
         self._recorder.note(f"give the target a moment to {to}", "done")
 
@@ -106,7 +105,7 @@ class Driver:
 
     @contextmanager
     def unless_refused(self) -> Iterator[None]:
-        """For a call that no rule says must be accepted: a refusal shows it has no such thing."""
+        """Takes a refusal in the block to mean that the target has no such thing."""
         try:
             yield
         except CallRefused as refused:
@@ -122,7 +121,7 @@ class Driver:
 
     @contextmanager
     def recovering(self) -> Iterator[None]:
-        """After a kill: within the block, an error from the adapter breaks the rule."""
+        """Makes an error from the adapter in the block break the rule. Use it after a kill."""
         try:
             yield
         except CallFailed as error:
@@ -139,8 +138,35 @@ class Driver:
             raise recorder.unprepared(f"shows {what} as {show(got)}, and not {show(expected)}")
 
     def tries(self, times: int) -> Iterator[AbstractContextManager[None]]:
-        """For a racy rule: `for attempt in run.tries(20): with attempt: ...`."""
-        return tries(self._recorder, times)
+        """Tries a racy rule that often: `for attempt in run.tries(20): with attempt: ...`."""
+        recorder = self._recorder
+        endings: list[RuleBroken] = []
+        made, broke, can_go_on = 0, 0, True
+
+        @contextmanager
+        def attempt() -> Iterator[None]:
+            nonlocal made, broke, can_go_on
+            before = len(recorder.breaks)
+            try:
+                yield
+            except RuleBroken as broken:
+                endings.append(broken)
+                recorder.breaks.append(broken)
+            except (Inconclusive, CallRefused):
+                if not broke:
+                    raise
+                made, can_go_on = made - 1, False  # perhaps because of what was broken
+            made += 1
+            broke += len(recorder.breaks) > before
+
+        # A target that hangs costs a time limit in each try, and once is enough to know.
+        while made < times and can_go_on and not (broke and recorder.has_waited_in_vain):
+            yield attempt()
+        if times > 1:
+            tally = f"broke in {broke} of" if broke else "held in all"
+            recorder.remark = f"It {tally} {made} tries."
+        if endings:  # the first break is raised only now, so that the tally is whole
+            raise endings[0]
 
     def accepted(self) -> None:
         """Counts the last call as a check, where all that is asked is that it was not refused."""
@@ -180,7 +206,7 @@ class Driver:
 
     @contextmanager
     def may_refuse(self) -> Iterator[None]:
-        """For a rule that a refusal keeps as well as the answer that the block checks."""
+        """Lets a refusal keep the rule as well, if the rule allows it and nothing has changed."""
         before = self.readback()
         try:
             yield
@@ -206,7 +232,7 @@ class Driver:
         return ()
 
     def last_words(self) -> str | None:
-        """After a bad ending, the target's own account of what went wrong."""
+        """Returns the target's own account of what went wrong, after a bad ending."""
         return None
 
     def forget(self) -> None:
@@ -236,7 +262,7 @@ class Driver:
 
 
 def drivers_of(journey: Callable[..., object]) -> list[type[Driver]]:
-    """Those that its first parameters are annotated with."""
+    """Returns the drivers that the journey's first parameters are annotated with."""
     hints = inspect.get_annotations(journey, eval_str=True)
     kinds: Iterator[Any] = map(hints.get, inspect.signature(journey).parameters)
     return list(takewhile(lambda kind: inspect.isclass(kind) and issubclass(kind, Driver), kinds))

@@ -62,7 +62,7 @@ class Playthrough:
         return self.ending
 
     def timeline(self) -> Timeline:
-        """So far. It goes on growing after `finish`, for as long as the target is kept running."""
+        """Returns the timeline so far, which grows for as long as the target is kept running."""
         return self._whole_timeline or self._start.recording.timeline_of(self._case)
 
     def _own_words(self, session: Session) -> str | None:

@@ -1,4 +1,9 @@
-"""Records a case's steps and checks, and knows which rule is being judged."""
+"""Records a case's steps and checks, and knows which rule is being judged.
+
+A journey checks a rule inside `with rule(ID)`. pytest rewrites its asserts, and so the recorder
+hears of those that hold as well as those that fail. A block that has checked nothing makes the case
+inconclusive, since it would otherwise pass without proving anything.
+"""
 
 import ast
 import time

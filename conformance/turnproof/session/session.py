@@ -1,4 +1,9 @@
-"""What the drivers of one case share: the adapter, the recorder and the folder that is open."""
+"""What the drivers of one case share: the adapter, the recorder and the folder that is open.
+
+A driver turns a journey's words into requests, and sends them through its session, which records
+each as a step. A refusal of `ask` can break the rule that is being judged. A refusal of `prepare`
+only makes the case inconclusive, so that a target is never blamed for a call that no rule is about.
+"""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -63,7 +68,7 @@ class Session:
         return answer
 
     def answer_to(self, request: Message, send: Callable[[Message], Message]) -> Message:
-        """On record. `unsupported` is a plain refusal only of what the target has done before."""
+        """Records the call. `unsupported` is a plain refusal only of what was accepted before."""
         answer = self.recorder.record(request, send)
         refusal, sort = answer.refusal_in_it(), sort_of(request)
         is_unknown = self.awaits_refusal or sort not in self._accepted
@@ -110,7 +115,7 @@ class Session:
         self.leftovers.callback(self.adapter.close)
 
     def forked(self) -> Self:
-        """For another process. Its drivers are shallow copies, so they know what ours know."""
+        """Copies the session for another process. The copied drivers know what ours know."""
         other = copy(self)
         other.use_another_adapter({})
         other.waiter = Waiter(self.recorder, self.adapter.launch.call_limit_s, other)
@@ -131,7 +136,7 @@ class Session:
                 self.adapter.call(Close())
 
     def last_words(self) -> str | None:
-        """After a bad ending: the error of a call that was not awaited, or what a driver finds."""
+        """Returns the error of a call that was not awaited, or else what a driver finds."""
         for connection in self._failed_calls():
             with suppress(Inconclusive):
                 self._begun[connection]()

@@ -1,4 +1,9 @@
-"""Waiting on a condition. That a wait ran out is not, by itself, a broken rule."""
+"""Waiting on a condition. That a wait ran out is not, by itself, a broken rule.
+
+A slow machine looks just like a target that hangs. So a wait that runs out counts against the
+target only inside a rule that says the thing must come, and only if a control, which is a harmless
+call, shows that the target is alive. Otherwise the case is inconclusive.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -59,7 +64,7 @@ class Waiter:
         is_over: Callable[[], Miss | None] = lambda: None,
         control: Callable[[], bool] | None = None,
     ) -> Miss | None:
-        """For `judge`. It ends early once `is_over` has said for a moment that nothing can come."""
+        """Returns any miss for `judge`. The wait ends early if `is_over` holds for a moment."""
         started, limit_s = time.monotonic(), self._limit_s(due)
         last_chance_s, hoped_until = self._call_limit_s * _LAST_CHANCE, started
         came, over = False, None

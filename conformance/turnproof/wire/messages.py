@@ -1,4 +1,9 @@
-"""The messages that open and close a session, and how a part declares its own."""
+"""The messages that open and close a session, and how a part declares its own.
+
+Each message is a frozen msgspec struct, and `@verb` ties a request to its method and its result.
+The same types check what an adapter sends, and give the JSON Schema and the protocol's reference
+page, so these cannot drift apart.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
@@ -28,15 +33,15 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return {name: getattr(self, name) for name in to_builtins(self) if name not in self.unshown}
 
     def in_words(self, show: Show) -> str:
-        """As an answer, in the few words that a report has room for."""
+        """Puts an answer in the few words that a report has room for."""
         return pairs(self.shown_fields(), show)
 
     def refusal_in_it(self) -> "Refusal | None":
-        """As an answer, how it says no."""
+        """Returns the refusal that this answer holds, if it says no."""
         return None
 
     def own_words(self) -> str | None:
-        """As an answer, the target's own account of what went wrong."""
+        """Returns the target's own account of what went wrong, if this answer has one."""
         return refusal.detail if (refusal := self.refusal_in_it()) else None
 
     def long_ids(self, request: "Message") -> Iterable[tuple[str, str]]:

@@ -1,4 +1,9 @@
-"""The adapter's side of the connection, for adapters written in Python."""
+"""The adapter's side of the connection, for adapters written in Python.
+
+`serve` reads one request from each line, checks it against its verb's type, and calls the adapter's
+method of that name. `Refused` becomes an ordinary result, since a refusal is the target's answer.
+Any other exception becomes a JSON-RPC error.
+"""
 
 import os
 import sys

@@ -10,7 +10,7 @@ from turnproof.wire.messages import Message
 
 
 def misspelt_fields(value: object, kind: type[Message]) -> dict[str, str]:
-    """Each as it was given and as it was meant. Both sides ignore any other unknown field."""
+    """Lists each misspelt field with what was meant. Any other unknown field is ignored."""
     return dict(_within(value, inspect.type_info(kind)))
 
 

@@ -1,4 +1,9 @@
-"""The witness as a journey uses it. All that it does and sees is a step on record."""
+"""The witness as a journey uses it. All that it does and sees is a step on record.
+
+A target's own account of a Turn may be wrong. So the harness plays the model, the agent and the
+tools itself, and judges by what reaches them. Each message and each tool has a name of its own,
+such as msg0001 or job001, by which it is known wherever it turns up.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -122,7 +127,7 @@ class WitnessDriver:
         return tool.runs
 
     def all_runs(self) -> dict[str, int]:
-        """For each tool that has been started, how often."""
+        """Says how often each tool has been started, leaving out those that never were."""
         runs = {name: t.runs for name, t in self._stand_ins.tools.by_name.items() if t.runs}
         self.note("witness: count every tool", self._recorder.wording.value(runs))
         return runs

@@ -1,4 +1,9 @@
-"""One request to the model, and its answer as the journey writes it."""
+"""One request to the model, and its answer as the journey writes it.
+
+The request is held open while the journey decides what the model does next. So a journey can stop a
+Turn, or break the stream, at an exact point of the answer with no guess about timing. The request's
+`ModelFormat` turns each piece into that provider's events.
+"""
 
 import base64
 import json
@@ -91,7 +96,7 @@ class Exchange:
         return self._tool.name, as_json(self._tool.arguments(command))
 
     def call(self, calls: Sequence[tuple[str, str]], *, is_whole: bool = True) -> None:
-        """Each is a name and the text of its arguments, which streams in pieces."""
+        """Streams these calls in pieces. Each is a name and the text of its arguments."""
         for name, text in calls:
             self._record_call(name, text, is_whole=is_whole)
         pieces = [(name, _pieces(text)) for name, text in calls]
@@ -174,7 +179,7 @@ class Exchange:
         self._end(f"{status}, bad-request", self._response(status, body))
 
     def break_off(self, how: Breakage) -> None:
-        """With no closing event. An answer that is not streamed can only be dropped."""
+        """Ends the answer with no closing event. One that is not streamed can only be dropped."""
         # Before its first byte a drop is a passing error, and later it is a broken stream.
         has_a_start = self.request.streams and (self._has_begun or how != "drop")
         self._record_reply("broken" if has_a_start else "error", how)

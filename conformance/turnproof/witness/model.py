@@ -97,7 +97,7 @@ class ScriptedModel:
         return rounds or [each for each in since if not each.is_side_request]
 
     def times_heard(self, marker: str) -> int:
-        """As a new request, or within one. Its place in a later request's history is no repeat."""
+        """Counts a message's arrivals. Its place in a later request's history is no repeat."""
         asked = sum(exchange.marker == marker for exchange in self.exchanges)
         return max(
             [

@@ -46,7 +46,7 @@ class ModelFormat:
         raise NotImplementedError
 
     def objections(self) -> Iterable[Objection]:
-        """Only what the provider is known to refuse."""
+        """Lists only what the provider is known to refuse."""
         return ()
 
     def whole(self, finish: Finish) -> object:
@@ -101,7 +101,7 @@ class ModelFormat:
 
     @property
     def tokens(self) -> tuple[int, int]:
-        """In and out."""
+        """Returns the number of tokens that came in, and the number that went out."""
         return tokens_in(self.request.size), tokens_in(sum(len(part.text) for part in self.parts))
 
     def worded(self, usual: str, words: str) -> str:
@@ -118,7 +118,7 @@ def tokens_in(characters: int) -> int:
 
 
 def as_json(value: object) -> str:
-    """Not escaped to ASCII, as providers write it."""
+    """Writes JSON as providers do, with no escaping to ASCII."""
     return json.dumps(value, ensure_ascii=False)
 
 

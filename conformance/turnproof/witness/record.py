@@ -29,7 +29,7 @@ def received(model: ScriptedModel) -> list[Received]:
 
 
 def objection_lines(model: ScriptedModel, about_reasoning: bool | None = None) -> list[str]:
-    """Those that are the target's fault, each once, however many requests have it."""
+    """Lists the objections that are the target's fault, once each however often they recur."""
     lines: dict[str, str] = {}
     for line, objection, is_a_fault in _objections(model):
         if is_a_fault and about_reasoning in (None, objection.is_about_reasoning):

@@ -1,4 +1,9 @@
-"""The ledger of the tool processes. Each reports in, and stays connected while it lives."""
+"""The ledger of the tool processes. Each reports in, and stays connected while it lives.
+
+The command that the model asks for is a small program of ours, which connects back to the witness.
+That connection shows when it starts and ends, and an answer on it proves that it is still running,
+whatever the target says of it.
+"""
 
 import socket
 import sys

@@ -191,12 +191,12 @@ class _Judge:
         """The profiles that lack a whole run on some store."""
         if not self._here or not self._profiles:
             wine = any(evidence.platform.wine for evidence in self._anywhere)
-            aside = (
+            remark = (
                 " Wine does not stand in for it." if wine and "windows" in self._platform else ""
             )
             asked = self._stores if self._needs_asking() else []
             self._close(
-                "missing-platform", f"There is no whole run of {self._where}.{aside}", asked
+                "missing-platform", f"There is no whole run of {self._where}.{remark}", asked
             )
             return self._profiles
         absent: dict[tuple[str, ...], list[str]] = defaultdict(list)

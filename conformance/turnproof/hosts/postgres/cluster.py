@@ -69,7 +69,7 @@ class Cluster:
         raise _failed("postgres", log.last_line())
 
     def stop(self) -> None:
-        """As in a crash, with no checkpoint. Unlike a kill, it frees the shared memory."""
+        """Stops the server with no checkpoint. Unlike a kill, that frees its shared memory."""
         with self._server, suppress(Inconclusive):
             self._run("pg_ctl", "stop", "--mode=immediate", "--no-wait")
             self._server.wait(_LIMIT_S)

@@ -1,4 +1,9 @@
-"""Runs the unpatched copy and then each mutant, and decides which were killed."""
+"""Runs the unpatched copy and then each mutant, and decides which were killed.
+
+A pass means something only if the same cases fail on a target that is broken. The unpatched copy
+runs first, because a case that fails there can kill no mutant. Each mutant then meets the cases
+that are likeliest to catch it first.
+"""
 
 import threading
 import time
@@ -233,7 +238,7 @@ class Campaign:
         return {self.catalogue.requirements[rule].profile for m in mutants for rule in m.breaks}
 
     def _likeliest_first(self, cases: list[Case]) -> list[Case]:
-        """By the time that a chance costs. It falls with each similar case that has passed."""
+        """Orders cases by chance of a kill per second. Each similar case ahead lowers it."""
         of_scenario: Counter[str] = Counter()
         of_variant: Counter[tuple[str, str]] = Counter()
         cost = {}

@@ -84,7 +84,7 @@ def make_patch(mutant: Mutant, source: Path) -> Patch:
 
 
 def _functions(mutant: Mutant, source: Path) -> Iterator[tuple[Path, str, int, int]]:
-    """Each function of the mutant's name: its file, the file's text, and its span in that."""
+    """Finds each function of the mutant's name, with its file, the file's text and its span."""
     bare_name = mutant.function.rpartition(".")[2]
     for file in _candidates(mutant, source):
         path = source / file

@@ -53,10 +53,10 @@ class Items:
         if numbered := self._numbered(words, beside):
             return numbered
         content = [word for word in dict.fromkeys(words) if is_content(word)]
-        telling = [word for word in content if word not in beside | lexicon.LIGHT_VERBS]
-        leftover = tuple(word for word in telling if not self.places_of(word))
-        left = [word for word in telling if word not in leftover]
-        if not telling and words and words[-1] in ("it", "them"):  # as in "do not send it"
+        specific = [word for word in content if word not in beside | lexicon.LIGHT_VERBS]
+        leftover = tuple(word for word in specific if not self.places_of(word))
+        left = [word for word in specific if word not in leftover]
+        if not specific and words and words[-1] in ("it", "them"):  # as in "do not send it"
             left = [
                 word for word in content if word in lexicon.LIGHT_VERBS and self.places_of(word)
             ]
@@ -95,8 +95,8 @@ class Items:
 
     def _share(self, index: int, words: Sequence[str]) -> float:
         own = self.words[index]
-        telling = {at for at, word in enumerate(own) if at and is_content(word)} or {0}
-        return len(telling & self.covered(index, words)) / len(telling)
+        specific = {at for at, word in enumerate(own) if at and is_content(word)} or {0}
+        return len(specific & self.covered(index, words)) / len(specific)
 
     def _numbered(self, words: Sequence[str], beside: frozenset[str]) -> Named | None:
         """A number names an item only where it cannot be an amount."""
