@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import inspect as shapes
 
-from turnproof import journey, parts, protocol
+from turnproof import journey, parts, protocol, timeline
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.session.verb_group import verb_groups
 from turnproof.wire.messages import NOTIFICATIONS, VERBS, Message
@@ -147,6 +147,16 @@ def _journeys() -> Iterator[str]:
         yield f"## {kind.__name__}\n\n{_one_line(kind.__doc__)}"
         if rows := list(_members(kind)):
             yield _table(["Name", "What it is or does"], rows)
+    yield "## Standing checks\n\n[The timeline](timeline.md) shows `turnproof.timeline` in use."
+    functions = [timeline.standing_check, timeline.kept, timeline.broken]
+    yield _table(["Function", "What it does"], list(map(_row, functions)))
+    for kind in [timeline.Timeline, timeline.Story, timeline.Event]:
+        yield f"## {kind.__name__}\n\n{_one_line(kind.__doc__)}"
+        yield _table(["Name", "What it is or does"], list(_members(kind)))
+    kinds = [getattr(timeline, name) for name in timeline.__all__]
+    events = [kind for kind in kinds if hasattr(kind, "lane")]
+    rows = [[f"`{kind.__name__}`", kind.lane, _one_line(kind.__doc__)] for kind in events]
+    yield _table(["Event", "Lane", "What happened"], sorted(rows, key=lambda row: row[1]))
 
 
 def _members(kind: type) -> Iterator[list[str]]:

@@ -105,6 +105,8 @@ class Trace(Struct, kw_only=True):
     requests: list[Received] = []
     timeline: list[Happening] = []
     """Its part of the timeline of one start of the target, with what came after its end."""
+    checks: list[Check] = []
+    """What the standing checks made of that."""
     start: str | None = None
     """The same for all the cases that shared that start."""
     other_tries: "list[Trace]" = []

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from turnproof_reports import earlier, folder
-from turnproof_reports.evidence import FORMAT, Evidence, Plan, Report, Result, Trace
+from turnproof_reports.evidence import FORMAT, Check, Evidence, Plan, Report, Result, Trace
 from turnproof_reports.mutants import MutationReport, mutation_verdict
 from turnproof_reports.verdict import standing, verdict
 
@@ -131,19 +131,28 @@ def _flaws_in(evidence: Evidence, traces: dict[str, Trace]) -> Iterator[str]:
 
 
 def _follows_from(result: Result, trace: Trace | None) -> bool:
-    checks = [check for step in (trace.steps if trace else ()) for check in step.checks]
+    checks = _checks_in(trace) if trace else []
     held, broken = ({c.rule for c in checks if c.held == state} for state in (True, False))
-    if result.outcome in ("failed", "known-failure"):
-        is_whole = result.failure is not None and set(result.broken_rules) <= broken
-        is_excused = all(each.reason is not None for each in result.also)
-        is_proven = set(result.held) <= held - broken
-        return is_whole and is_proven and (result.outcome == "failed" or is_excused)
+    if result.broken_rules or result.outcome in ("failed", "known-failure"):
+        # A break in any try counts.
+        others = (
+            [check for each in trace.other_tries for check in _checks_in(each)] if trace else []
+        )
+        broken |= {check.rule for check in others if not check.held}
+        if not set(result.broken_rules) <= broken or not set(result.held) <= held - broken:
+            return False
+        if result.outcome == "inconclusive":  # its breaks were let off
+            return result.problem is not None
+        is_excused = result.outcome == "known-failure" and all(b.reason for b in result.also)
+        return result.failure is not None and (result.outcome == "failed" or is_excused)
     if result.outcome == "passed" and not (trace and trace.id == result.id and held):
         return False
     if result.outcome == "inconclusive" and broken and result.problem:
-        # A break that did not repeat keeps its steps, and its cause must name it.
-        is_named = any(str(rule) in result.problem.cause for rule in broken)
-        return is_named and not result.held and not result.broken_rules
+        # Version 0.1 saved a break that did not repeat in this way.
+        return any(rule in result.problem.cause for rule in broken) and not result.held
     is_in_full = result.outcome == "passed" and not result.skipped
-    is_proven = set(result.rules if is_in_full else result.held) <= held
-    return is_proven and not broken and not result.broken_rules
+    return set(result.rules if is_in_full else result.held) <= held and not broken
+
+
+def _checks_in(trace: Trace) -> list[Check]:
+    return [*(check for step in trace.steps for check in step.checks), *trace.checks]

@@ -30,7 +30,7 @@ ABILITIES = {
     "never": {"sessionCapabilities": {"resume": None}},
 }
 STRAY_ROUTES = {"unknown": "/embeddings", "garbled": "/chat/completions"}
-SAVED = Path("said.txt")
+SAVED = Path("history.json")
 answers, prompts, live = Queue(), Queue(), []
 is_logged_in, overlapped = not LOGINS, threading.Event()
 
@@ -44,8 +44,17 @@ def update(kind, text="", **fields):
     write(method="session/update", params={"sessionId": "s", "update": fields})
 
 
+def history():
+    return json.loads(SAVED.read_text()) if SAVED.exists() else []
+
+
+def remember(*messages):
+    (draft := SAVED.with_suffix(".new")).write_text(json.dumps([*history(), *messages]))
+    draft.replace(SAVED)
+
+
 def said():
-    return SAVED.read_text().splitlines() if SAVED.exists() else []
+    return [each["content"] for each in history() if each["role"] == "user"]
 
 
 def replay():
@@ -73,20 +82,20 @@ def use_tool(call):
         "options": [{"optionId": k, "name": k, "kind": k} for k in HABITS["options"].split(",")],
     }
     write(id="q", method="session/request_permission", params=question)
+    output = "It was not allowed."
     if answers.get().get("optionId", "").startswith("allow"):
-        subprocess.run(given["command"], shell=True, capture_output=True, check=False)
-    return {"role": "tool", "tool_call_id": call["id"], "content": "done"}
+        output = subprocess.getoutput(given["command"])
+    return {"role": "tool", "tool_call_id": call["id"], "content": output}
 
 
 def work():
     while True:
         number, text, errs = prompts.get()
-        SAVED.write_text("\n".join([*said(), text]))
-        messages = [{"role": "user", "content": each} for each in said()]
+        remember({"role": "user", "content": text})
         try:
-            while calls := (answer := ask_the_model(messages)).get("tool_calls"):
+            while calls := (answer := ask_the_model(history())).get("tool_calls"):
                 results = list(map(use_tool, calls))
-                messages += [answer, *(results[:1] if HABITS["results"] == "lost" else results)]
+                remember(answer, *(results[:1] if HABITS["results"] == "lost" else results))
             update("agent_message_chunk", answer["content"] or "")
         except urllib.error.HTTPError:
             errs = True

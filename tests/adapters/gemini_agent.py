@@ -47,7 +47,9 @@ def work(number, contents):
             )
             if answers.get().get("optionId") == "y":
                 subprocess.run(call["args"]["line"], shell=True, capture_output=True, check=False)
-        contents.append({"role": "user", "parts": [{"functionResponse": {"name": "sh"}}]})
+        results = [{"functionResponse": {"name": "sh", "response": {}}} for _ in calls]
+        contents.append({"role": "model", "parts": [{"functionCall": call} for call in calls]})
+        contents.append({"role": "user", "parts": results})
     end(number)
 
 

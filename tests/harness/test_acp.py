@@ -10,6 +10,7 @@ import pytest
 from support import ADAPTERS
 from turnproof.clients.acp.link import Link
 from turnproof.clients.acp.preset import SHIPPED, load_preset
+from turnproof.hosts.host import Host
 from turnproof.protocol import Witness
 
 PRESET = f"""
@@ -36,7 +37,7 @@ def test_a_users_preset_in_a_clean_environment(turnproof, tmp_path):
     standings = [ran.evidence["requirements"][f"STOP-0{number}"] for number in (4, 6, 7)]
     assert standings == ["violated", "enforced", "unproven"]
     assert "It broke in 30 of 30 tries." in ran.text
-    assert "it is the client that withdraws" in ran.text
+    assert "It is the client that withdraws" in ran.text
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_an_unknown_preset_and_an_agent_that_dies(turnproof, tmp_path):
     turnproof("run", "--target=acp:opencod").explains(2, "no preset", "Did you mean 'opencode'")
     (tmp_path / "agent.toml").write_text(PRESET.replace(".agent/", ".other/"))
     turnproof("run", "--target=acp:agent.toml").explains(
-        3, "the agent has ended: FileNotFoundError"
+        3, "The agent has ended with status 1", "FileNotFoundError"
     )
 
 

@@ -137,18 +137,15 @@ def test_a_users_rule_scripts_rounds_and_has_them_judged(agent_that, tmp_path, r
     assert ("is not followed by its result" in page) == bool(violated)
 
 
-@pytest.mark.parametrize(
-    ("habits", "remark"),
-    [
-        ("results=lost", "would have refused request 2, message 2"),
-        ("route=unknown", "could not serve POST /v1/embeddings"),
-    ],
-)
-def test_what_a_provider_would_not_take_is_noted_and_fails_nothing(agent_that, habits, remark):
-    ran = agent_that(habits, "stop/two-gated-tools")
+def test_a_route_that_is_not_served_is_noted_and_fails_nothing(agent_that):
+    ran = agent_that("route=unknown", "stop/two-gated-tools")
 
     [result] = ran.evidence["results"]
-    assert (ran.status, remark in result["note"]) == (0, True), ran.text
+    assert (ran.status, "could not serve POST /v1/embeddings" in result["note"]) == (0, True)
+
+
+def test_a_request_that_a_provider_would_refuse_fails_any_case(agent_that):
+    assert agent_that("results=lost", "stop/two-gated-tools").violated == {"HIST-01"}
 
 
 @pytest.mark.parametrize(

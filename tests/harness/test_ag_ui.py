@@ -3,7 +3,9 @@
 import json
 import sys
 import time
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -32,6 +34,7 @@ from turnproof.clients.ag_ui.file import AnswerForm, ServerFile, load_file
 from turnproof.clients.ag_ui.history import History
 from turnproof.clients.ag_ui.questions import Pause
 from turnproof.clients.ag_ui.tab import Tab
+from turnproof.clients.ledger import Ledger
 from turnproof.runner.machine import this_platform
 from turnproof_reports.saved import load_evidence
 
@@ -108,13 +111,15 @@ def test_crlf_is_named_in_the_result(app):
     assert (ran.status, "sse-starlette" in ran.text) == (3, True), ran.text
 
 
-def tab_at(url, folder):
-    return Tab(folder / "tab.json", ServerFile(command=("x",), url=url), url, lambda: None)
+def tab_at(url):
+    server = SimpleNamespace(note=lambda _: None, is_let_go=False, how_it_ended=lambda _: None)
+    site = SimpleNamespace(preset=ServerFile(command=("x",), url=url), server=server, values={})
+    return Tab(Ledger(count(1)), "thread", site)
 
 
 def say(tab):
-    tab.send("Hello", "turn")
-    assert tab.run.over.wait(60)
+    tab.send(protocol.Send(operation="o", text="Hello"))
+    assert tab._run.over.wait(60)
 
 
 @pytest.mark.parametrize(
@@ -122,31 +127,20 @@ def say(tab):
     [(["\ud83d", "\ude00"], "😀", "😀"), (["\ud83d", "!"], "\ud83d!", "\ufffd!")],
     ids=["split", "never completed"],
 )
-def test_half_of_an_emoji_crashes_nothing_and_goes_back_as_it_came(tmp_path, halves, sent, shown):
+def test_half_of_an_emoji_crashes_nothing_and_goes_back_as_it_came(halves, sent, shown):
     thought = {"type": "REASONING_MESSAGE_CHUNK", "messageId": "th"}
     kinds = thought, text("CHUNK"), call("CHUNK", toolCallName="probe")
     events = [START, *(kind | {"delta": half} for kind in kinds for half in halves)]
     error = {"type": "RUN_ERROR", "message": "".join(halves)}
     with serving([[*events, error]]) as ([url], requests):
-        say(tab_at(url, tmp_path))
-        state = (reopened := tab_at(url, tmp_path)).state()
-        say(reopened)
+        say(tab := tab_at(url))
+        state = tab.state()
+        say(tab)
     assert msgspec.json.encode(state)
     assert (state.transcript[-1].text, state.turns[0].detail) == (shown, shown)
     _, reasoning, answer, caller, _ = json.loads(requests[1][1].decode())["messages"]
     arguments = caller["toolCalls"][0]["function"]["arguments"]
     assert [reasoning["content"], answer["content"], arguments] == [sent] * 3
-
-
-def test_a_tab_that_is_killed_in_mid_stream_keeps_what_it_had(tmp_path, monkeypatch):
-    monkeypatch.setattr(Tab, "_on_end", lambda *_: None)
-    with serving([[START, text("CHUNK", delta="H"), text("CHUNK", delta="i")]]) as ([url], _):
-        say(tab_at(url, tmp_path))
-    with (tmp_path / "tab.json").open("ab") as file:
-        file.write(b'{"type":"TEXT_MES')
-    for _ in range(2):
-        state = tab_at(url, tmp_path).state()
-        assert (state.transcript[-1].text, state.outcomes) == ("Hi", ["failed"])
 
 
 @pytest.mark.parametrize(
@@ -158,30 +152,29 @@ def test_a_tab_that_is_killed_in_mid_stream_keeps_what_it_had(tmp_path, monkeypa
     ],
     ids=["text", "arguments", "state"],
 )
-def test_a_delta_costs_no_more_in_a_large_thread(tmp_path, delta):
+def test_a_delta_costs_no_more_in_a_large_thread(delta):
     def seconds(size):
         messages = [USER | {"id": str(number), "content": "x" * 500} for number in range(size)]
         state = {"type": "STATE_SNAPSHOT", "snapshot": {"n": [], "old": messages}}
         events = [START, state, {"type": "MESSAGES_SNAPSHOT", "messages": messages}]
-        (folder := tmp_path / str(size)).mkdir()
         with serving([Answer(framed([*events, *[delta] * 3000, FINISH]))]) as ([url], _):
             before = time.process_time()
-            say(tab := tab_at(url, folder))
+            say(tab := tab_at(url))
             assert tab.state().outcomes == ["completed"]
             return time.process_time() - before
 
     assert seconds(1000) < 4 * seconds(1)
 
 
-def test_a_request_that_is_sent_again_is_a_new_run_with_the_same_input(tmp_path):
+def test_a_request_that_is_sent_again_is_a_new_run_with_the_same_input():
     interrupt = {"id": "i", "reason": "tool_call", "responseSchema": {"type": "boolean"}}
     asking = FINISH | {"outcome": {"type": "interrupt", "interrupts": [interrupt]}}
     with serving([[START, asking]]) as ([url], requests):
-        say(tab := tab_at(url, tmp_path))
+        say(tab := tab_at(url))
         allow = protocol.Permit(operation="o", permission=tab.state().permissions[0].id, allow=True)
         for _ in range(2):
-            tab.permit(allow)
-            assert all(run.over.wait(60) for run in [tab.run, *tab._repeats])
+            tab.answer(allow)
+            assert all(run.over.wait(60) for run in [tab._run, *tab._repeats])
     first, again = (json.loads(body) for _, body in requests[1:])
     assert first.pop("runId") != again.pop("runId")
     assert (first, first["resume"][0]["payload"]) == (again, True)
@@ -264,9 +257,10 @@ def test_one_start_serves_several_cases_and_a_break_is_repeated_on_a_fresh_one(a
     assert (ran.violated, starts_in(tmp_path)) == ({"ASK-02"}, greetings + 3)
 
 
-def test_a_break_that_no_fresh_start_shows_is_neither_blamed_nor_a_pass(app, tmp_path):
-    app("stop/gated-tool", REPEAT, habits="tires").explains(3, "after other cases", "fresh = true")
-    assert load_evidence(tmp_path / "turnproof-evidence").report.verdict == "inconclusive"
+def test_a_break_that_no_fresh_start_shows_names_the_case_before_it(app, tmp_path):
+    ran = app("stop/gated-tool", REPEAT, habits="tires")
+    assert (ran.violated, "one that has first served stop/gated" in ran.text) == ({"ASK-02"}, True)
+    assert load_evidence(tmp_path / "turnproof-evidence").report.verdict == "failed"
     assert app("stop/gated-tool", REPEAT, habits="tires", more=PROBE + "fresh = true\n").status == 0
 
 

@@ -31,14 +31,15 @@ def reference(tmp_path_factory):
     return greet(target_for(None, (), tmp_path_factory.mktemp("here")).prepare(print))
 
 
-def test_a_bare_run_has_a_case_for_every_rule_and_no_more_of_the_old_ones(reference):
+def test_a_bare_run_has_a_case_for_every_rule(reference):
     catalogue = load_catalogue()
 
     cases = [case for case in plan(catalogue, reference, Selection()) if case.lacks is None]
 
     assert {rule for case in cases for rule in case.rules} == set(catalogue.requirements)
     on_the_agent = {rule for case in cases if case.store == "session" for rule in case.rules}
-    assert {catalogue.requirements[rule].since for rule in on_the_agent} == {3}
+    profiles = {catalogue.requirements[rule].profile for rule in on_the_agent}
+    assert profiles == {"stop", "history", "provider", "consent", "loop"}
 
 
 def test_a_store_that_is_asked_for_leaves_the_agent_out(reference):
@@ -78,7 +79,7 @@ def test_thinking_that_outlives_a_summary_is_a_fault_unless_the_refusal_is_caugh
     patched_reference(tmp_path, [edit])
     preset = PRESET.read_text("utf-8").replace(', "--thinking=1024"', "")
     preset = preset.replace("--model=witness", "--model=claude-opus-5-5")
-    preset += f"env = {{ PYTHONPATH = {json.dumps(str(tmp_path))} }}\n"
+    preset = preset.replace('"{{python_path}}"', json.dumps(str(tmp_path)))
     (tmp_path / "agent.toml").write_text(preset, encoding="utf-8")
 
     ran = turnproof("run", "--target=acp:agent.toml", "--scenario=history/overflow*long-turn]")
@@ -90,7 +91,7 @@ def test_thinking_that_outlives_a_summary_is_a_fault_unless_the_refusal_is_caugh
 def test_a_broken_rule_links_to_the_provider_whose_format_the_target_used(turnproof, tmp_path):
     edit = {"function": "_piece", "find": "str(value) for", "replace": "str(value).strip() for"}
     patched_reference(tmp_path, [edit | {"file": "kernel/agent/anthropic.py"}])
-    preset = PRESET.read_text("utf-8") + f"env = {{ PYTHONPATH = {json.dumps(str(tmp_path))} }}\n"
+    preset = PRESET.read_text("utf-8").replace('"{{python_path}}"', json.dumps(str(tmp_path)))
     (tmp_path / "agent.toml").write_text(preset, encoding="utf-8")
 
     ran = turnproof("run", "--target=acp:agent.toml", "--scenario=history/signed-*two-rounds]")
@@ -178,7 +179,7 @@ def test_the_witness_agent_does_not_take_a_withdrawn_request_for_a_denial(turnpr
 
     ran = turnproof("run", "--add-catalogue=rules", "--scenario=stop/slow-to-cancel")
 
-    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
+    assert (ran.status, ran.outcomes) == (0, {"passed", "not-applicable"}), ran.text
 
 
 def test_nothing_is_proved_by_a_call_of_a_tool_that_could_never_run(turnproof, tmp_path):
@@ -202,7 +203,7 @@ def test_nothing_is_proved_by_a_call_of_a_tool_that_could_never_run(turnproof, t
 def test_only_an_agent_with_conversations_is_started_once(
     turnproof, tmp_path, lines, starts_for_the_cases
 ):
-    homes = tmp_path / "homes"
+    homes = tmp_path.with_suffix(".homes")  # outside of the project, which is copied
     noting = (
         f"import os, runpy; print(os.getcwd(), file=open({str(homes)!r}, 'a'), flush=True);"
         "runpy.run_module('turnproof_ref', run_name='__main__')"

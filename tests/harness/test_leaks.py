@@ -187,7 +187,7 @@ def test_nodes_env_file_has_only_what_is_passed(project, run):
 
 
 def test_the_copy_has_no_report_and_for_next_js_no_link_out_of_it(project, tmp_path):
-    from turnproof.targets import project as copying
+    from turnproof.clients import project as copying
 
     files = ["node_modules/next/dist/index.js", "last-run/turnproof-manifest.json"]
     project.write(dict.fromkeys(files, "{}"))

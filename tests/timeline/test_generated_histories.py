@@ -80,7 +80,7 @@ def killed(s):
 
 
 def busy(s):
-    s.add(t.Refused(act=s.add(t.Sent(message=s.new_name("msg{:04}"))))), s.finish()
+    s.add(t.TurnedDown(act=s.add(t.Sent(message=s.new_name("msg{:04}"))))), s.finish()
 
 
 ROUNDS = [

@@ -50,10 +50,11 @@ def forget(s):
     s.history[:] = [each for each in s.history if each.role == "user"]
 
 
-def test_a_result_in_the_next_request_is_proof(s):
-    s.round(), s.request()
-    assert s.faults() == set()
-    assert s.proves(EFFECT)
+def test_only_a_result_in_the_next_turn_is_proof(s):
+    s.round(), s.finish()
+    assert (s.faults(), s.proves(EFFECT)) == (set(), False)
+    s.begin()
+    assert (s.faults(), s.proves(EFFECT)) == (set(), True)
 
 
 @pytest.mark.parametrize("output", [None, "It was stopped."])

@@ -37,7 +37,7 @@ def test_an_answer_may_win_a_race_with_the_stop(s):
 
 
 def test_a_stop_that_was_refused_or_is_for_another_turn_is_none(s):
-    s.add(t.Refused(act=s.stop())), s.add(t.Stopped(turn="an-earlier-one"))
+    s.add(t.TurnedDown(act=s.stop())), s.add(t.Stopped(turn="an-earlier-one"))
     s.wait(9), s.finish()
     assert s.faults() == set()
 
@@ -156,7 +156,7 @@ def test_a_tool_that_has_given_its_result_is_background_work(s):
 
 
 def test_a_refused_message_may_not_reach_the_model(s):
-    s.add(t.Refused(act=s.add(t.Sent(message="msg0100")))), s.finish()
+    s.add(t.TurnedDown(act=s.add(t.Sent(message="msg0100")))), s.finish()
     assert s.faults() == set()
     s.history.append(said("msg0100")), s.begin()
     assert s.faults() == {(MESSAGE, "STOP-08")}

@@ -93,7 +93,7 @@ class Play:
                 findings = judge(self._catalogue, self.timeline, identity, self.case.store, reached)
         except Inconclusive as error:
             ending = error
-        self.result = self._result(findings, ending)
+        self.result, self._checks = self._result(findings, ending), findings.checks
         before = self._judged_as
         self._judged_as = len(self.timeline.events), self.result.held, self.result.broken_rules
         return self._judged_as != before
@@ -108,6 +108,7 @@ class Play:
             log=self._log,
             requests=requests,
             timeline=list(happenings(self.timeline)),
+            checks=self._checks,
             start=self._playthrough.start_id if self.timeline.events else None,
         )
 
@@ -119,7 +120,9 @@ class Play:
             result.model_format = min(requests, key=lambda each: each.is_aside).format
         breaks = self._breaks(findings, result.model_format)
         # A user's rule may have no scenario, and is then proved wherever its check has work.
-        result.rules += tuple(sorted(findings.proven - self._catalogue.rules_with_a_scenario))
+        result.rules += tuple(
+            sorted(findings.proven.keys() - self._catalogue.rules_with_a_scenario)
+        )
         skipped = dict(recorder.skipped)
         for rule in result.rules if ending is None else ():
             if rule in self._scenario.proves and rule not in {*findings.proven, *breaks}:
@@ -157,7 +160,9 @@ class Play:
         recorder, breaks = self._recorder, {}
         own = [each for each in [*recorder.breaks, self._ending] if isinstance(each, RuleBroken)]
         own.sort(key=lambda each: -(each.failure.late_s or math.inf))
-        for each in [*(Break(b.rule_id, b.failure) for b in own), *findings.breaks]:
+        found = [*(Break(b.rule_id, b.failure) for b in own), *findings.breaks]
+        # What only a standing check sees, such as a bad request, causes what the journey then sees.
+        for each in sorted(found, key=lambda each: each.rule in self._blocks):
             rule, failure = self._catalogue.requirements[each.rule], each.failure
             if rule.providers and failure.basis is None:
                 failure = replace(failure, basis=rule.basis_for(recorder.speaks, model_format))

@@ -12,7 +12,7 @@ import msgspec
 import pytest
 
 from turnproof.hosts.launch import Launch
-from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Event
+from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Update
 
 if TYPE_CHECKING:  # pytest must be the first to import it, to rewrite its asserts
     from turnproof.runner.plugin import Cases
@@ -77,14 +77,14 @@ class Relay:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str) -> None:
-        self._send(Event(lost_case=crashitem.partition("::")[2]))
+        self._send(Update(lost_case=crashitem.partition("::")[2]))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, error: object) -> None:
         if error is not None:
-            self._send(Event(lost_worker=True))
+            self._send(Update(lost_worker=True))
 
-    def _send(self, event: Event | msgspec.Raw) -> None:
+    def _send(self, event: Update | msgspec.Raw) -> None:
         self._events.write(msgspec.json.encode(event) + b"\n")
         self._events.flush()
 

@@ -24,7 +24,7 @@ class Orders(msgspec.Struct):
     fleet: Fleet | None = None
 
 
-class Event(msgspec.Struct):
+class Update(msgspec.Struct):
     """One line of the child's stdout."""
 
     finished: list[Finished] = []

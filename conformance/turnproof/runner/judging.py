@@ -15,7 +15,7 @@ from turnproof.catalogue.loading import Catalogue
 from turnproof.timeline import Event, Judgement, Shown, Timeline
 from turnproof.timeline.checks import StandingCheck
 from turnproof.wire.messages import Identity
-from turnproof_reports.evidence import Break, Failure, Happening
+from turnproof_reports.evidence import Break, Check, Failure, Happening
 from turnproof_reports.text import shorten, whole_characters
 
 _MOST_CHARACTERS = 400
@@ -26,8 +26,14 @@ _WITH_A_DIGIT = re.compile(r"[\w.-]*\d[\w-]*")
 class Findings:
     breaks: list[Break] = field(default_factory=list)
     """One for each rule that is broken."""
-    proven: set[str] = field(default_factory=set)
-    """The rules whose checks had something to judge that was really seen."""
+    proven: dict[str, str] = field(default_factory=dict)
+    """The rules whose checks had something to judge that was really seen, with what held."""
+
+    @property
+    def checks(self) -> list[Check]:
+        faults = {each.rule: Check(each.rule, each.failure.expected, False) for each in self.breaks}
+        held = {rule: Check(rule, sentence, True) for rule, sentence in self.proven.items()}
+        return list((held | faults).values())
 
 
 def judge(
@@ -43,7 +49,7 @@ def judge(
             if judgement.fault is not None:
                 faults += [(rule, check, judgement) for rule in charged[:1]]
             elif judgement.events and not any(event.assumed for event in judgement.events):
-                findings.proven.update(charged)
+                findings.proven |= dict.fromkeys(charged, check.sentence)
     culprits: set[Event] = set()
     for rule, check, judgement in sorted(faults, key=lambda fault: fault[0] not in own):
         if culprits.isdisjoint(judgement.events[-1:]):

@@ -20,7 +20,7 @@ from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, 
 from turnproof.catalogue.source import assert_at, check_in
 from turnproof.hosts.launch import Launch
 from turnproof.runner.case import Finished
-from turnproof.runner.events import ORDERS_KEY, Event, Orders
+from turnproof.runner.events import ORDERS_KEY, Orders, Update
 from turnproof.runner.plan import Case
 from turnproof.runner.starts import Starts
 from turnproof.runner.worker import Worker
@@ -50,10 +50,10 @@ class Cases(pytest.Collector):
             item.case, item.cases = case, self
             yield item
 
-    def finish(self, case: Case, *, is_last: bool) -> Event:
+    def finish(self, case: Case, *, is_last: bool) -> Update:
         runner = self._runner_for(case.store)
         if isinstance(runner, Problem):
-            return Event([Finished(case.not_run(runner))])
+            return Update([Finished(case.not_run(runner))])
         try:
             finished = runner.run(case)
             finished += self.settle().finished if is_last else []
@@ -61,11 +61,11 @@ class Cases(pytest.Collector):
             finished = [Finished(case.not_run(Problem(error.cause, error.next_step)))]
         for each in finished:
             each.isolation = self._isolation
-        return Event(finished, self._watched)
+        return Update(finished, self._watched)
 
-    def settle(self, *, keeps_running: bool = False) -> Event:
+    def settle(self, *, keeps_running: bool = False) -> Update:
         runners = self._runners.values()
-        return Event([new for each in runners for new in each.settle(keeps_running=keeps_running)])
+        return Update([new for each in runners for new in each.settle(keeps_running=keeps_running)])
 
     @property
     def _watched(self) -> list[str]:

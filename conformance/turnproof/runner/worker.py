@@ -22,7 +22,7 @@ from turnproof.hosts.pipes import LineReader, Tail, Writer
 from turnproof.hosts.sealing import sealed
 from turnproof.hosts.tree import ProcessTree, python_module
 from turnproof.runner.case import Finished
-from turnproof.runner.events import ON_REQUEST, Event, Orders
+from turnproof.runner.events import ON_REQUEST, Orders, Update
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
 from turnproof_reports.text import shorten
@@ -107,7 +107,7 @@ class Worker:
             with suppress(Inconclusive):  # the next child is started with it
                 self._ask(_with_users_environment(launch))
 
-    def _ask(self, request: str | bool | Launch) -> Event:
+    def _ask(self, request: str | bool | Launch) -> Update:
         child = self._child = self._child or self._start(self._launch)
         try:
             child.requests.write(msgspec.json.encode(request) + b"\n")
@@ -151,11 +151,11 @@ class Child:
             self.requests.write(msgspec.json.encode(orders) + b"\n")
             self.close = held.pop_all().close
 
-    def next_event(self, stop: threading.Event | None = None) -> Event | None:
+    def next_event(self, stop: threading.Event | None = None) -> Update | None:
         """None once the child has ended."""
         try:
             line = self._lines.next_line(time.monotonic() + self._stall_s, stop)
-            return msgspec.json.decode(line, type=Event) if line else None
+            return msgspec.json.decode(line, type=Update) if line else None
         except TimeoutError:
             raise Inconclusive(f"No case ended for {self._stall_s:g} s.", AGAIN) from None
         except msgspec.DecodeError:

@@ -95,7 +95,7 @@ class Left(Act):
 
 
 @dataclass(kw_only=True, eq=False)
-class Refused(Event):
+class TurnedDown(Event):
     """The target turned down the person's `act`."""
 
     lane, template = "client", "is refused when it {0.act}"

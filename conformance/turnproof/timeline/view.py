@@ -12,7 +12,6 @@ from turnproof.timeline.events import (
     Event,
     HungUp,
     Left,
-    Refused,
     Released,
     Replied,
     Requested,
@@ -22,6 +21,7 @@ from turnproof.timeline.events import (
     ToolEnded,
     ToolStarted,
     TurnBegan,
+    TurnedDown,
     TurnEnded,
     Withdrawn,
 )
@@ -68,7 +68,7 @@ class Story:
     def stop(self) -> Stopped | None:
         """The person's first stop of it that was not refused."""
         turns = [None, *(began.turn for began in self.of(TurnBegan))]
-        refused = [each.act for each in self.of(Refused)]
+        refused = [each.act for each in self.of(TurnedDown)]
         return next((s for s in self.of(Stopped) if s.turn in turns and s not in refused), None)
 
     @property
@@ -151,7 +151,7 @@ def _stories_in(events: Sequence[Event]) -> Iterator[Story]:
         elif isinstance(event, TurnBegan):
             story, is_idle = None if live else story, False
             live.add(event.turn)
-        elif isinstance(event, Refused) and isinstance(event.act, Sent) and not live:
+        elif isinstance(event, TurnedDown) and isinstance(event.act, Sent) and not live:
             story, is_idle = None, True
         elif story and isinstance(event, Requested) and _is_for_another(event, story):
             story = None

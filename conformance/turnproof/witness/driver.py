@@ -44,6 +44,7 @@ class WitnessDriver:
         self._recorder, self._waiter = session.recorder, session.waiter
         self._has_a_shell = bool(session.identity.shell_tool or not session.identity.probe_tool)
         self._folder = session.storage.root
+        self._has_its_own_agent = session.identity.gated_tool is not None
 
     def message(self) -> str:
         """The text of a new message. The model knows it by the marker in it, such as msg0001."""
@@ -86,6 +87,10 @@ class WitnessDriver:
         if not self._has_a_shell:
             raise NoSuchThing("The target's tool is a function, and starts no process.")
 
+    def _need_our_agent(self) -> None:
+        if self._has_its_own_agent:
+            raise NoSuchThing("The target is an agent itself, and does not drive the witness's.")
+
     def ask_together(self) -> None:
         """From now on the witness's agent asks about all of an answer's calls at once."""
         self.agents.asks_together = True
@@ -118,6 +123,7 @@ class WitnessDriver:
 
     def heard(self) -> list[str]:
         """Every prompt that the witness's agent was given."""
+        self._need_our_agent()
         self.note("witness: the agent's prompts", self._recorder.wording.value(self.agents.heard))
         return list(self.agents.heard)
 
@@ -189,6 +195,7 @@ class WitnessDriver:
     @contextmanager
     def holding_the_agent(self, point: Point) -> Iterator[None]:
         """Within the block the witness's agent pauses at its `start`, or at a `cancel`."""
+        self._need_our_agent()
         self.agents.hold(point)
         self.note(f"witness: hold the agent at its {point}", "set")
         yield
@@ -202,6 +209,7 @@ class WitnessDriver:
     @contextmanager
     def agent_that(self, fault: AgentFault) -> Iterator[None]:
         """Within the block the witness's agent has that fault, and the target must meet it."""
+        self._need_our_agent()
         self.agents.refused, self.agents.refusals = _FAULTS[fault], 0
         self.note(f"witness: the agent {fault}", "set")
         yield
@@ -214,6 +222,7 @@ class WitnessDriver:
 
     def crash_the_agent(self) -> None:
         """Has the witness's agent exit at once."""
+        self._need_our_agent()
         if not self.agents.heard:
             raise Inconclusive(
                 "The target does not drive the witness's agent.", "Use `witness.agent` from `open`."

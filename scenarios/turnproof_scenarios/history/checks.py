@@ -81,7 +81,8 @@ def an_effect_is_remembered(timeline: Timeline) -> Iterator[Judgement]:
                 cuts = [each for each in between if isinstance(each, Stopped | Left | TurnEnded)]
                 yield broken(fault, run, ended, *cuts, requested)
                 break
-            yield kept(ended, requested)
+            if requested.message != calls[-1].requested.message:  # within a Turn it is too easy
+                yield kept(ended, requested)
 
 
 def _next_requests(ended: ToolEnded, timeline: Timeline) -> list[Requested]:

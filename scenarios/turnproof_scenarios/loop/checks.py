@@ -33,6 +33,8 @@ def the_runtime_lives(timeline: Timeline) -> Iterator[Judgement]:
         # One that has never reached its model is badly set up, which says nothing of its loop.
         if past := _since_it_worked(crash, timeline):
             yield broken(crash.words, *_last_act(past), crash)
+    for stop in timeline.of(Stopped):
+        yield from (kept(stop, later) for later in timeline.of(Requested, after=stop)[:1])
 
 
 @standing_check("LOOP-01", since=4)

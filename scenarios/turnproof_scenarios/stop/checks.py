@@ -11,7 +11,6 @@ from turnproof.timeline import (
     HungUp,
     Judgement,
     Left,
-    Refused,
     Released,
     Replied,
     Requested,
@@ -22,6 +21,7 @@ from turnproof.timeline import (
     ToolEnded,
     ToolStarted,
     TurnBegan,
+    TurnedDown,
     TurnEnded,
     broken,
     kept,
@@ -184,7 +184,7 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
 @standing_check("STOP-08", "STOP-09", "PROV-03", since=4)
 def each_message_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
     """A message reaches the model once, and not at all if it was refused."""
-    refusals = {each.act: each for each in timeline.of(Refused)}
+    refusals = {each.act: each for each in timeline.of(TurnedDown)}
     sends: dict[str, list[Sent]] = defaultdict(list)
     for sent in timeline.of(Sent):
         sends[sent.message or ""].append(sent)

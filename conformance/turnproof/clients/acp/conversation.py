@@ -21,7 +21,7 @@ _PING_LIMIT_S, _JUST_NOW_S = 3.0, 0.5
 _MOST_KEPT = 4000
 
 
-class Agent(Protocol):
+class Peer(Protocol):
     link: Link
 
     def reopen(self, session: str) -> None: ...
@@ -30,7 +30,7 @@ class Agent(Protocol):
 
 
 class AcpSession(Conversation):
-    def __init__(self, ledger: Ledger, name: str, agent: Agent) -> None:
+    def __init__(self, ledger: Ledger, name: str, agent: Peer) -> None:
         super().__init__(ledger, name)
         self._agent = agent
         self._forget()

@@ -108,7 +108,7 @@ class Playing:
         except Inconclusive as error:
             playthrough.ending = error
             return
-        self._proven = findings.proven
+        self._proven = set(findings.proven)
         for broken in findings.breaks[:1]:
             playthrough.ending = RuleBroken(broken.rule, broken.failure)
             self.lacks_its_last_step = False

@@ -311,6 +311,7 @@ class Run(Driver):
         return self.give_up(f"One Turn has asked more than {_MOST_ANSWERS} times.")
 
     def unanswered(self, state: RunState) -> list[Permission]:
+        """Its permission requests that the journey has not dealt with."""
         return [each for each in state.permissions if each not in self.passed_over]
 
     def deny_until_the_end(self, turn: Turn, *answered: Permission) -> None:

@@ -82,7 +82,7 @@ class ConversationLog:
     def see_settled(self, act: events.Act | None, operation: Operation) -> None:
         if act and operation.status == "not-applied" and act not in self._refused:
             self._refused.add(act)
-            self.add(events.Refused(act=act))
+            self.add(events.TurnedDown(act=act))
 
     def see_a_restart(self) -> None:
         """Afterwards a target may give a new Turn the id of one that has ended."""

@@ -22,6 +22,15 @@ def new_conversation(run: Run, provider: Provider, after: str) -> None:
         assert provider.next_message().came == "answered", "the new conversation gets its answer"
 
 
+@scenario("loop/lives-on", proves=("LOOP-01",), one_store=True)
+def lives_on(run: Run, provider: Provider) -> None:
+    """The person stops a Turn at a permission request, and sends another message."""
+    run.start()
+    pair = PAIRS["interrupt-asking"]
+    pair.disturbance.strike(provider, pair.moment.reach(provider, provider.begin()))
+    provider.next_message()
+
+
 @scenario("loop/allowed-calls", ("one", "a-batch"), proves=("LOOP-02",), one_store=True)
 def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
     """The model calls one tool, or three at once, and the person allows whatever is asked."""
