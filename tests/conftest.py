@@ -53,14 +53,15 @@ def small_agent(turnproof, tmp_path):
     if sys.platform == "win32":
         pytest.skip("the agent needs POSIX")
 
-    def run(habits, *scenarios, more=()):
+    def run(habits, *scenarios, more=(), has=("conversations",), words=("run",), env=None):
         command = ["{python}", str(ADAPTERS / "small_agent.py"), "{{model_url}}", *habits.split()]
         (tmp_path / "small.toml").write_text(
             f"command = {json.dumps(command)}\n"
-            'shell-tool = { name = "sh" }\ncapabilities = ["conversations"]\n'
+            f'shell-tool = {{ name = "sh" }}\ncapabilities = {list(has)}\n'
         )
         chosen = [f"--scenario={each}" for each in scenarios]
-        return turnproof("run", "--target=acp:small.toml", "--timeout-scale=0.2", *chosen, *more)
+        flags = ["--target=acp:small.toml", "--timeout-scale=0.2", *chosen, *more]
+        return turnproof(*words, *flags, env=env)
 
     return run
 

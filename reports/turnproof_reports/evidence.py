@@ -192,6 +192,8 @@ class Result(Struct, kw_only=True):
     """The `since` of the break that `violated` names."""
     model_format: str | None = None
     """The format in which the target called the model."""
+    after: tuple[str, ...] = ()
+    """If it breaks only on a start that has served other cases first: those, in their order."""
 
     @property
     def breaks(self) -> list[Break]:

@@ -114,15 +114,17 @@ def failed_rules(
 def by_fault(results: Sequence[Result]) -> list[list[tuple[Result, Break]]]:
     """Each break by itself, but those of one cause together, with the simplest case first."""
     groups: dict[object, list[tuple[Result, Break]]] = defaultdict(list)
-    for number, result in enumerate(results):
+    for result in results:
         for each in result.breaks:
-            groups[each.rule, each.failure.cause or number].append((result, each))
+            seen = result.scenario, each.failure.check, each.failure.expected, each.failure.got
+            groups[each.rule, each.failure.cause or seen].append((result, each))
     return [sorted(group, key=_complexity) for group in groups.values()]
 
 
-def _complexity(found: tuple[Result, Break]) -> tuple[bool, bool, int, str]:
+def _complexity(found: tuple[Result, Break]) -> tuple[bool, bool, int, int, str]:
     result, broken = found
-    return result.advisory, broken.rule not in result.rules, broken.failure.step, result.id
+    is_incidental = broken.rule not in result.rules
+    return result.advisory, is_incidental, len(result.after), broken.failure.step, result.id
 
 
 def _is_our_view(evidence: Evidence, broken: Break) -> bool:

@@ -135,10 +135,8 @@ def _follows_from(result: Result, trace: Trace | None) -> bool:
     held, broken = ({c.rule for c in checks if c.held == state} for state in (True, False))
     if result.broken_rules or result.outcome in ("failed", "known-failure"):
         # A break in any try counts.
-        others = (
-            [check for each in trace.other_tries for check in _checks_in(each)] if trace else []
-        )
-        broken |= {check.rule for check in others if not check.held}
+        for other in trace.other_tries if trace else ():
+            broken |= {check.rule for check in _checks_in(other) if not check.held}
         if not set(result.broken_rules) <= broken or not set(result.held) <= held - broken:
             return False
         if result.outcome == "inconclusive":  # its breaks were let off

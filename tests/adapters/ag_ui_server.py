@@ -148,6 +148,8 @@ async def endpoint(request):
     if request.headers.get("authorization") != os.environ.get("TOKEN"):
         return PlainTextResponse("Who are you?", 401)
     threads.add(run.thread_id)
+    if "serves-one-thread" in HABITS and len(threads) > 1:
+        os._exit(70)
     answered = {entry.interrupt_id for entry in run.resume or ()}
     forgets = "spends-nothing" in HABITS or ("tires" in HABITS and len(threads) > 1)
     if answered & spent and not forgets:

@@ -22,7 +22,7 @@ MODEL, HABITS = urlsplit(sys.argv[1]), set(sys.argv[2:])
 SHELL = {"type": "function", "function": {"name": "sh", "parameters": {"type": "object"}}}
 OPTIONS = [{"optionId": kind, "kind": kind, "name": kind} for kind in ("allow_once", "reject_once")]
 numbers, writing = itertools.count(1), threading.Lock()
-sessions, answers = {}, {}
+sessions, answers, has_seen = {}, {}, set()
 
 
 class ModelError(Exception):
@@ -94,7 +94,7 @@ class Command:
 class Turn:
     def __init__(self, session, request):
         self.session, self.request = session, request
-        self.is_stopped, self.wake = False, lambda: None
+        self.is_stopped, self.was_in_a_tool, self.wake = False, False, lambda: None
 
     def stop(self):
         self.is_stopped = True
@@ -119,7 +119,11 @@ class Turn:
         if self.is_stopped:
             if "asks-across-a-stop" in HABITS:
                 self.ask({"id": "crossing"}, "true")
-            answer = {"result": {"stopReason": "cancelled"}}
+            has_seen.add("a stop")
+            if "resends-late" in HABITS:
+                threading.Timer(1.5, self.ask_the_model_again).start()
+            is_hidden = "hides-a-stop-in-a-tool" in HABITS and self.was_in_a_tool
+            answer = {"result": {"stopReason": "end_turn" if is_hidden else "cancelled"}}
         self.session.turn = None
         write(id=self.request, **answer)
 
@@ -138,7 +142,8 @@ class Turn:
                 break
             for call in answer["tool_calls"]:
                 result = {"role": "tool", "tool_call_id": call["id"], "content": self.use(call)}
-                messages.append(result)
+                if "omits-a-denial" not in HABITS or "not allowed" not in result["content"]:
+                    messages.append(result)
         return "end_turn"
 
     def ask_the_model(self, messages):
@@ -154,7 +159,13 @@ class Turn:
                 return json.loads(said)["choices"][0]
         raise ModelError(said.decode(errors="replace") or "The model hung up.")
 
+    def ask_the_model_again(self):
+        with suppress(ModelError, OSError):
+            Turn(self.session, None).ask_the_model(self.session.messages[:1])
+
     def ask(self, call, line):
+        if "remembers-an-allow" in HABITS and self.session.follows_an_allow:
+            return True
         answers[number := next(numbers)] = queue.Queue()
         shown = {"toolCallId": call["id"], "title": "sh", "rawInput": line}
         question = {"sessionId": self.session.id, "toolCall": shown, "options": OPTIONS}
@@ -173,10 +184,14 @@ class Turn:
             return "There is no such tool."
         if self.is_stopped or not self.ask(call, line) or self.is_stopped:
             return "It was not allowed."
+        has_seen.add("an allow")
+        if "runs-nothing" in HABITS:
+            return "Status 0: "
         command = Command(line)
         self.until_stopped(command.is_over.set)
         command.is_over.wait()
         if self.is_stopped:
+            self.was_in_a_tool = True
             command.end()
             return "It was stopped while it ran."
         return f"Status {command.shell.returncode}: {command.output.decode(errors='replace')}"
@@ -185,7 +200,7 @@ class Turn:
 class Session:
     def __init__(self):
         self.id, self.messages, self.turn = f"s{next(numbers)}", [], None
-        sessions[self.id] = self
+        sessions[self.id], self.follows_an_allow = self, "an allow" in has_seen
 
     def say(self, text):
         for piece in ["\ud83d", "\ude42", text, "\ud83d"] if "splits-emoji" in HABITS else [text]:
@@ -205,6 +220,11 @@ def handle(message):
             name = "small \ud83d" if "splits-emoji" in HABITS else "small"
             about = {"name": name, "version": "1"}
             write(id=number, result={"protocolVersion": 1, "agentInfo": about})
+        case "session/new" if "serves-one-conversation" in HABITS and sessions:
+            print("Out of conversations.", file=sys.stderr, flush=True)
+            os._exit(70)
+        case "session/new" if "jams-at-a-stop" in HABITS and "a stop" in has_seen:
+            write(id=number, error={"code": -32603, "message": "Aborted"})
         case "session/new":
             write(id=number, result={"sessionId": Session().id})
         case "session/prompt" if session.turn is None:

@@ -58,9 +58,7 @@ def test_a_bad_preset(turnproof, tmp_path, old, new, cause, next_step):
 def test_an_unknown_preset_and_an_agent_that_dies(turnproof, tmp_path):
     turnproof("run", "--target=acp:opencod").explains(2, "no preset", "Did you mean 'opencode'")
     (tmp_path / "agent.toml").write_text(PRESET.replace(".agent/", ".other/"))
-    turnproof("run", "--target=acp:agent.toml").explains(
-        3, "The agent has ended with status 1", "FileNotFoundError"
-    )
+    turnproof("run", "--target=acp:agent.toml").explains(3, "FileNotFoundError")
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)

@@ -328,3 +328,16 @@ def test_init_for_other_targets(turnproof):
     turnproof("init", "--target=acp", "--profile=monitor").explains(2, "no profile monitor")
     assert turnproof("init", "--target=acp").status == 0
     turnproof("doctor").explains(2, "no agent program my-agent")
+
+
+def test_a_server_that_dies_at_its_second_thread_is_not_saved_by_a_fresh_start(app):
+    assert app("stop/gated-tool", habits="serves-one-thread").violated == {"LOOP-01"}
+
+
+def test_an_ending_that_only_our_client_says_proves_nothing(app):
+    ran = app("stop/killed-runtime[*-mid-stream]", "stop/model-connection[*-mid-stream]")
+
+    events = [e for it in load_evidence(ran.out).traces.values() for e in it.timeline]
+    endings = [event for event in events if event.kind == "TurnEnded" and event.assumed]
+    assert len(endings) == 2, ran.text
+    assert not any("STOP-04" in result["held"] for result in ran.evidence["results"])

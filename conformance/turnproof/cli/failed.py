@@ -11,8 +11,11 @@ from turnproof_reports.evidence import Selection, Target
 from turnproof_reports.saved import load_evidence
 
 
-def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target]:
-    """--profile and --store narrow them. An interrupted run's are all that it did not reach."""
+def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target, bool]:
+    """--profile and --store narrow them. An interrupted run's are all that it did not reach.
+
+    Also gives whether one broke only after other cases, so that their order matters.
+    """
     folder = _last_with_cases(folder)
     with refusing_the_unusable():
         earlier = load_evidence(folder).report
@@ -29,9 +32,9 @@ def failures_in(folder: Path, settings: Settings) -> tuple[Selection, Target]:
         raise BadInput(
             f"No {which} failed or was inconclusive in {folder}.", "Run without --failed."
         )
-    selection = settings.selection([case.id for case in cases])
+    selection = settings.selection([name for case in cases for name in (*case.after, case.id)])
     selection.stores = tuple(dict.fromkeys(case.store for case in cases))
-    return selection, earlier.target
+    return selection, earlier.target, any(case.after for case in cases)
 
 
 def _last_with_cases(folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -14,8 +15,9 @@ from turnproof.cli.console import Console, say, show_verdict
 from turnproof.cli.failed import failures_in
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.output import keep_option, output_folder
-from turnproof.runner.plan import AGAIN_FOLDER, APART, Case
+from turnproof.runner.plan import AGAIN_FOLDER, APART
 from turnproof.runner.run import CatalogueRun
+from turnproof_reports.evidence import Result
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 
 
@@ -60,22 +62,27 @@ def run_command(
     """
     usual = settings.config_folder / settings.config.out
     selection, repeats = settings.selection(scenarios or settings.config.scenarios), None
+    is_ordered = False
     if failed is not None:
         if scenarios:
             raise BadInput("--failed and --scenario both choose the cases.", "Give one of them.")
-        selection, repeats = failures_in(Path(failed or usual), settings)
+        selection, repeats, is_ordered = failures_in(Path(failed or usual), settings)
         usual = settings.config_folder / AGAIN_FOLDER
 
-    def again(case: Case) -> str:
-        store = ("--store", case.store) if settings.stores or repeats else ()
-        profile = ("--profile", case.scenario.partition("/")[0]) if settings.config.profiles else ()
-        return settings.command_line("run", *profile, *store, "--scenario", case.id, *APART)
+    def again(case: Result) -> str:
+        names = [*case.after, case.id]
+        flags = [("--store", case.store)] if settings.stores or repeats else []
+        if settings.config.profiles:
+            flags += dict.fromkeys(("--profile", name.partition("/")[0]) for name in names)
+        flags += [("--scenario", name) for name in names]
+        one_worker = ("-n", "1") if case.after else ()
+        return settings.command_line("run", *chain(*flags), *one_worker, *APART)
 
     run = CatalogueRun(
         load_catalogue(),
         settings.binding(catalogue_version),
         selection,
-        workers=settings.worker_count(),
+        workers=1 if is_ordered else settings.worker_count(),
         again=again,
         shard=None if shard is None else _shard(shard),
         remotes=tx,

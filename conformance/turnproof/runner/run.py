@@ -54,7 +54,7 @@ class CatalogueRun:
     binding: Binding
     selection: Selection
     workers: int
-    again: Callable[[Case], str]
+    again: Callable[[Result], str]
     shard: tuple[int, int] | None = None
     remotes: Sequence[str] = ()
     repeats: evidence.Target | None = None
@@ -101,6 +101,9 @@ class CatalogueRun:
                 result.reason = case.lacks
                 self._keep(case, Finished(result), progress)
         runnable, fleet = [case for case in cases if case.lacks is None], None
+        # Cases that are named in full run in that order, since one may break only after another.
+        places = {name: place for place, name in enumerate(self.selection.scenarios)}
+        runnable.sort(key=lambda case: places.get(case.id, len(places)))
         if self.remotes:
             fleet = Fleet.of(self.remotes, self.binding.target, self.catalogue, identity)
         server = server_for(identity, {case.store for case in runnable}, progress.say)
@@ -155,7 +158,7 @@ class CatalogueRun:
             bases = {rule.id: rule.basis_for(self._speaks) for rule in rules}
             if not result.advisory:
                 progress.preview(
-                    failure_lines(replace(result, again=self.again(case)), texts, bases)
+                    failure_lines(replace(result, again=self.again(result)), texts, bases)
                 )
 
     def evidence(self) -> Evidence:
@@ -197,7 +200,7 @@ class CatalogueRun:
     def _result_of(self, case: Case, number: int) -> Result:
         result = self._results.get(case.id) or case.not_run(self._problem)
         apply_pin(result, self.catalogue, self.binding.pinned)
-        result.again = self.again(case)
+        result.again = self.again(result)
         result.trace = trace_file(number, case.id) if case.id in self.traces else None
         return result
 

@@ -11,13 +11,14 @@ from turnproof.runner.plan import Case
 class Schedule:
     """One case of each scenario goes first, which finds failures early and shows what is slow.
     Then come the slowest scenarios, so that no long case is left to run alone at the end.
-    With one worker the order gains nothing, and is the plan's."""
+    With one worker that gains nothing, and they run as they are given."""
 
     def __init__(self, cases: Sequence[Case], workers: int) -> None:
         self.cases, self.workers = cases, min(workers, len(cases))
         self._waiting: dict[str, deque[Case]] = defaultdict(deque)
         for case in cases:
             self._waiting[case.scenario].append(case)
+        self._places = {case.id: place for place, case in enumerate(cases)}
         self._untried = deque(self._waiting)
         self._taken_s: dict[str, list[float]] = defaultdict(list)
         self._lock = threading.Lock()
@@ -27,7 +28,7 @@ class Schedule:
             if not self._waiting:
                 return None
             if self.workers == 1:
-                name = next(iter(self._waiting))
+                name = min(self._waiting, key=lambda n: self._places[self._waiting[n][0].id])
             elif self._untried:
                 name = self._untried.popleft()
             else:  # one whose first case is still running is likely to be slow

@@ -35,9 +35,13 @@ class _Tries:
 
     plays: list[Play] = field(default_factory=list)
     note: str | None = None
+    after: Sequence[Case] = ()
+    """The earlier cases without which it does not break."""
 
     def finished(self) -> Finished:
-        return finished_with(self.plays, self.note)
+        finished = finished_with(self.plays, self.note)
+        finished.result.after = tuple(each.id for each in self.after)
+        return finished
 
 
 @dataclass(eq=False)
@@ -60,7 +64,8 @@ class Starts:
         self._own_adapter = Adapter(launch)
         self._running: list[_Running] = []
         self._changed: dict[_Tries, None] = {}
-        self._explained: set[object] = set()
+        self._shows_alone: dict[object, bool] = {}
+        """For each kind of break that was played again, whether a fresh start showed it."""
 
     @property
     def watched(self) -> list[str]:
@@ -78,11 +83,13 @@ class Starts:
         if earlier and first.outcome == "inconclusive":
             self._play(case, self._new_start(), tries)
             tries.note = f"Its first try, after other cases, was {in_a_few_words(first)}"
-        elif earlier and not causes <= self._explained:
-            if self._breaks_again(case, [], first.broken_rules, tries):
-                self._explained |= causes
-            else:
-                tries.note = self._explanation(case, earlier, first.broken_rules, tries)
+        elif earlier and not causes <= self._shows_alone.keys():
+            shows_alone = self._breaks_again(case, [], first.broken_rules, tries)
+            self._shows_alone |= dict.fromkeys(causes, shows_alone)
+            if not shows_alone:
+                self._explain(case, earlier, first.broken_rules, tries)
+        elif not all(self._shows_alone.get(cause, True) for cause in causes):
+            tries.after = earlier
         self._see_to_the_watched()
         self._changed.pop(tries, None)
         return [*self._news(), tries.finished()]
@@ -122,17 +129,18 @@ class Starts:
         running.takes_more &= not earlier
         return not set(rules).isdisjoint(broken)
 
-    def _explanation(self, case: Case, earlier: list[Case], rules: list[str], tries: _Tries) -> str:
+    def _explain(self, case: Case, earlier: list[Case], rules: list[str], tries: _Tries) -> None:
         if not self._breaks_again(case, earlier, rules, tries):
-            return "It is racy: it broke in 1 of 3 tries, of which 2 came after other cases."
+            tries.note = "It is racy: it broke in 1 of 3 tries, of which 2 came after other cases."
+            return
         while len(earlier) > 1:
             halves = earlier[len(earlier) // 2 :], earlier[: len(earlier) // 2]
             enough = (half for half in halves if self._breaks_again(case, half, rules, None))
             if (fewer := next(enough, None)) is None:
                 break
             earlier = fewer
-        names = ", ".join(each.id for each in earlier)
-        return f"It holds on a fresh start, and breaks on one that has first served {names}."
+        tries.after, names = earlier, ", ".join(each.id for each in earlier)
+        tries.note = f"It holds on a fresh start, and breaks on one that has first served {names}."
 
     def _start_for(self, case: Case) -> _Running:
         for running in self._running:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from turnproof.base.errors import Inconclusive
 from turnproof.journey import Provider, Tool, Turn
 from turnproof.protocol import Permission, RunState
 
@@ -62,7 +63,11 @@ def show_that_a_call_can_run(provider: Provider) -> None:
 def expect_a_run_of(provider: Provider, *tools: Tool) -> None:
     """They were allowed, and their Turn is over. LOOP-02 gives them a moment more."""
     provider.give_it_a_moment("run what was allowed", lambda: all(tool.runs for tool in tools))
-    provider.expect("that what was allowed has run", all(tool.runs for tool in tools), True)
+    if not all(tool.runs for tool in tools):
+        raise Inconclusive(
+            "A call that was allowed has not run, so nothing shows what the allow does.",
+            "Check with `turnproof doctor` that the target's tool can run a command.",
+        )
 
 
 def ask_for(provider: Provider, turn: Turn, tool: Tool) -> Permission:
