@@ -121,23 +121,18 @@ def test_the_pytest_file_from_init(project):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the agent needs POSIX")
 @pytest.mark.parametrize(
-    "where_it_shows_only_today",
-    [
-        "history/batch-of-calls[session-one-denied]",
-        pytest.param(
-            "stop/long-call",
-            marks=pytest.mark.xfail(reason="0.1.0 checked STOP-06 here, but not after the denial"),
-        ),
-    ],
+    ("where_it_shows_only_today", "status"),
+    [("history/batch-of-calls[session-one-denied]", 0), ("stop/long-call", 1)],
+    ids=["a case of another rule", "a case of the same rule that the baseline does not name"],
 )
-def test_a_preset_with_its_baseline(turnproof, project, where_it_shows_only_today):
+def test_a_preset_with_its_baseline(turnproof, project, where_it_shows_only_today, status):
     folder = project("acp", "small_agent.py")
     given = (f"--target=acp:{folder}/preset.toml", f"--baseline={folder}/baseline.toml")
     cases = (DENIED, "consent/same-call-again", where_it_shows_only_today)
     ran = turnproof(
         "run", "-n1", "--catalogue-version=3", *given, *(f"--scenario={c}" for c in cases)
     )
-    assert ran.status == 0, ran.text
+    assert ran.status == status, ran.text
     assert "known-failure" in ran.outcomes
 
 
