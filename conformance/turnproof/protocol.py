@@ -7,7 +7,7 @@ from turnproof.verbs.heartbeat.messages import (
     Record, Recovery, Release, Restore, RestoreOffer, Spend, State, Todo, Writeback,
 )  # fmt: skip
 from turnproof.verbs.intent.messages import (
-    Checkpoint, Correct, Decide, Difference, Gate, IntentState, Override, Prompt, Propose,
+    Checkpoint, Correct, Decide, Difference, Gate, IntentState, Override, Packet, Prompt, Propose,
     ReadIntent, Receipt, Task, Verdict, Work, Worked, WorkKind,
 )  # fmt: skip
 from turnproof.verbs.runs.messages import (
@@ -28,10 +28,11 @@ __all__ = [
     "Checkpoint", "Close", "Correct", "Decide", "Decision", "Difference", "Dispatch", "Done",
     "Effect", "Frame", "Frames", "Gate", "Guard", "Hello", "Identity", "IntentState", "Interrupt",
     "Keys", "Lease", "Leased", "Leave", "Look", "McpAddress", "Message", "Offer", "Open",
-    "OpenScreen", "Operation", "Override", "Paste", "Permission", "Permit", "Poll", "Press",
-    "Problem", "Projection", "Prompt", "Propose", "Read", "ReadIntent", "ReadRun", "Receipt",
-    "Record", "Recovery", "Refusal", "Refused", "Release", "Resize", "Restore", "RestoreOffer",
-    "RunState", "RunStep", "RunTurn", "Said", "Screen", "Send", "ShellTool", "Span", "Spend",
-    "StartRun", "State", "Steer", "Store", "Switch", "Sync", "Task", "Todo", "Trap", "Verdict",
-    "Watch", "Witness", "Work", "WorkKind", "Worked", "Writeback", "notify", "serve", "verb",
+    "OpenScreen", "Operation", "Override", "Packet", "Paste", "Permission", "Permit", "Poll",
+    "Press", "Problem", "Projection", "Prompt", "Propose", "Read", "ReadIntent", "ReadRun",
+    "Receipt", "Record", "Recovery", "Refusal", "Refused", "Release", "Resize", "Restore",
+    "RestoreOffer", "RunState", "RunStep", "RunTurn", "Said", "Screen", "Send", "ShellTool", "Span",
+    "Spend", "StartRun", "State", "Steer", "Store", "Switch", "Sync", "Task", "Todo", "Trap",
+    "Verdict", "Watch", "Witness", "Work", "WorkKind", "Worked", "Writeback", "notify", "serve",
+    "verb",
 ]  # fmt: skip

@@ -39,7 +39,7 @@ class MutantResult(Struct, kw_only=True):
         self.kill = next((failure for failure in failures if failure.rule in self.expected), None)
         mismatch = f"It breaks {', '.join(self.violated)}, and declares {', '.join(self.expected)}."
         if self.kill is not None:
-            self.outcome = "killed"
+            self.outcome, self.problem = "killed", None  # it may have survived the first cases
             if exact and self.violated != self.expected:
                 self.problem = Problem(mismatch, "Correct `breaks`, or narrow the defect.")
         elif failures:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runtimes import BREAKS as WRONG_SUMS
 from timelines import CHECKS, Script, call_with_result, said
 from turnproof import timeline as t
 from turnproof.timeline.request import Objection
@@ -181,7 +182,7 @@ def test_a_planted_break_is_found_by_its_check_alone(check, before, conversation
 
 
 def test_every_check_has_a_planted_break():
-    assert BREAKS.keys() == CHECKS.keys()
+    assert {*BREAKS, *(check for check, *_ in WRONG_SUMS.values())} == CHECKS.keys()
 
 
 def test_the_work_grows_no_faster_than_the_square_of_the_events():

@@ -4,21 +4,35 @@ import json
 import socket
 import threading
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Literal
 
+from turnproof.timeline.events import MARKER, Event
+from turnproof.timeline.recording import Recording
 from turnproof.witness.listener import Listener, await_close, hang_up, program
 
 Point = Literal["start", "cancel"]
 
 
+@dataclass(kw_only=True, eq=False)
+class Prompted(Event):
+    """The witness's agent got a prompt. Its `message` is the last marker in it."""
+
+    lane = "model"
+    message: str | None
+
+    def __str__(self) -> str:
+        return f"its agent gets {self.message or 'a prompt'}"
+
+
 class Agents:
-    def __init__(self, news: threading.Event, model_url: str) -> None:
+    def __init__(self, news: threading.Event, model_url: str, recording: Recording) -> None:
         self.refused: tuple[str, ...] = ()
         """Which of `start`, `new` and `load` the agent fails at."""
         self.refusals = 0
         self.asks_together = False
         self.heard: list[str] = []
-        self._news = news
+        self._news, self._recording = news, recording
         self._conversations: dict[str, list[str]] = defaultdict(list)
         self._holds: dict[str, threading.Event] = {}
         self._held: set[str] = set()
@@ -51,6 +65,8 @@ class Agents:
         if secret != self._listener.secret:
             return
         if event == "prompt":
+            message = next(reversed(MARKER.findall(text)), None)
+            self._recording.add(Prompted(message=message), about=message)
             self.heard.append(text)
             self._conversations[conversation].append(text)
         if hold := self._holds.get(event):

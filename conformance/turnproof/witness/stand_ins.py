@@ -21,7 +21,7 @@ class StandIns:
     ) -> None:
         self.news = news or Event()
         self.model = ScriptedModel(self.news, shell_tool, address)
-        self.agents = Agents(self.news, self.model.url)
+        self.agents = Agents(self.news, self.model.url, self.model.address.recording)
         self.tools = Tools(self.news, self.model.address.recording)
         self._on_demand = ExitStack()
 

@@ -94,6 +94,7 @@ class Playing:
 
     def finish(self) -> None:
         self.playthrough.finish()
+        self._judge_the_timeline()  # with the last readback
         self.walker.checks += self.playthrough.recorder.blocks_held
         self.walker.checks.update(self._proven.intersection(self.walker.rules))
         self.walker.skipped = self.playthrough.recorder.skipped | self.walker.skipped

@@ -11,9 +11,12 @@ from turnproof.base.scratch import copy_folder
 from turnproof.session.crash_points import IsOver, crash_points_of
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
+from turnproof.verbs.calls import CallLog
 from turnproof.verbs.durability.held_sweep import AtFileCalls, CannotHold
+from turnproof.verbs.durability.messages import Dispatch
 from turnproof.verbs.durability.sweep import MAX_POINTS, AtFileChanges, Sweep
 from turnproof.verbs.heartbeat.driver import Goal
+from turnproof.verbs.heartbeat.messages import Read
 from turnproof.verbs.intent.driver import Intent
 from turnproof.verbs.runs.holder import WithRun
 from turnproof.wire.messages import Message, Refusal
@@ -41,6 +44,7 @@ class Durable(WithRun):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.goal, self.intent = session.driver(Goal), session.driver(Intent)
+        session.driver(CallLog).follow(Read(), Dispatch)
 
     def ask(self, request: Message) -> Message:
         """Sends any request, and gives its answer."""
@@ -165,6 +169,7 @@ class Durable(WithRun):
             self.shut_down()
             shutil.rmtree(folder)
             copy_folder(copy, folder)
+            self.session.tell("on_folder", "put back")
             open_again()
 
         if self.session.opening.schema:
@@ -172,6 +177,7 @@ class Durable(WithRun):
         at_the_start = operation.effects()
         self.shut_down()
         copy_folder(folder, copy)
+        self.session.tell("on_folder", "copied")
         open_again()
         return copy_back
 

@@ -10,6 +10,7 @@ import msgspec
 from turnproof.catalogue.scenario import AGENT
 from turnproof.session.driver import Driver
 from turnproof.session.session import Session
+from turnproof.verbs.calls import CallLog
 from turnproof.verbs.heartbeat import messages
 from turnproof.verbs.heartbeat.messages import Change, Decision, Effect, RecordKind, State, TodoKind
 from turnproof.wire.messages import Done, Message
@@ -20,6 +21,10 @@ _TEXTS: dict[TodoKind, str] = {
     "gate": "Approve step",
     "reminder": "Remember note",
 }
+_FOLLOWED = (
+    messages.AddTodo, messages.ChangeTodo, messages.Guard, messages.Poll, messages.Writeback,
+    messages.Spend, messages.Restore, messages.Acquire, messages.Release,
+)  # fmt: skip
 
 
 class Goal(Driver):
@@ -27,6 +32,7 @@ class Goal(Driver):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        session.driver(CallLog).follow(messages.Read(), *_FOLLOWED)
         self.forget()
 
     def forget(self) -> None:

@@ -233,6 +233,9 @@ class State(Answer, frozen=True, kw_only=True):
     todos: tuple[Todo, ...]
     records: tuple[Record, ...]
     leases: tuple[Lease, ...] = ()
+    quota_used: Annotated[
+        int | None, Meta(description="In debits, if the target keeps a total beside its records.")
+    ] = None
     stored: Stored = None
 
     def in_words(self, show: Show) -> str:

@@ -12,6 +12,7 @@ from turnproof.session.absence import no_such_thing
 from turnproof.session.driver import Driver
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
+from turnproof.verbs.calls import CallLog
 from turnproof.verbs.intent import messages
 from turnproof.verbs.intent.messages import Checkpoint, IntentState, Verdict, Worked, WorkKind
 from turnproof.verbs.intent.workspace import is_committed, text_files, traces_of_work
@@ -19,6 +20,7 @@ from turnproof.wire.messages import Done, Message
 from turnproof.witness.driver import WitnessDriver
 
 _ABOUT_AUTHORITY = ("unapproved", "stale")
+_FOLLOWED = (messages.Propose, messages.Decide, messages.Correct, messages.Gate, messages.Work)
 
 _Readback = tuple[IntentState, dict[str, object]]
 
@@ -30,6 +32,7 @@ class Intent(Driver):
         super().__init__(session)
         self.witness = session.driver(WitnessDriver)
         """The case's `WitnessDriver`."""
+        session.driver(CallLog).follow(messages.ReadIntent(), *_FOLLOWED)
 
     @property
     def workspace(self) -> Path:

@@ -73,9 +73,19 @@ class Gate(Message, frozen=True, kw_only=True):
     line: str | None = None
 
 
+class Packet(Message, frozen=True, kw_only=True):
+    """What a worker really got, read from where it gets it. If nothing is there, it is empty."""
+
+    task: str | None = None
+    checkpoint: str | None = None
+    intent_hash: str | None = None
+    items: Annotated[tuple[str, ...] | None, Meta(description="If it has the whole intent.")] = None
+
+
 class Worked(Answer, frozen=True, kw_only=True):
     receipt: str
     tasks: Annotated[tuple[str, ...], Meta(description="The ids of the tasks that it queued.")] = ()
+    packet: Annotated[Packet | None, Meta(description="For a `packet` that is done.")] = None
 
     def in_words(self, show: Show) -> str:
         return show(self.receipt) + (f", tasks={show(self.tasks)}" if self.tasks else "")

@@ -13,6 +13,7 @@ from turnproof.session.driver import Driver
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
 from turnproof.session.waiting import Miss
+from turnproof.verbs.calls import CallLog
 from turnproof.verbs.runs import messages
 from turnproof.verbs.runs.messages import Operation, Permission, Projection, RunState, TurnOutcome
 from turnproof.verbs.runs.observer import Observer
@@ -43,6 +44,9 @@ class Run(Driver):
         self.witness = session.driver(WitnessDriver)
         """The case's `WitnessDriver`."""
         session.driver(Observer)
+        if "interactive" in self.identity.profiles:
+            verbs = messages.StartRun, messages.Switch, messages.Send, messages.Interrupt
+            session.driver(CallLog).follow(messages.ReadRun(), *verbs, pushed=Projection)
         session.opening = replace(session.opening, witness=self.witness.address)
         self.projections: list[Projection] = []
         """The open Projection's snapshot, and each update."""

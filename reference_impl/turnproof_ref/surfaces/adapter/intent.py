@@ -75,7 +75,18 @@ class IntentVerbs(CommandLine):
                 Path(words[0]).write_bytes(msgspec.json.encode(call.files))
             answer = self._ref(f"work {_WORDS.get(call.kind, call.kind)}", *words, **options)
         tasks = tuple(task["id"] for task in answer["tasks"])
-        return protocol.Worked(receipt=answer["receipt"]["id"], tasks=tasks, native=answer)
+        went_out = (call.kind, answer["receipt"]["outcome"]) == ("packet", "done")
+        packet = self._packet_for(call.task) if went_out else None
+        return protocol.Worked(
+            receipt=answer["receipt"]["id"], tasks=tasks, packet=packet, native=answer
+        )
+
+    def _packet_for(self, task: str | None) -> protocol.Packet:
+        """It is read from the outbox, as a worker would read it."""
+        file = Path(self._folder, "outbox", f"{task}.json")
+        sent = msgspec.json.decode(file.read_bytes()) if file.exists() else {}
+        renamed = {"intent_hash": sent.get("hash"), "items": sent.get("intent")}
+        return msgspec.convert(sent | renamed, protocol.Packet)
 
     def read_intent(self, _: protocol.ReadIntent) -> protocol.IntentState:
         shown = self._ref("intent show")

@@ -96,6 +96,7 @@ class MonitorVerbs(CommandLine):
                 for e in shown["effects"]
             ],
             "leases": [{**lease, "stored": lease} for lease in shown["leases"]],
+            "quota_used": shown["goal"]["spent"],
             "stored": {"goal": shown["goal"], "turns": shown["turns"]},
         }
         return msgspec.convert(state, protocol.State)

@@ -3,6 +3,7 @@
 from turnproof.journey import AGENT, Goal, rule, scenario
 
 MANY = 260
+LARGER_QUOTA = 6
 
 
 @scenario("monitor/crowded-goal", since=3)
@@ -91,3 +92,17 @@ def quota_is_the_goals(goal: Goal) -> None:
         for turn, task in [("t4", first), ("t5", goal.add_task())]:
             with goal.may_refuse():
                 assert goal.guard(turn, bind=task).may_work is False, "the quota stays spent"
+
+
+@scenario("monitor/larger-quota", quota=LARGER_QUOTA, one_store=True, since=4)
+def larger_quota(goal: Goal) -> None:
+    """A total that drifts shows in the Turns that it admits, also if no readback has it."""
+    task = goal.add_task()
+
+    with rule("MON-22"):
+        for turn in (f"t{number}" for number in range(LARGER_QUOTA)):
+            assert goal.guard(turn, bind=task).may_work is True, "a Turn within it is admitted"
+            goal.writeback(turn, task)
+            goal.spend(turn, task)
+        with goal.may_refuse():
+            assert goal.guard("last", bind=task).may_work is False, "no Turn past it is admitted"
