@@ -131,7 +131,7 @@ class Turn:
         messages = self.session.messages
         messages.append({"role": "user", "content": text})
         while not self.is_stopped:
-            choice = self.ask_the_model(messages)
+            choice = self.ask_with_a_summary_if_needed(messages)
             if choice["finish_reason"] == "length":
                 return "end_turn" if "ignores-the-length-limit" in HABITS else "max_tokens"
             answer = choice["message"]
@@ -146,8 +146,21 @@ class Turn:
                     messages.append(result)
         return "end_turn"
 
-    def ask_the_model(self, messages):
-        body = json.dumps({"model": "any", "messages": messages, "tools": [SHELL]}).encode()
+    def ask_with_a_summary_if_needed(self, messages):
+        try:
+            return self.ask_the_model(messages)
+        except ModelError as error:
+            if "asks-for-a-title" not in HABITS or "context_length" not in str(error):
+                raise
+        titler = Turn(self.session, None)  # which no stop reaches
+        title = threading.Thread(target=titler.ask_the_model, args=[messages[-1:], []], daemon=True)
+        title.start()
+        title.join(0.5)
+        self.ask_the_model(messages, tools=[])
+        return self.ask_the_model(messages[-1:])
+
+    def ask_the_model(self, messages, tools=(SHELL,)):
+        body = json.dumps({"model": "any", "messages": messages, "tools": tools}).encode()
         head = f"POST {MODEL.path}/chat/completions HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n"
         with socket.create_connection((MODEL.hostname, MODEL.port)) as model:
             self.until_stopped(lambda: model.shutdown(socket.SHUT_RDWR))

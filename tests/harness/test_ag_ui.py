@@ -259,7 +259,7 @@ def test_one_start_serves_several_cases_and_a_break_is_repeated_on_a_fresh_one(a
 
 def test_a_break_that_no_fresh_start_shows_names_the_case_before_it(app, tmp_path):
     ran = app("stop/gated-tool", REPEAT, habits="tires")
-    assert (ran.violated, "one that has first served stop/gated" in ran.text) == ({"ASK-02"}, True)
+    assert (ran.violated, "that had first served stop/gated" in ran.text) == ({"ASK-02"}, True)
     assert load_evidence(tmp_path / "turnproof-evidence").report.verdict == "failed"
     assert app("stop/gated-tool", REPEAT, habits="tires", more=PROBE + "fresh = true\n").status == 0
 

@@ -137,3 +137,9 @@ def test_pytest_fails_for_a_break_that_shows_after_its_case(small_agent, tmp_pat
     )
 
     assert (ran.returncode, "STOP-11" in ran.stdout) == (1, True), ran.stdout
+
+
+def test_a_request_for_a_title_is_not_taken_for_the_summary(small_agent):
+    case, has = "history/disturbed-turn[session-interrupt-compaction]", ["compaction"]
+    ran = small_agent("asks-for-a-title", case, has=has, env={"TURNPROOF_WATCH_S": "5"})
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text

@@ -140,7 +140,7 @@ class Starts:
                 break
             earlier = fewer
         tries.after, names = earlier, ", ".join(each.id for each in earlier)
-        tries.note = f"It holds on a fresh start, and breaks on one that has first served {names}."
+        tries.note = f"It held on a fresh start, and broke on each that had first served {names}."
 
     def _start_for(self, case: Case) -> _Running:
         for running in self._running:

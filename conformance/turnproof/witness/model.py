@@ -13,6 +13,7 @@ from http.client import HTTPException
 from typing import Any
 
 from turnproof.base.registry import load_part, names_of
+from turnproof.timeline.events import OUTPUT_WORD, TOOL_NAME
 from turnproof.timeline.recording import Recording
 from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
@@ -67,7 +68,7 @@ class ScriptedModel:
         self.too_large: int | None = None
         """A request with tools that has this size is refused as too long."""
         self.holds_the_next = False
-        """Whatever it is for."""
+        """Also one with no tools, if it may be for a summary."""
         self.refuses_side_requests: ModelError | None = None
         self._lock = threading.Lock()
         self._news = news
@@ -180,7 +181,7 @@ class ScriptedModel:
             exchange.refuse(self.refuses_side_requests, f"(witness-{self.refuses_side_requests})")
         elif not exchange.is_side_request and exchange.request.size >= (self.too_large or math.inf):
             exchange.refuse("overflow", "")
-        elif self.holds_the_next:
+        elif self.holds_the_next and (not exchange.is_side_request or _tells_the_past(exchange)):
             self.holds_the_next = False
         elif not is_held or marker in self.answers_at_once:
             # A repeat is answered, so that it shows as a repeat and not as a hang.
@@ -188,6 +189,14 @@ class ScriptedModel:
         self.requests.append(exchange)
         if is_first or (is_round and is_repeat):
             self.exchanges.append(exchange)
+
+
+def _tells_the_past(exchange: Exchange) -> bool:
+    """A request for a title has one message, and may rightly outlive that message's Turn."""
+    text = "\n".join(part.text for each in exchange.request.messages for part in each.parts)
+    return len(set(exchange.markers)) > 1 or bool(
+        TOOL_NAME.search(text) or OUTPUT_WORD.search(text)
+    )
 
 
 def _answer_plainly(exchange: Exchange) -> None:
