@@ -2,6 +2,7 @@ import pytest
 
 from timelines import said
 from turnproof import timeline as t
+from turnproof.timeline.recording import Recording
 
 ENDING, LATER = "a_stopped_turn_ends_once_as_cancelled", "nothing_of_an_ended_turn_happens_later"
 CONNECTION, TOOL = "a_stop_closes_the_models_connection", "a_stop_ends_the_running_tool"
@@ -187,3 +188,20 @@ def test_a_queued_message_gets_its_own_turn(s):
     s.add(t.Sent(message="msg0100")), s.cancel()
     s.add(t.TurnBegan(turn="queued")), s.wait(2), s.request([*s.history, said("msg0100")])
     assert s.faults() == set()
+
+
+@pytest.mark.parametrize(("waited_s", "faults"), [(0.01, set()), (5, {"STOP-04"})])
+def test_a_turn_that_gives_up_at_a_long_wait_may_cross_the_stop(s, waited_s, faults):
+    s.reply("error", "rate-limit", 45), s.wait(waited_s), s.stop(), s.end("failed")
+    assert {rule for _, rule in s.faults()} == faults
+
+
+def test_a_tool_that_a_later_case_kills_has_not_ended_by_itself():
+    recording = Recording()
+    case = recording.begin_case()
+    run = recording.add(t.ToolStarted(tool="job001"), about=recording.new_name("job", 3))
+    recording.begin_case(), recording.add(t.Left(how="kill"))
+    recording.add(t.ToolEnded(started=run), about="job001")
+
+    kinds = [type(each) for each in recording.timeline_of(case).of(t.Event, after=run)]
+    assert kinds == [t.Left, t.ToolEnded]

@@ -3,9 +3,10 @@
 import threading
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import TypeVar
 
-from turnproof.timeline.events import Event
+from turnproof.timeline.events import Event, Left
 from turnproof.timeline.view import Timeline
 
 _Event = TypeVar("_Event", bound=Event)
@@ -59,4 +60,10 @@ class Recording:
     def timeline_of(self, case: int) -> Timeline:
         with self._lock:
             earlier = [event for other in range(case) for event in self._events[other]]
-            return Timeline(list(self._events[case]), earlier, self.now, self._call_limit_s)
+            events = list(self._events[case])
+            later = (e for other in range(case + 1, self._case + 1) for e in self._events[other])
+            # A later case that ends the process also ends whatever this one had left in it.
+            if end := next((e for e in later if isinstance(e, Left) and e.how != "leave"), None):
+                events += [replace(end, conversation=n) for n in {e.conversation for e in events}]
+                events.sort(key=lambda each: each.number)
+            return Timeline(events, earlier, self.now, self._call_limit_s)

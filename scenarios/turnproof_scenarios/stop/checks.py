@@ -49,9 +49,19 @@ def a_stopped_turn_ends_once_as_cancelled(timeline: Timeline) -> Iterator[Judgem
         if story.stop and story.ended and _could_only_be_stopped(story):
             if story.ended.outcome == "cancelled":
                 yield kept(story.stop, story.ended)
+            elif story.ended.outcome == "failed" and _may_have_given_up(
+                story, story.stop, timeline
+            ):
+                continue
             elif not story.ended.assumed:
                 fault = f"a Turn that was stopped ended as {story.ended.outcome}"
                 yield broken(fault, *story.holds_at(story.stop)[-1:], story.stop, story.ended)
+
+
+def _may_have_given_up(story: Story, stop: Event, timeline: Timeline) -> bool:
+    """A runtime need not sit out the wait that a provider names, and may be about to fail."""
+    waits = [each for each in story.holds_at(stop) if isinstance(each, Replied)]
+    return any(stop.at - each.at < timeline.moment_s for each in waits)
 
 
 def _could_only_be_stopped(story: Story) -> bool:
