@@ -128,7 +128,8 @@ def test_a_peer_that_may_not_poll_still_writes_before_the_retry(turnproof):
 
 
 def test_a_sweep_that_never_lands_in_a_commit_proves_nothing(turnproof):
-    ran = turnproof("run", ONE_SWEEP, *adapter("ledger", "writes-nothing"))
+    pinned = "--catalogue-version=3"  # or the poll that it has lost would decide
+    ran = turnproof("run", ONE_SWEEP, pinned, *adapter("ledger", "writes-nothing"))
     ran.explains(3, "landed inside the commit", "crash-points")
     assert ran.evidence["requirements"]["DUR-01"] == "unproven"
 

@@ -8,7 +8,7 @@ import pytest
 from support import wait_until
 from turnproof.hosts.file_calls import FileCall
 from turnproof.hosts.tree import ProcessTree
-from turnproof.verbs.durability.gaps import CallLog
+from turnproof.verbs.durability.gaps import FileCallLog
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can hold a target")
 
@@ -30,7 +30,7 @@ sys.stdin.readline()
 
 
 def gaps(*lines):
-    log = CallLog()
+    log = FileCallLog()
     for verb, path, *source in map(str.split, lines):
         log.add(FileCall(verb, path, *source, is_new=verb in ("created", "made")))
     return [str(gap.after) + (", inside" if gap.is_inside else "") for gap in log.gaps()]
@@ -67,7 +67,7 @@ def test_a_log_that_is_emptied_by_making_it_again_is_no_data():
 
 
 def test_a_file_that_moved_with_its_folder_is_explained():
-    log = CallLog()
+    log = FileCallLog()
     log.add(FileCall("replaced", "current", "next"))
     assert log.unexplained(["current/x", "next/x", "mapped"]) == ["mapped"]
 

@@ -155,7 +155,6 @@ def test_even_a_stubborn_tool_leaves_with_the_witness(witness):
 @pytest.mark.parametrize(
     ("fault", "scenario", "cause"),
     [
-        ("fakes-send", "interactive/send-settles-on-admission[sqlite-first]", "at the model"),
         ("own-agent", "stop/model-connection[sqlite-mid-stream]", "at the model"),
         ("own-agent", "interactive/refused-send[sqlite-agent-fails]", "never tried it"),
         ("bad-notification", "stop/send-while-live[sqlite]", "notification `projection` does not"),
@@ -168,6 +167,12 @@ def test_a_target_that_the_witness_cannot_see_proves_nothing(turnproof, fault, s
 
     ran.explains(3, cause)
     assert ran.outcomes == {"inconclusive"}
+
+
+def test_a_send_that_is_only_said_to_be_applied_is_found_by_the_readback(turnproof):
+    case = "--scenario=interactive/send-settles-on-admission[sqlite-first]"
+    ran = turnproof("run", QUICKLY, case, *adapter("tampered", "fakes-send"))
+    assert (ran.status, ran.violated) == (1, {"TURN-01"})
 
 
 def test_a_label_in_the_colour_of_its_background_is_no_label(turnproof):

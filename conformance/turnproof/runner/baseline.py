@@ -133,7 +133,8 @@ def baseline_for(results: Sequence[Result], *, excuse: bool = False) -> bytes:
     held = {(result.id, rule) for result in results for rule in result.held}
     passed = {result.id for result in results if result.outcome == "passed"}
     entries: dict[tuple[str, str], Known | Excused] = {}
-    for (result, each), *_ in by_fault(results):
+    groups = by_fault(results)  # only an entry with a cause covers other cases than its own
+    for result, each in (f for g in groups for f in (g[:1] if g[0][1].failure.cause else g)):
         seen, cause = (
             f"Expected {each.failure.expected}, got {each.failure.got}.",
             each.failure.cause,

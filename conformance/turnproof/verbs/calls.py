@@ -67,7 +67,8 @@ class Readback(_Timed, Generic[_Message]):
         return call.asked < self.answered and not call.is_refused
 
     def __str__(self) -> str:
-        return f"reads {shorten(self.wording.answer(self.state), _LINE)}"
+        again = f", and again {s:.2f} s later" if (s := self.asked_at - self.at) > 0 else ""
+        return f"reads {shorten(self.wording.answer(self.state), _LINE)}{again}"
 
 
 @dataclass(kw_only=True, eq=False)

@@ -29,7 +29,7 @@ class Gap(NamedTuple):
     is_inside: bool
 
 
-class CallLog:
+class FileCallLog:
     def __init__(self) -> None:
         self.changes: list[FileChange] = []
         self._calls: list[FileCall] = []

@@ -9,7 +9,7 @@ from turnproof.hosts.file_calls import FileCall
 from turnproof.session.adapter import Adapter
 from turnproof.session.crash_points import OVER, IsOver, Landing, wait_for
 from turnproof.verbs.durability.file_watch import FileWatch
-from turnproof.verbs.durability.gaps import CallLog, Gap, Kind
+from turnproof.verbs.durability.gaps import FileCallLog, Gap, Kind
 from turnproof.verbs.durability.sweep import MAX_POINTS
 
 _LOOK_EVERY_S = 0.005  # nothing hangs on it, and the tracer needs the interpreter
@@ -34,7 +34,7 @@ class AtFileCalls:
         self._hit: set[Gap] = set()
 
     def before(self, number: int | None) -> None:
-        log = self._log = CallLog()
+        log = self._log = FileCallLog()
         aim = None if number is None else self._learnt[number - 1]
 
         def holds_after(call: FileCall) -> bool:
