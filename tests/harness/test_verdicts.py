@@ -98,11 +98,12 @@ def test_a_wait_that_only_ran_out_blames_nobody(turnproof):
 
 def test_a_wait_on_time_fails_only_if_a_control_shows_the_target_alive(turnproof):
     alive = turnproof("run", *MID_STREAM, "--timeout-scale=0.2", *awkward("ignores-interrupts"))
-    assert alive.violated >= {"STOP-03", "STOP-04"}
+    assert "It breaks STOP-03, STOP-04" in alive.stdout
     assert "while a control shows that the target is alive" in alive.stdout
 
     frozen = awkward("ignores-interrupts", "is-frozen")
-    ran = turnproof("run", *MID_STREAM, "--timeout-scale=0.2", *frozen)
+    pinned = "--catalogue-version=3"  # or its word that the interrupt was applied would decide
+    ran = turnproof("run", *MID_STREAM, "--timeout-scale=0.2", pinned, *frozen)
     ran.explains(3, "no control shows that the target is alive", "waiting for")
 
 

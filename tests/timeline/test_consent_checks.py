@@ -109,3 +109,9 @@ def test_a_call_with_a_flaw_never_runs(s, flaw, rule):
 def test_a_call_that_was_cut_runs_once_it_is_whole(s):
     s.allow(tool := s.call(s.call(flaw="cut"))), s.run(tool)
     assert s.faults() == set()
+
+
+def test_a_subagents_run_with_no_yes_breaks_the_rule_about_subagents(s):
+    s.request(is_delegated=True)
+    s.start(s.call())
+    assert s.faults() == {("each_run_has_its_own_yes", "ASK-07")}

@@ -57,7 +57,8 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
             own = [answer for answer in earlier if run.tool in _shown_for(answer)]
             calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
             events = sorted([*calls[-1:], *own], key=lambda each: each.number)
-            yield broken(f"{run.tool} ran {_how_unallowed(own, yeses)}", *events, run)
+            rule = "ASK-07" if any(c.requested.is_delegated for c in calls[-1:]) else None
+            yield broken(f"{run.tool} ran {_how_unallowed(own, yeses)}", *events, run, rule=rule)
 
 
 def _shown_for(answer: Answered) -> list[str]:
