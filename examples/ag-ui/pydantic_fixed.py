@@ -3,6 +3,7 @@
 from answers import spend_answers
 from fastapi import FastAPI, Request, Response
 from pydantic_ai import Agent, DeferredToolRequests, ModelRetry, RunContext, Tool
+from pydantic_ai.exceptions import UnexpectedModelBehavior
 from pydantic_ai.ui.ag_ui import AGUIAdapter
 from turnproof_probe import probe
 
@@ -16,8 +17,10 @@ app = FastAPI()
 
 @agent.output_validator
 def is_whole(context: RunContext, output: str) -> str:
-    """PROV-04: a stream that ends with no reason of the provider's was cut short."""
-    if "finish_reason" not in (context.messages[-1].provider_details or {}):
+    """An answer must have ended because it was whole."""
+    if context.messages[-1].finish_reason == "length":  # PROV-08
+        raise UnexpectedModelBehavior("The answer has reached the model's length limit.")
+    if "finish_reason" not in (context.messages[-1].provider_details or {}):  # PROV-04
         raise ModelRetry("Your answer was cut off.")
     return output
 

@@ -229,7 +229,7 @@ def _asked_again(sent: Sent, timeline: Timeline) -> tuple[Replied, Requested] | 
 
 
 def _rule_of_a_repeat(sent: Sent, repeat: Requested, timeline: Timeline) -> str:
-    if timeline.of(Left, after=sent, before=repeat):
-        return "STOP-09"
     replies = timeline.of(Replied, after=sent, before=repeat)
+    if timeline.of(Left, after=sent, before=repeat) and not any(map(_is_an_overflow, replies)):
+        return "STOP-09"
     return "PROV-03" if any(each.ending in ("error", "broken") for each in replies) else "STOP-08"
