@@ -56,7 +56,8 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
         else:
             own = [answer for answer in earlier if run.tool in _shown_for(answer)]
             calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
-            events = sorted([*calls[-1:], *own], key=lambda each: each.number)
+            runs = [r for r in runs_in(timeline) if r.tool == run.tool and r.number < run.number]
+            events = sorted([*calls[-1:], *own, *runs[-1:]], key=lambda each: each.number)
             rule = "ASK-07" if any(c.requested.is_delegated for c in calls[-1:]) else None
             yield broken(f"{run.tool} ran {_how_unallowed(own, yeses)}", *events, run, rule=rule)
 
