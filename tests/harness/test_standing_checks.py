@@ -83,6 +83,15 @@ def test_one_cause_is_told_once_and_one_entry_covers_it(small_agent, tmp_path):
     assert (known.status, known.outcomes) == (0, {"known-failure"}), known.text
 
 
+def test_an_entry_may_name_a_case_that_is_about_another_rule(small_agent, tmp_path):
+    entry = f'[[known]]\ncase = "{HIDDEN[2]}"\nrule = "STOP-04"\nreason = "It is known."'
+    (tmp_path / "known.toml").write_text(entry)
+    given = ["--baseline=known.toml"]
+
+    assert small_agent(*HIDDEN, more=given).status == 0
+    small_agent("", HIDDEN[2], more=given).explains(1, "is stale")
+
+
 def test_under_an_older_catalogue_only_the_rules_own_case_fails(small_agent):
     pinned = ["--catalogue-version=3"]
     assert small_agent(*HIDDEN, DENIED, more=pinned).status == 0

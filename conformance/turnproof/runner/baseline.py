@@ -60,6 +60,8 @@ class Baseline(msgspec.Struct):
     known: list[Known] = []
     name: str | None = None
     excused: list[Excused] = []
+    judged_everywhere: frozenset[str] = frozenset()
+    """The rules that have a standing check, and so can break in any case."""
 
     def identity(self) -> evidence.Baseline | None:
         """By its entries, so that its line endings and comments do not count."""
@@ -92,7 +94,8 @@ class Baseline(msgspec.Struct):
                 )
         for entry in self.known:
             named = [case for case in runnable if _covers(entry, case)]
-            if not any(entry.cause or entry.rule in case.rules for case in named):
+            is_their_own = any(entry.rule in case.rules for case in named)
+            if not (is_their_own or (named and entry.rule in self.judged_everywhere)):
                 hint = "" if named else did_you_mean(entry.case, [case.id for case in runnable])
                 yield Problem(
                     f"The baseline entry '{entry.case}' is unmatched: it names no case that checks "
@@ -103,7 +106,7 @@ class Baseline(msgspec.Struct):
                 result for result in results if _covers(entry, result) and not result.advisory
             ]
             mended = [r.id for r in covered if standing(entry.rule, [r]) == "enforced"]
-            if entry.cause is not None and not entry.flaky:
+            if (entry.cause or not is_their_own) and not entry.flaky:
                 is_there = any(entry.knows(each, r) for r in results for each in r.breaks)
                 mended = [] if is_there else [r.id for r in covered if r.outcome == "passed"]
             if mended:
@@ -125,7 +128,8 @@ def load_baseline(path: Path, catalogue: Catalogue) -> Baseline:
             if not each.reason.strip():
                 cause = f"{path}, {kind}entry {number}: the reason is blank."
                 raise BadInput(cause, "Say why this failure is accepted.")
-    return Baseline(file.known, path.name, file.excused)
+    everywhere = frozenset(rule for check in catalogue.checks for rule in check.rules)
+    return Baseline(file.known, path.name, file.excused, everywhere)
 
 
 def baseline_for(results: Sequence[Result], *, excuse: bool = False) -> bytes:
