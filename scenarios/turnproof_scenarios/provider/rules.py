@@ -3,10 +3,9 @@
 from functools import partial
 
 from turnproof.journey import Requirement
-from turnproof_scenarios.stop.rules import AG_UI_CANCELLED
 
 _provider = partial(Requirement, profile="provider", since=3)
-_ACP_STOP_REASONS = (("acp", "https://agentclientprotocol.com/protocol/prompt-turn#stop-reasons"),)
+ACP_STOP_REASONS = (("acp", "https://agentclientprotocol.com/protocol/prompt-turn#stop-reasons"),)
 
 REQUIREMENTS = (
     _provider(
@@ -55,7 +54,7 @@ REQUIREMENTS = (
         "PROV-08",
         text="A Turn that a limit on steps or tokens ends does not read as completed.",
         kept="Give each limit an ending of its own.",
-        protocols=(*_ACP_STOP_REASONS, AG_UI_CANCELLED),
+        protocols=ACP_STOP_REASONS,
     ),
     _provider(
         "PROV-09",

@@ -5,6 +5,8 @@ import json
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import ShellTool
 from turnproof_scenarios.crossing.moments import HALF, show_that_a_call_can_run
+from turnproof_scenarios.provider.rules import ACP_STOP_REASONS
+from turnproof_scenarios.stop.rules import AG_UI_CANCELLED
 
 STEP_LIMIT, MOST_STEPS = 4, 60
 
@@ -60,5 +62,7 @@ def limit(run: Run, provider: Provider, of: str) -> None:
             turn.reach_the_length_limit()
 
     run.expect("that the Turn got under way", answers > 1 or of == "tokens", True)
-    with rule("PROV-08"):
+    # AG-UI speaks only of a limit that the server enforces.
+    protocols = (*ACP_STOP_REASONS, AG_UI_CANCELLED) if of == "steps" else ACP_STOP_REASONS
+    with rule("PROV-08", protocols=protocols):
         assert run.outcome(turn) != "completed", "it does not read as completed"

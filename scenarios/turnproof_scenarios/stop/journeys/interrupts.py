@@ -1,6 +1,8 @@
 """What an interrupt stops, and what it leaves alone."""
 
+import time
 from functools import partial
+from itertools import cycle
 
 from turnproof.journey import Manner, Provider, Run, Tool, Turn, Variant, rule, scenario
 from turnproof.protocol import RunState
@@ -22,6 +24,8 @@ WAYS = (
 # A stop may race with the report of it, which any shape shows. So only some are tried often.
 TRIES = {"polite": 4, "stubborn": 4, "detached": 4}
 TRIES_WITH_NO_GAP = 30  # a race that is lost one time in four is then missed once in 5,000 runs
+# A runtime may lose a stop only once it has read the message, and before it has begun the Turn.
+_GAPS_S = (0, 0.0005, 0.001, 0.002, 0, 0.004, 0.008, 0.016)
 
 
 def has_ended(turns: int, state: RunState) -> bool:
@@ -111,13 +115,15 @@ def model_connection(run: Run, when: str) -> None:
 def interrupt_with_no_gap(run: Run) -> None:
     """An interrupt follows its send at once, right after a Turn, several times over."""
     run.start()
-    for attempt in run.tries(TRIES_WITH_NO_GAP):
+    for attempt, gap_s in zip(run.tries(TRIES_WITH_NO_GAP), cycle(_GAPS_S)):
         with attempt:
             run.resume_if_halted()
             run.whole_turn()
             turns_before = len(run.read().turns)
             text = run.witness.message()
-            send, stop = run.send(text), run.interrupt()
+            send = run.send(text)
+            time.sleep(gap_s)
+            stop = run.interrupt()
 
             if run.settled(stop).status == "not-applied":  # it came too early, and said so
                 run.interrupt(run.turn_of(text, send))
