@@ -57,7 +57,8 @@ def test_it_fits_a_phone(page):
     page.locator(".finding a").click()
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+    overflows = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+    assert set(page.locator(".scroll").evaluate_all(overflows)) == {0}
 
 
 def test_each_case_of_a_large_page_opens_with_its_own_steps(page, tmp_path):
