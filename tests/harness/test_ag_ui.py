@@ -341,3 +341,5 @@ def test_an_ending_that_only_our_client_says_proves_nothing(app):
     endings = [event for event in events if event.kind == "TurnEnded" and event.assumed]
     assert len(endings) == 2, ran.text
     assert not any("STOP-04" in result["held"] for result in ran.evidence["results"])
+    [killed] = [result for result in ran.evidence["results"] if "STOP-09" in result["rules"]]
+    assert "Only our own client says" in killed["skipped"]["STOP-09"]
