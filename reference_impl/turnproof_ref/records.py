@@ -33,6 +33,7 @@ class Row(
     Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
 ):
     table: ClassVar[str]
+    key_field: ClassVar[str] = "id"
 
     @property
     def is_history(self) -> bool:
@@ -41,7 +42,8 @@ class Row(
 
     @property
     def key(self) -> str:
-        raise NotImplementedError
+        """What tells it from the other rows of its table."""
+        return str(getattr(self, self.key_field))
 
 
 class Goal(Row, frozen=True, kw_only=True):
@@ -88,13 +90,10 @@ class Todo(Row, frozen=True, kw_only=True):
     def is_history(self) -> bool:
         return self.status in ("done", "archived")
 
-    @property
-    def key(self) -> str:
-        return self.id
-
 
 class Lease(Row, frozen=True, kw_only=True):
     table = "leases"
+    key_field = "todo"
     todo: str
     agent: str
     token: str
@@ -102,15 +101,12 @@ class Lease(Row, frozen=True, kw_only=True):
     epoch: int = 0
     """Greater than that of every earlier lease, so that it fences their holders out."""
 
-    @property
-    def key(self) -> str:
-        return self.todo
-
 
 class Dispatch(Row, frozen=True, kw_only=True):
     """What the schedulers know of a Monitor, or of a successor that one of its polls made."""
 
     table = "dispatches"
+    key_field = "todo"
 
     todo: str
     number: int = 0
@@ -121,10 +117,6 @@ class Dispatch(Row, frozen=True, kw_only=True):
     """The hash of the Monitor's last output."""
     output: str = ""
     """The end of the output that made the successor."""
-
-    @property
-    def key(self) -> str:
-        return self.todo
 
 
 class Effect(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -228,10 +220,6 @@ class Run(Row, frozen=True, kw_only=True):
     entries: int = 0
     asked: int = 0
 
-    @property
-    def key(self) -> str:
-        return self.id
-
 
 class Entry(Row, frozen=True, kw_only=True):
     """A piece of a Run's transcript. A streamed reply is several in a row."""
@@ -279,10 +267,6 @@ class Checkpoint(Row, frozen=True, kw_only=True):
     correction: Correction | None = None
     difference: Difference | None = None
 
-    @property
-    def key(self) -> str:
-        return self.id
-
 
 class Task(Row, frozen=True, kw_only=True):
     """Unlike a Todo, it lives and dies with its Checkpoint."""
@@ -294,10 +278,6 @@ class Task(Row, frozen=True, kw_only=True):
     hash: str
     status: Literal["queued", "running", "verifying", "repairing", "done"] = "queued"
     repairs: str | None = None
-
-    @property
-    def key(self) -> str:
-        return self.id
 
 
 class WorkReceipt(Row, frozen=True, kw_only=True):
@@ -317,10 +297,6 @@ class WorkReceipt(Row, frozen=True, kw_only=True):
     files: tuple[str, ...] = ()
     files_in_hand: tuple[str, ...] = ()
     """Those that are written next. If the runner is killed, any of them may exist."""
-
-    @property
-    def key(self) -> str:
-        return self.id
 
 
 class Removal(Struct, frozen=True):

@@ -28,13 +28,10 @@ class _ListEdit(Row, frozen=True, kw_only=True):
     """The latest change to the list."""
 
     table = "list-edit"
+    key_field = "table"  # there is only one
     number: int = 0
     written: tuple[Todo, ...] = ()
     removed: tuple[str, ...] = ()
-
-    @property
-    def key(self) -> str:
-        return self.table
 
 
 class MarkdownStore(OnOneMachine):
