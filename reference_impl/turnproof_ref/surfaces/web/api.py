@@ -63,6 +63,10 @@ class _Edit(_Verdict):
     reword: tuple[_Rewording, ...] = ()
     add: tuple[str, ...] = ()
 
+    def change(self) -> Edit:
+        reworded = tuple((each.number - 1, each.text) for each in self.reword)
+        return Edit(tuple(number - 1 for number in self.remove), reworded, self.add)
+
 
 class _Stop(_Body):
     checkpoint_id: str | None = None
@@ -74,52 +78,24 @@ class _BadRequest(Exception):
 
 
 _AnyBody = TypeVar("_AnyBody", bound=_Body)
+_Act = Callable[[Steering, _AnyBody], object]
 
 
 def application(folder: Path, goal_id: str) -> Starlette:
     page, policy = _page()
 
-    def steer(body: _Body, act: Callable[[Steering], object]) -> Response:
+    def steer(body: _AnyBody, act: _Act[_AnyBody]) -> Response:
         if body.session_id != goal_id:
             raise _BadRequest(400, "unknown_session", "This server has another Goal.")
         with closing(Runtime.open(folder)) as runtime:
-            act(Steering(runtime))
+            act(Steering(runtime), body)
             return _state(runtime)
 
-    async def approve(request: Request) -> Response:
-        body = await _body(request, _Approval)
-        return await run_in_threadpool(
-            steer, body, lambda steering: steering.approve(body.checkpoint_id, body.intent_hash)
-        )
+    def post(name: str, shape: type[_AnyBody], act: _Act[_AnyBody]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            return await run_in_threadpool(steer, await _body(request, shape), act)
 
-    async def reject(request: Request) -> Response:
-        body = await _body(request, _Verdict)
-        return await run_in_threadpool(
-            steer, body, lambda steering: steering.reject(body.checkpoint_id)
-        )
-
-    async def dislike(request: Request) -> Response:
-        body = await _body(request, _Verdict)
-        return await run_in_threadpool(
-            steer, body, lambda steering: steering.dislike(body.checkpoint_id)
-        )
-
-    async def interrupt(request: Request) -> Response:
-        body = await _body(request, _Interrupt)
-        return await run_in_threadpool(
-            steer, body, lambda steering: steering.correct(body.correction, body.checkpoint_id)
-        )
-
-    async def edit(request: Request) -> Response:
-        body = await _body(request, _Edit)
-        reworded = tuple((each.number - 1, each.text) for each in body.reword)
-        change = Edit(tuple(number - 1 for number in body.remove), reworded, body.add)
-        return await run_in_threadpool(
-            steer, body, lambda steering: steering.edit(change, body.checkpoint_id)
-        )
-
-    async def stop(request: Request) -> Response:
-        return await run_in_threadpool(steer, await _body(request, _Stop), Steering.stop)
+        return Route(f"/api/model/{name}", endpoint, methods=["POST"])
 
     def state(_: Request) -> Response:
         with closing(Runtime.open(folder)) as runtime:
@@ -131,12 +107,20 @@ def application(folder: Path, goal_id: str) -> Starlette:
     routes = [
         Route("/", index),
         Route("/api/model/state", state),
-        Route("/api/model/approve", approve, methods=["POST"]),
-        Route("/api/model/reject", reject, methods=["POST"]),
-        Route("/api/model/dislike", dislike, methods=["POST"]),
-        Route("/api/model/interrupt", interrupt, methods=["POST"]),
-        Route("/api/model/edit", edit, methods=["POST"]),
-        Route("/api/model/stop", stop, methods=["POST"]),
+        post(
+            "approve",
+            _Approval,
+            lambda goal, body: goal.approve(body.checkpoint_id, body.intent_hash),
+        ),
+        post("reject", _Verdict, lambda goal, body: goal.reject(body.checkpoint_id)),
+        post("dislike", _Verdict, lambda goal, body: goal.dislike(body.checkpoint_id)),
+        post(
+            "interrupt",
+            _Interrupt,
+            lambda goal, body: goal.correct(body.correction, body.checkpoint_id),
+        ),
+        post("edit", _Edit, lambda goal, body: goal.edit(body.change(), body.checkpoint_id)),
+        post("stop", _Stop, lambda goal, _: goal.stop()),
     ]
     known = (_BadRequest, Refused, StoreError, HTTPException, ClientDisconnect)
     return Starlette(routes=routes, exception_handlers=dict.fromkeys(known, _explain))
