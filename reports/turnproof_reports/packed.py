@@ -1,7 +1,7 @@
 """Mappings that keep their values compressed. A run's steps are large, and repeat themselves."""
 
 import zlib
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from typing import Generic, TypeVar
 
 import msgspec
@@ -15,15 +15,12 @@ _QUICKEST = 1
 class _Packed(MutableMapping[str, _Value], Generic[_Value]):
     """Each read gives a new copy."""
 
+    _encoded: Callable[[_Value], bytes]
+    _decoded: Callable[[bytes], _Value]
+
     def __init__(self, items: Iterable[tuple[str, _Value]] = ()) -> None:
         self._packed: dict[str, bytes] = {}
         self.update(items)
-
-    def _encoded(self, value: _Value) -> bytes:
-        raise NotImplementedError
-
-    def _decoded(self, content: bytes) -> _Value:
-        raise NotImplementedError
 
     def __getitem__(self, name: str) -> _Value:
         return self._decoded(zlib.decompress(self._packed[name]))
@@ -48,16 +45,9 @@ class _Packed(MutableMapping[str, _Value], Generic[_Value]):
 
 
 class PackedFiles(_Packed[bytes]):
-    def _encoded(self, value: bytes) -> bytes:
-        return value
-
-    def _decoded(self, content: bytes) -> bytes:
-        return content
+    _encoded = _decoded = staticmethod(bytes)
 
 
 class PackedTraces(_Packed[Trace]):
-    def _encoded(self, value: Trace) -> bytes:
-        return msgspec.json.encode(value)
-
-    def _decoded(self, content: bytes) -> Trace:
-        return msgspec.json.decode(content, type=Trace)
+    _encoded = staticmethod(msgspec.json.encode)
+    _decoded = staticmethod(msgspec.json.Decoder(Trace).decode)
