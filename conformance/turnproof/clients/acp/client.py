@@ -18,6 +18,8 @@ from turnproof.hosts.host import Host
 ACP_VERSION = 1
 _LEAVING_S = 3.0
 _AUTH_REQUIRED = -32000
+# These are the defaults, but some agents refuse a client that leaves them out.
+_NO_FILES = {"fs": {"readTextFile": False, "writeTextFile": False}}
 
 
 class AcpClient(Client):
@@ -37,7 +39,7 @@ class AcpClient(Client):
         self.host, self._limit_s = Host(command, workspace, env, setting.on_crash), setting.limit_s
         self.link = Link(self.host, self._on_call)
         self._place = {"cwd": str(workspace), "mcpServers": [*map(_server, setting.witness.mcp)]}
-        said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities={})
+        said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities=_NO_FILES)
         if said.get("protocolVersion") != ACP_VERSION:
             raise AgentError(f"the agent speaks ACP {said.get('protocolVersion')}, and not 1")
         # Any other type is a login that the client must carry out, in a terminal.
