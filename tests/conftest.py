@@ -29,9 +29,10 @@ def plain_environment(monkeypatch, request, tmp_path_factory):
     for name in ("PYTHONUNBUFFERED", "CI", "NO_COLOR", "TURNPROOF_POSTGRES_DSN"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("DOCKER_HOST", "tcp://127.0.0.1:9")  # closed, so no test finds an engine
-    if not any(map(request.node.get_closest_marker, ("agents", "frameworks", "variants"))):
+    markers = {marker.name for marker in request.node.iter_markers()}
+    if markers.isdisjoint({"agents", "frameworks", "known_bugs", "variants"}):
         monkeypatch.setenv("TURNPROOF_WATCH_S", "0.1")  # the tests of the watch set their own
-    if request.node.get_closest_marker("loopx") is None:
+    if markers.isdisjoint({"known_bugs", "loopx"}):
         monkeypatch.setenv("TURNPROOF_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
 
 

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("known bugs")
+    group.addoption("--evidence", type=Path, help="Keep each run's evidence in this folder.")
+    group.addoption(
+        "--named-profiles", action="store_true", help="Run only the profiles of each bug's rules."
+    )
