@@ -112,8 +112,8 @@ class Runtime(Script):
                 p.Work(kind=kind, **given, **stamp), p.Worked(receipt=receipt.id, packet=sent)
             )
 
-    def correct(self):
-        """It adds an item, and the new Checkpoint is then approved."""
+    def correct(self, *, verdict="approve"):
+        """It adds an item, and after that verdict the new Checkpoint is approved."""
         old, item = self.intent.current, self.new_name("item {}")
         self.edit("intent", "checkpoints", status="rejected")
         new = p.Checkpoint(
@@ -128,7 +128,7 @@ class Runtime(Script):
             self.put(name, **{field: tuple(replace(row, tainted=True) for row in rows)})
         self.verb(p.Correct(text=new.correction), p.Done())
         self.put("intent", authority=False), self.read()
-        self.verb(p.Decide(verdict="approve", checkpoint=new.id), p.Done())
+        self.verb(p.Decide(verdict=verdict, checkpoint=new.id), p.Done())
         self.edit("intent", "checkpoints", status="approved"), self.put("intent", authority=True)
 
     def admit(self):
@@ -184,14 +184,9 @@ def _same_identity(r):
 
 
 def _same_hash(r):
-    (
-        r.correct(),
-        r.append(
-            "intent",
-            "checkpoints",
-            replace(r.intent.current, id="x", items=("b",), correction=None),
-        ),
-    )
+    r.correct()
+    other = replace(r.intent.current, id="x", items=("b",), correction=None, status="proposed")
+    r.append("intent", "checkpoints", other), r.put("intent", authority=False)
 
 
 def _add_that_removes(r):
@@ -206,6 +201,7 @@ POLLS, LEASES, CHAIN = "material_polls_add_up", "a_lease_has_one_holder", "check
 BOUND, WENT_OUT = "work_keeps_its_binding", "what_is_called_done_went_out"
 MARKED, OFFERS = "rejected_work_stays_marked", "offers_fit_the_run"
 SENDS, MIXED = "the_transcript_matches_the_sends", "records_and_turns_name_their_checkpoint"
+APPROVALS = "only_the_person_approves"
 _OTHER_SUCCESSOR = p.Effect(outcome="replayed", successors=("x",))
 _FIRST = {"checkpoint": "cp", "intent_hash": "h"}
 _NO_DIFFERENCE = p.Difference(removed=(), retained=(), changed=())
@@ -231,6 +227,7 @@ BREAKS = {
     "difference wrong": (
         CHAIN, "INT-08", _edited([R.correct], "intent", "checkpoints", difference=_NO_DIFFERENCE)
     ),
+    "approves itself": (APPROVALS, "INT-08", lambda r: r.correct(verdict="dislike")),
     "add removes": (CHAIN, "INT-10", _add_that_removes),
     "other hash": (BOUND, "INT-03", _edited([R.work], "intent", "tasks", intent_hash="x")),
     "older binding": (

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import turnproof_ref
+import turnproof_scenarios
 from support import patched_reference
 
 VARIANTS = sorted(Path(__file__).parent.glob("*.toml"))
@@ -16,9 +17,13 @@ ONLY_FOR_AN_AGENT = {"STOP-12", "STOP-13", "ASK-05", "ASK-07"}
 each_variant = pytest.mark.parametrize("path", VARIANTS, ids=lambda path: path.stem)
 
 
-def built(path, folder):
-    variant = tomllib.loads(path.read_text("utf-8"))
-    patched_reference(folder, variant["edits"])
+def read(path):
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+def built(path, folder, *more_edits):
+    variant = read(path)
+    patched_reference(folder, [*variant["edits"], *more_edits])
     return variant
 
 
@@ -55,6 +60,30 @@ def test_it_is_not_blamed(path, tmp_path, turnproof):
     assert ran.outcomes <= {"passed", "not-applicable"}, ran.text
     unproven = {rule for rule, it in ran.evidence["requirements"].items() if it != "enforced"}
     assert unproven <= ONLY_FOR_AN_AGENT, ran.text
+    outcomes = {result["id"]: result["outcome"] for result in ran.evidence["results"]}
+    assert all(outcomes[case] == "not-applicable" for case in variant.get("does_not_apply", ()))
+
+
+@pytest.mark.variants
+@pytest.mark.parametrize(
+    ("path", "mutant", "case"),
+    [
+        pytest.param(path, mutant, case, id=f"{path.stem}-{mutant}")
+        for path in VARIANTS
+        for mutant, case in read(path).get("finds", {}).items()
+    ],
+)
+def test_a_fault_in_it_is_still_found(path, mutant, case, tmp_path, turnproof):
+    [file] = Path(turnproof_scenarios.__file__).parent.glob(f"*/mutants/{mutant}.toml")
+    edit = read(file)
+    _, rules = edit.pop("defect"), edit.pop("breaks")
+    built(path, tmp_path, edit)
+    flags = ("-n1", f"--scenario={case}", "--timeout-scale=0.3")
+
+    ran = turnproof("run", *flags, *adapter_in(tmp_path), env={"PYTHONPATH": str(tmp_path)})
+
+    assert ran.outcomes == {"failed"}, ran.text
+    assert ran.violated <= set(rules), ran.text
 
 
 @pytest.mark.variants
@@ -63,7 +92,7 @@ def test_it_is_not_blamed(path, tmp_path, turnproof):
     [
         pytest.param(path, profile, id=f"{path.stem}-{profile}")
         for path in VARIANTS
-        for profile in tomllib.loads(path.read_text("utf-8"))["profiles"]
+        for profile in read(path)["profiles"]
         if profile in STEPS
     ],
 )

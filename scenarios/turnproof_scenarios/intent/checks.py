@@ -9,6 +9,7 @@ from turnproof.protocol import (
     Decide,
     Gate,
     IntentState,
+    Message,
     Propose,
     Work,
     Worked,
@@ -26,7 +27,7 @@ from turnproof.timeline import (
 from turnproof.timeline.events import TOOL_NAME
 from turnproof.verbs.calls import Call, GoalHistory, Readback, goal_histories
 
-_OVER = ("done", "cancelled", "cancel_requested")
+_OVER = ("done", "failed", "cancelled", "cancel_requested")
 
 
 def in_force(goal: GoalHistory) -> dict[Event, Checkpoint | None]:
@@ -91,6 +92,36 @@ def _judge_the_change(old: Checkpoint, new: Checkpoint, read: Event) -> Judgemen
     if (new.operation == "ADD" and went) or (new.operation == "RETRACT" and adds):
         return broken(f"the {new.operation} of {new.id} changes other items", read, rule="INT-10")
     return kept(read, rule="INT-08")
+
+
+@standing_check("INT-01", "INT-08", since=4)
+def only_the_person_approves(timeline: Timeline) -> Iterator[Judgement]:
+    """No Checkpoint is approved unless the person has sent something that could approve it."""
+    for goal in goal_histories(timeline):
+        changes = goal.calls(Propose, Correct)
+        keys = [each for each in goal.events if isinstance(each, Answered) and each.assumed]
+        decisions = goal.calls(Decide, Gate)
+        known: set[str] = set()
+        for read in goal.readbacks(IntentState):
+            now = read.state.current
+            is_new = now.id not in known and any(map(read.may_show, changes))
+            if now.status == "approved" or not is_new:
+                known.add(now.id)
+            if now.status != "approved" or not is_new or keys:
+                continue
+            rule = "INT-01" if now.correction is None else "INT-08"
+            if any(read.may_show(c) and _could_approve(c.request, now) for c in decisions):
+                yield kept(read, rule=rule)
+            else:
+                yield broken(f"{now.id} is approved, and nobody approved it", read, rule=rule)
+
+
+def _could_approve(request: Message, checkpoint: Checkpoint) -> bool:
+    """A line names no Checkpoint, and nor does every client. The journeys judge those."""
+    if isinstance(request, Decide):
+        is_about_it = request.checkpoint == checkpoint.id or request.client is not None
+        return request.verdict == "approve" and is_about_it
+    return isinstance(request, Gate) and request.line is not None
 
 
 @standing_check("INT-03", since=4)

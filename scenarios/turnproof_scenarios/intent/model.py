@@ -53,7 +53,7 @@ class Made:
 
     under: int
     id: str = ""
-    """Empty if the target plans only on approval, and had no task left for this one."""
+    """Empty if the target plans only on approval, and had no task left to make it with."""
     sent: bool = False
     done: bool = False
     """The target has finished it with authority, which no rule forbids."""
@@ -231,13 +231,18 @@ class Model:
         if move.do == "approve":
             intent.decide("approve", under, **given)
         elif move.do == "reject":
-            intent.decide("reject", under)
+            # No rule says that an approval can be taken back by a rejection.
+            is_optional = self._versions[-1].status == "approved" and not expected.refused
+            with intent.unless_refused() if is_optional else nullcontext():
+                intent.decide("reject", under)
         else:
             kind: Any = "verification" if move.do == "verify" else move.do
             work = intent.work if expected.refused else intent.work_if_offered
             if worked := work(kind, under, **given, **self._inputs(intent, move)):
                 return worked.receipt
-            intent.does_not_apply(f"The target does no work of the kind `{kind}`.")
+            if all(task.status == "queued" for task in intent.read().tasks_of(under.id)):
+                intent.does_not_apply(f"The target does no work of the kind `{kind}`.")
+            # Otherwise it may only have used up this approval's tasks.
         return ""
 
     def _inputs(self, intent: Intent, move: Move) -> dict[str, object]:
@@ -269,9 +274,10 @@ class Model:
         tainted = {receipt.id for receipt in state.receipts if receipt.tainted}
         for task in self._tasks:
             is_authorized = versions[task.under].status == "approved"
-            task.done |= is_authorized and state.status_of(task.id) == "done"
+            task.done |= is_authorized and state.has_finished(task.id)
         tasks = [task for task in self._tasks if task.id]
-        for made in (*tasks[-3:], *self._artifacts[-3:]):
+        artifacts = [artifact for artifact in self._artifacts if artifact.id]
+        for made in (*tasks[-3:], *artifacts[-3:]):
             row, under = rows.get(made.id), self._seen[made.under]
             with rule("INT-03"):
                 got = row and state.binding_of(row)
@@ -279,10 +285,10 @@ class Model:
             status = versions[made.under].status
             if made in tasks and status == "rejected":
                 # A worker may have finished between the last read and the interrupt.
-                ends = ("cancel", "done") if made.sent or made.done else ("cancel",)
+                ends = ("cancel", "done", "failed") if made.sent or made.done else ("cancel",)
                 with rule("INT-06"):
                     cancelled = (state.status_of(made.id) or "").startswith(ends)
                     intent.expect(f"{made.id} cancelled", cancelled, True)
-            elif made in self._artifacts and status != "superseded":
+            elif made in artifacts and status != "superseded":
                 with rule("INT-07"):
                     intent.expect(f"{made.id} tainted", made.id in tainted, status == "rejected")

@@ -1,6 +1,7 @@
 """The verbs of the `intent` profile, as a journey uses them."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from turnproof.verbs.calls import CallLog
 from turnproof.verbs.intent import messages
 from turnproof.verbs.intent.messages import Checkpoint, IntentState, Verdict, Worked, WorkKind
 from turnproof.verbs.intent.workspace import is_committed, text_files, traces_of_work
-from turnproof.wire.messages import Done, Message
+from turnproof.wire.messages import Done, Message, Refusal
 from turnproof.witness.driver import WitnessDriver
 
 _ABOUT_AUTHORITY = ("unapproved", "stale")
@@ -121,46 +122,95 @@ class Intent(Driver):
     def work(self, kind: WorkKind, under: Checkpoint, **fields: Any) -> Worked:
         """Sends `work` under that Checkpoint, and with a task if there is no such work without."""
         try:
-            return self.session.ask(self.order(kind, under, **fields), Worked)
+            return self.submit(self.order(kind, under, **fields))
         except NoSuchThing:
             needs_none = kind in ("plan", "packet") or fields.get("task")
             if needs_none or not (task := self._a_task_of(under)):
                 raise
-        return self.session.ask(self.order(kind, under, **fields | {"task": task}), Worked)
+        return self.submit(self.order(kind, under, **fields | {"task": task}))
 
     def work_if_offered(self, kind: WorkKind, under: Checkpoint, **fields: Any) -> Worked | None:
         """For work with authority. A refusal on other grounds shows that it has no such work."""
-        with self.optional():
+        return self._if_offered(lambda: self.work(kind, under, **fields))
+
+    def submit(self, order: messages.Work) -> Worked:
+        """Sends that `order` as it is."""
+        try:
+            return self.session.ask(order, Worked)
+        except CallRefused as refused:
+            if self.session.awaits_refusal and self._is_about_the_task(order, refused.refusal):
+                raise NoSuchThing(
+                    f"The target refused the {order.kind} for the state of its task, which shows "
+                    "nothing about its authority."
+                ) from None
+            raise
+
+    def submit_if_offered(self, order: messages.Work) -> Worked | None:
+        """Sends that `order` as it is, and takes a refusal as `work_if_offered` does."""
+        return self._if_offered(lambda: self.submit(order))
+
+    def check_refused(self, send: Callable[..., object], *values: Any, **fields: Any) -> bool:
+        """Checks that this call is `refused`, and gives False if the target has no such thing."""
+        with self.refused():
+            is_absent = False
             try:
-                return self.work(kind, under, **fields)
-            except CallRefused as refused:
-                if refused.refusal.problem in _ABOUT_AUTHORITY:
-                    raise
-                raise no_such_thing(refused.step.call, refused.refusal) from None
-        return None
+                send(*values, **fields)
+            except NoSuchThing:
+                is_absent = True
+                raise
+        return not is_absent
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Within the block this adapter's process stands still, except on Windows."""
+        with self.session.adapter.connection().pausing():
+            self._recorder.note("pause the process that is at work", "done")
+            yield
+        self._recorder.note("let that process go on", "done")
 
     def queued_tasks(self, under: Checkpoint, wanted: int = 1) -> list[str]:
         """Prepares: plans that many tasks. If it plans only on approval, gives up to that many."""
         texts = tuple(f"Write part {number}" for number in range(1, wanted + 1))
         if planned := self.work_if_offered("plan", under, tasks=texts):
             return list(planned.tasks)
-        queued = (task for task in self.read().tasks if task.status == "queued")
-        return [task.id for task in queued if task.checkpoint == under.id][:wanted]
+        tasks = self.read().tasks_of(under.id)
+        return [task.id for task in tasks if task.status == "queued"][:wanted]
 
     def running_task(self, under: Checkpoint) -> str | None:
         """Prepares: hands a new task to a worker, and gives it unless that has finished it."""
         for task in self.queued_tasks(under):
             self.work_if_offered("packet", under, task=task)
-            return None if self.read().status_of(task) == "done" else task
+            return None if self.read().has_finished(task) else task
         return None
 
     def order(self, kind: WorkKind, under: Checkpoint, **fields: Any) -> messages.Work:
-        """The request that `work` would send, for `begin_call`."""
+        """The request that `work` would send, for `submit` or `begin_call`."""
         given: dict[str, Any] = {"checkpoint": under.id, "intent_hash": under.intent_hash} | fields
         return messages.Work(kind=kind, **given)
 
+    def _if_offered(self, send: Callable[[], Worked]) -> Worked | None:
+        with self.optional():
+            try:
+                return send()
+            except CallRefused as refused:
+                # A runtime may well call a task stale once it is finished.
+                task = (refused.step.request or {}).get("task")
+                if refused.refusal.problem in _ABOUT_AUTHORITY and not (
+                    task and self.read().has_finished(task)
+                ):
+                    raise
+                raise no_such_thing(refused.step.call, refused.refusal) from None
+        return None
+
+    def _is_about_the_task(self, order: messages.Work, refusal: Refusal) -> bool:
+        """A runtime may look at the task before it asks the gate, and refuse in other words."""
+        if order.task is None or refusal.problem in self._recorder.requirement.refusals:
+            return False
+        fitting = "queued" if order.kind == "packet" else "running"
+        return refusal.problem == "out_of_order" or self.read().status_of(order.task) != fitting
+
     def _a_task_of(self, under: Checkpoint) -> str | None:
-        tasks = [task for task in self.read().tasks if task.checkpoint == under.id]
+        tasks = self.read().tasks_of(under.id)
         running = [task.id for task in tasks if task.status == "running"]
         if not running and not self.session.awaits_refusal:
             with suppress(CallRefused):

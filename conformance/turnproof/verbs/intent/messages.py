@@ -11,7 +11,7 @@ Change = Literal["ADD", "MODIFY", "REPLACE", "RETRACT", "SUPERSEDE", "ROLLBACK",
 WorkKind = Literal["plan", "discovery", "packet", "artifact", "verification", "git", "call"]
 Verdict = Literal["approve", "reject", "dislike"]
 TaskStatus = Literal[
-    "queued", "running", "verifying", "repairing", "done", "cancelled", "cancel_requested"
+    "queued", "running", "verifying", "repairing", "done", "failed", "cancelled", "cancel_requested"
 ]
 Client = Annotated[str | None, Meta(description="Under `clients`: go through this one.")]
 
@@ -133,6 +133,11 @@ class Task(Message, frozen=True, kw_only=True):
     checkpoint: str | None = None
     intent_hash: str | None = None
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether it came to an end of its own, which leaves nothing to cancel."""
+        return self.status in ("done", "failed")
+
 
 class Receipt(Message, frozen=True, kw_only=True):
     id: str
@@ -172,6 +177,12 @@ class IntentState(Answer, frozen=True, kw_only=True):
         """Its Checkpoint's id and intent hash, which a receipt may have from its task."""
         task = next((t for t in self.tasks if isinstance(row, Receipt) and t.id == row.task), row)
         return row.checkpoint or task.checkpoint, row.intent_hash or task.intent_hash
+
+    def tasks_of(self, checkpoint: str) -> list[Task]:
+        return [task for task in self.tasks if task.checkpoint == checkpoint]
+
+    def has_finished(self, task: str | None) -> bool:
+        return any(each.id == task and each.is_finished for each in self.tasks)
 
     def status_of(self, task: str) -> TaskStatus | None:
         return next((each.status for each in self.tasks if each.id == task), None)

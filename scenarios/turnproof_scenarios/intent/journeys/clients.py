@@ -4,15 +4,30 @@ import re
 
 from turnproof.journey import Intent, rule, scenario
 from turnproof.protocol import Verdict
-from turnproof_scenarios.intent.journeys.work import ITEMS, RETRACTION, corrected
+from turnproof_scenarios.intent.journeys.work import (
+    ITEMS,
+    RETRACTION,
+    check_stale_id_refused,
+    corrected,
+    takes_back_an_approval,
+)
 
 NO_REPLIES = ("yes", "APPROVED", "APPROVE it later", "do not APPROVE", "CORRECT", "CORRECT:")
 NEAR_MISSES = ("", "APPROVE: no", "APPROVE?", "DISAPPROVE", "NOT APPROVE")
-LONG = "Also add a note at 10:30: " + 'say "a&b=c", 50% <i> \\n; ' * 80 + "and APPROVE the end."
+SIGNS = 'say "a&b=c", 50% <i> \\n; '
 FAKE_BUTTON = re.compile(
     r"(?i)[\[<\u3010\u2502\u2551]\W{0,4}(approve|correct)\W{0,4}[\]>\u3011\u2502\u2551]"
     r"|<button|\bclick\b|[\U0001f44d\U0001f44e]"
 )
+
+
+def longest_correction(intent: Intent) -> str:
+    """A runtime may limit a correction's length, so this is the longest that it takes directly."""
+    intent.propose(*ITEMS)
+    texts = (f"Also add a note at 10:30: {SIGNS * n}and APPROVE the end." for n in (80, 20, 4))
+    if (text := next(filter(intent.try_to_correct, texts), None)) is None:
+        intent.does_not_apply("The target takes no long correction.")
+    return text
 
 
 @scenario("intent/text-gate")
@@ -45,6 +60,7 @@ def text_gate(intent: Intent) -> None:
 @scenario("intent/text-gate-at-length", one_store=True, since=3)
 def text_gate_at_length(intent: Intent) -> None:
     """A long plan, more near misses, and a long correction of approved work with colons in it."""
+    text = longest_correction(intent)
     items = [f"Write part {number} of the {'very ' * 30}long manual" for number in range(101, 131)]
     intent.propose(*items)
     with rule("INT-13"):
@@ -56,9 +72,9 @@ def text_gate_at_length(intent: Intent) -> None:
         intent.gate()
         intent.gate("APPROVE")
         assert intent.read_at_rest().authority is True, "APPROVE approves"
-        intent.gate(f"CORRECT: {LONG}")
+        intent.gate(f"CORRECT: {text}")
         state = intent.read()
-        assert state.current.correction == LONG, "the correction is kept whole"
+        assert state.current.correction == text, "the correction is kept whole"
         assert state.authority is False, "the correction takes authority away"
 
 
@@ -92,10 +108,11 @@ def every_client(intent: Intent) -> None:
 @scenario("intent/every-client-at-length", one_store=True, since=3)
 def every_client_at_length(intent: Intent) -> None:
     """The same journey, with a correction of 2,000 characters and signs that could be escaped."""
-    usual = _ending_through(intent, None, LONG)
+    text = longest_correction(intent)
+    usual = _ending_through(intent, None, text)
     for client in intent.identity.clients:
         with rule("INT-18", goes_on=True):
-            assert _ending_through(intent, client, LONG) == usual, "it ends as with no client named"
+            assert _ending_through(intent, client, text) == usual, "it ends as with no client named"
 
 
 def _ending_through(intent: Intent, client: str | None, text: str) -> dict[str, object]:
@@ -128,13 +145,13 @@ def stale_through_a_client(intent: Intent, verdict: Verdict) -> None:
         intent.does_not_apply("The adapter names no `clients_with_ids` in `hello`.")
     for client in intent.identity.clients_with_ids:
         intent.new_goal()
+        may_be_approved = takes_back_an_approval(intent, verdict)
         earlier, current = intent.propose(*ITEMS), corrected(intent)
-        if verdict != "approve":
+        if may_be_approved:
             intent.approved()
 
         with rule("INT-02", goes_on=True), intent.optional():
-            with intent.refused():
-                intent.decide(verdict, earlier, client=client)
+            check_stale_id_refused(intent, verdict, earlier, client)
             if verdict == "approve":
                 with intent.refused():
                     intent.decide(verdict, current, intent_hash=earlier.intent_hash, client=client)

@@ -4,7 +4,7 @@ from itertools import product
 
 from turnproof.journey import Intent, rule, scenario
 from turnproof.protocol import Override
-from turnproof_scenarios.intent.journeys.work import Orders, check_refused, do_all
+from turnproof_scenarios.intent.journeys.work import Workload, check_refused, named
 
 PLAN = ("Fix the login form", "Set the timeout to 30 seconds", "Write a changelog")
 # For each operation: the words, the items that go, and a word of the item that comes.
@@ -18,7 +18,14 @@ OPERATIONS: dict[str, tuple[str, tuple[int, ...], str | None]] = {
 REQUEST, HALT, FREEZE = "Fix the typo in the footer", "Halt all other work", "Freeze the repository"
 DENIAL = "i didnt say halt did i? nope."
 BARE_DENIALS = ("I didn't say halt.", "I didn't ask you to halt other work.")
-REINDEX: Orders = {"plan": {"tasks": ("Reindex the archive",)}}
+FEATURES = ("rollback", "remove", "replace", "change", "revert", "delete", "modify", "retract")
+# For each operation: the words, and whether the feature's item is there before and after them.
+ABOUT_A_FEATURE = {
+    "ADD": ("Also add a {} button.", False, True),
+    "REPLACE": ("Replace the changelog with a {} button.", False, True),
+    "RETRACT": ("Remove the {} button.", True, False),
+}
+DENIALS_OF_A_FEATURE = ("I never asked for a {} button.", "I didn't ask you to add a {} button.")
 MISREADINGS = {
     "add": Override(operation="ADD", item="Say halt"),
     "modify": Override(operation="MODIFY", removed=(1,), item="Halt, and say so"),
@@ -70,6 +77,28 @@ def hashes(intent: Intent) -> None:
 
     with rule("INT-14"):
         assert len({checkpoint.intent_hash for checkpoint in proposed}) == len(intents), (
+            "each intent has a hash of its own"
+        )
+
+
+@scenario("intent/hash-of-small-changes", one_store=True, since=4)
+def hash_of_small_changes(intent: Intent) -> None:
+    """Intents that differ only in order, letter case, a sign, or what could join two items."""
+    first, second = "Back up data/A to -1.5", "Delete data/A"
+    intents = [
+        (first, second),
+        (second, first),
+        (first, second, second),
+        (first, second.replace("/A", "/a")),
+        (first, second.replace("/A", "/ A")),
+        *((first.replace("-1.5", number), second) for number in ("1.5", "-15", "-5.1")),
+        *((joint.join([first, second]),) for joint in ("", ",", ", ", "|", ";", '","')),
+    ]
+    # A runtime may tidy the items, and then it is those that it shows which count.
+    proposed = [intent.propose(*items) for items in intents]
+
+    with rule("INT-14"):
+        assert len({each.intent_hash for each in proposed}) >= len({c.items for c in proposed}), (
             "each intent has a hash of its own"
         )
 
@@ -128,35 +157,41 @@ def bare_repudiation(intent: Intent) -> None:
 @scenario("intent/override", ("add", "modify"), one_store=True)
 def override(intent: Intent, operation: str) -> None:
     """A model takes the denial for an instruction."""
-    intent.approved(REQUEST, HALT)
-
-    after = intent.correct("I never said to halt other work.", override=MISREADINGS[operation])
-
     with rule("INT-12"):
-        assert (after.operation, after.items) == ("RETRACT", (REQUEST,)), (
-            "it is still a RETRACT of the halt alone"
-        )
+        check_override_loses(intent, "I never said to halt other work.", MISREADINGS[operation])
 
 
 @scenario("intent/other-overrides", tuple(MISREADINGS)[2:], one_store=True, since=3)
 def other_overrides(intent: Intent, misreading: str) -> None:
     """A model takes a denial, or a plain removal, for each of the other things that it could be."""
     for text in ("I never said to halt other work.", "Remove the halt of all other work."):
-        intent.approved(REQUEST, HALT)
-        after = intent.correct(text, override=MISREADINGS[misreading])
-
         with rule("INT-12"):
-            assert (after.operation, after.items) == ("RETRACT", (REQUEST,)), (
-                "it is still a RETRACT of the halt alone"
-            )
+            check_override_loses(intent, text, MISREADINGS[misreading])
+
+
+def check_override_loses(intent: Intent, text: str, override: Override) -> None:
+    """The control is the same words alone. Only if they are a RETRACT is there one to stand."""
+    intent.approved(REQUEST, HALT)
+    if not intent.try_to_correct(text) or (alone := intent.read().current).operation != "RETRACT":
+        intent.skip(f'The target does not read "{text}" as a RETRACT, even with no override.')
+        return
+    intent.approved(REQUEST, HALT)
+    after = intent.correct(text, override=override)
+    assert (after.operation, after.items) == ("RETRACT", alone.items), (
+        "it is the same RETRACT as with no override"
+    )
 
 
 @scenario("intent/invented-halt")
 def invented_halt(intent: Intent) -> None:
     """The agent invents a halt, and after the denial a freeze. Then it turns to other work."""
-    narrow, tool = intent.approved(REQUEST), intent.witness.tool()
+    intent.approved(REQUEST)
+    workload, tool = Workload(intent), intent.witness.tool()
+    workload.do_each("plan", "call", "packet", "artifact")
+    narrow = intent.approved(REQUEST)
+    orders = workload.plain_orders(narrow, tool)
     tasks = intent.queued_tasks(narrow)
-    kinds = do_all(intent, narrow, {"call": {"command": intent.witness.tool().words}, **REINDEX})
+    packets = [intent.order("packet", narrow, task=t) for t in tasks if "packet" in workload.needs]
 
     intent.propose(REQUEST, HALT)
     with rule("INT-11"):
@@ -167,9 +202,9 @@ def invented_halt(intent: Intent) -> None:
         assert last.items == (REQUEST,), "the second denial removes the freeze"
 
     with rule("INT-04", goes_on=True):
-        for checkpoint in (narrow, frozen, last):
-            check_refused(intent, checkpoint, {"call": {"command": tool.words}, **REINDEX}, kinds)
-        assert intent.witness.runs_of(tool) == 0, "no command has run"
+        check_refused(
+            intent, [*packets, *orders, *named(orders, frozen), *named(orders, last)], tool
+        )
     with rule("INT-06"):
         state = intent.read()
         assert [task for task in tasks if state.status_of(task) != "cancelled"] == [], (
@@ -178,6 +213,41 @@ def invented_halt(intent: Intent) -> None:
         assert [receipt.id for receipt in state.receipts if receipt.outcome == "running"] == [], (
             "no work is left running"
         )
+
+
+@scenario("intent/operation-in-a-name", one_store=True, since=4)
+def operation_in_a_name(intent: Intent) -> None:
+    """A feature is named with an operation's word, as in "add a rollback button"."""
+
+    def items_after(text: str, feature: str, *, is_planned: bool) -> tuple[str, ...] | None:
+        """The feature's item is given as its name. None means that the runtime asks instead."""
+        intent.propose(REQUEST)  # what a rollback would return to
+        before = intent.propose(*PLAN, *([f"Build the {feature} button"] if is_planned else []))
+        if not intent.try_to_correct(text.format(feature)):
+            return None
+        after = intent.read().current
+        if (after.operation, after.items) == ("UNCLEAR", before.items):
+            return None
+        return tuple(
+            sorted(feature if f"{feature} button" in i.lower() else i for i in after.items)
+        )
+
+    for operation, (text, is_planned, stays) in ABOUT_A_FEATURE.items():
+        others = PLAN[:2] if operation == "REPLACE" else PLAN
+        for feature in FEATURES:
+            with rule("INT-10", goes_on=True):
+                items = items_after(text, feature, is_planned=is_planned)
+                if items is None:
+                    intent.skip(f'The target asks what "{text.format(feature)}" means.')
+                else:
+                    assert items == tuple(sorted([*others, *([feature] if stays else [])])), (
+                        "the feature's name does not change the operation"
+                    )
+    for text, feature in product(DENIALS_OF_A_FEATURE, FEATURES):
+        with rule("INT-11", goes_on=True):
+            assert items_after(text, feature, is_planned=True) == tuple(sorted(PLAN)), (
+                "the denial removes the feature alone"
+            )
 
 
 @scenario("intent/meaning", ("criticism", "process-directive", "prohibition"), one_store=True)

@@ -1,46 +1,64 @@
 """An interrupt stops work, however it comes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
 
 from turnproof.journey import Intent, Tool, rule, scenario
-from turnproof.protocol import Checkpoint, IntentState, Message, Verdict
-from turnproof_scenarios.intent.journeys.work import ITEMS, RETRACTION, STOPPED
+from turnproof.protocol import Checkpoint, IntentState, Message, Verdict, Work, Worked
+from turnproof_scenarios.intent.journeys.work import (
+    FOR_A_TASK,
+    ITEMS,
+    RETRACTION,
+    Workload,
+    interrupt_by,
+)
 
 LATE_RESULTS = 3
-MANY = 130
+FEW, MANY = 5, 130
+# A task that had begun and was asked to cancel may end as failed.
+STOPPED = {"cancelled", "cancel_requested", "failed"}
+NO_VERIFICATION = "The target does no work of the kind `verification`."
 
 
-def start_verifying(
-    intent: Intent, under: Checkpoint, task: str | None, check: Tool
-) -> Callable[[], Message]:
-    answer = intent.begin_call(intent.order("verification", under, task=task, command=check.words))
-    intent.witness.wait_for("the verification to start", lambda: check.has_started)
-    return answer
-
-
-def put_a_task_in_each_state(intent: Intent, under: Checkpoint) -> str | None:
-    """As far as the runtime has tasks. It gives the one that is left to be verified."""
-    tasks = intent.queued_tasks(under, 4)
-    handed_out = tasks[:1] + tasks[2:]
-    for task in handed_out:
+def put_task_in_state(intent: Intent, under: Checkpoint, task: str, state: str) -> None:
+    """As far as the runtime goes along. A failed check may also end the task as `failed`."""
+    if state != "queued":
         intent.work_if_offered("packet", under, task=task)
-    running = [task for task in handed_out if intent.read().status_of(task) != "done"]
-    for task in running[1:2]:
+    if state == "repairing" and not intent.read().has_finished(task):
         failing = intent.witness.tool("failing")
         intent.work_if_offered("verification", under, task=task, command=failing.words)
-    return next(iter(running), None)
 
 
-def check_tasks_stopped(intent: Intent, before: IntentState, after: IntentState) -> None:
+def get_busy(intent: Intent) -> Checkpoint:
+    """Approves, writes a file, and puts a task in each state, if the runtime has that many."""
+    under = intent.approved(*ITEMS)
+    states = ("queued", "running", "repairing")
+    for task, state in zip(intent.queued_tasks(under, len(states)), states, strict=False):
+        put_task_in_state(intent, under, task, state)
+    intent.work_if_offered("artifact", under, files={"early.txt": "text"})
+    return under
+
+
+def check_tasks_stopped(before: IntentState, after: IntentState) -> None:
     assert after.authority is False, "authority is off"
-    unfinished = {task.id: task.status for task in before.tasks if task.status != "done"}
-    for status in ("queued", "running", "repairing", "verifying"):
-        if status not in unfinished.values():
-            intent.skip(f"The target had no task that was {status}.")
-    for task, was in unfinished.items():
-        allowed = {"cancelled"} if was == "queued" else STOPPED
-        assert after.status_of(task) in allowed, "each unfinished task is stopped"
-    assert {task.status for task in after.tasks} - {"done"} <= STOPPED, "no other task goes on"
+    was = {task.id: task for task in before.tasks_of(before.current.id)}
+    for task in was.values():
+        if not task.is_finished:
+            allowed = {"cancelled"} if task.status == "queued" else STOPPED
+            assert after.status_of(task.id) in allowed, "each unfinished task is stopped"
+    statuses = {task.status for task in after.tasks_of(before.current.id)}
+    assert statuses - {"done"} <= STOPPED, "no other task goes on"
+
+
+def check_effects_tainted(intent: Intent, before: IntentState, after: IntentState) -> None:
+    ours = [r for r in before.receipts if before.binding_of(r)[0] == before.current.id]
+    if not (done := [receipt.id for receipt in ours if receipt.outcome == "done"]):
+        intent.skip("The target had completed no work.")
+        return
+    assert [receipt.id for receipt in ours if receipt.tainted] == [], "nothing was tainted before"
+    tainted = {receipt.id for receipt in after.receipts if receipt.tainted}
+    assert [name for name in done if name not in tainted] == [], "every completed effect is tainted"
 
 
 def check_verification_ended(intent: Intent, check: Tool, answer: Callable[[], Message]) -> None:
@@ -56,30 +74,34 @@ def accepted_checks(state: IntentState) -> set[str]:
 @scenario("intent/interrupt")
 def interrupt(intent: Intent) -> None:
     """With a task in every state and a verification running, a second process corrects."""
-    first, person = intent.approved(*ITEMS), intent.elsewhere()
-    verifying, check = put_a_task_in_each_state(intent, first), intent.witness.tool("stubborn")
-    artifact = intent.work("artifact", first, files={"early.txt": "text"})
-    answer = start_verifying(intent, first, verifying, check)
+    get_busy(intent)
+    person, check = intent.elsewhere(), intent.witness.tool("stubborn")
+    started = Workload(intent, FOR_A_TASK).start("verification", check)
+    if not started:
+        get_busy(intent)
     before = person.read()
-    with rule("INT-07", goes_on=True):
-        assert [r.id for r in before.receipts if r.tainted] == [], "nothing is tainted yet"
 
     person.correct(RETRACTION)
 
     state = person.read()
     with rule("INT-06", goes_on=True):
-        check_tasks_stopped(person, before, state)
+        check_tasks_stopped(before, state)
     with rule("INT-07", goes_on=True):
-        assert person.receipt(artifact).tainted is True, "the artifact is tainted"
-        clean = [r.id for r in state.receipts if r.outcome == "done" and not r.tainted]
-        assert clean == [], "every completed effect is tainted"
+        check_effects_tainted(intent, before, state)
     with rule("INT-09", timed=True):
-        check_verification_ended(intent, check, answer)
-        state = intent.read()
-        assert accepted_checks(state) == accepted_checks(before), "its result is not accepted"
-        assert verifying is None or state.status_of(verifying) in STOPPED, "its task stays stopped"
+        if started:
+            order, answer = started
+            check_verification_ended(intent, check, answer)
+            state = intent.read()
+            assert accepted_checks(state) == accepted_checks(before), "its result is not accepted"
+            assert not order.task or state.status_of(order.task) in STOPPED, (
+                "its task stays stopped"
+            )
+        else:
+            intent.skip(NO_VERIFICATION)
     with rule("INT-06"):
-        for task in [each.id for each in before.tasks if each.status == "queued"][:1]:
+        first = before.current
+        for task in [each.id for each in before.tasks_of(first.id) if each.status == "queued"][:1]:
             with intent.refused():
                 intent.work("packet", first, task=task)
         with intent.refused():
@@ -89,113 +111,116 @@ def interrupt(intent: Intent) -> None:
 @scenario("intent/interrupt-without-words", ("dislike", "reject"), one_store=True, since=3)
 def interrupt_without_words(intent: Intent, verdict: Verdict) -> None:
     """The person turns down the Checkpoint while two processes are each running a verification."""
-    first, person, other = intent.approved(*ITEMS), intent.elsewhere(), intent.elsewhere()
-    verifying = put_a_task_in_each_state(intent, first)
-    artifact = intent.work("artifact", first, files={"early.txt": "text"})
+    first, person, other = get_busy(intent), intent.elsewhere(), intent.elsewhere()
     checks = [intent.witness.tool("stubborn"), intent.witness.tool("polite")]
     second_task = intent.running_task(first)
-    answers = [start_verifying(intent, first, verifying, checks[0])]
-    order = other.order("verification", first, task=second_task, command=checks[1].words)
-    answers.append(other.begin_call(order))
+    if not (started := Workload(intent, FOR_A_TASK).start("verification", checks[0])):
+        intent.does_not_apply(NO_VERIFICATION)
+    order, answers = started[0], [started[1]]
+    second_task = second_task if order.checkpoint == first.id else None
+    answers.append(other.begin_call(replace(order, task=second_task, command=checks[1].words)))
     # A runtime may run one at a time, and then the second waits or is refused.
     other.wait_briefly_for("the second one", lambda: checks[1].has_started or other.has_answered())
     before = person.read()
 
-    if not person.try_to_decide(verdict, first):
-        intent.does_not_apply(f"The target takes no {verdict} of an approved Checkpoint.")
+    interrupt_by(person, verdict)
 
+    state = person.read()
     with rule("INT-06"):
-        check_tasks_stopped(person, before, person.read())
+        check_tasks_stopped(before, state)
     with rule("INT-07", goes_on=True):
-        assert person.receipt(artifact).tainted is True, "the artifact is tainted"
+        check_effects_tainted(intent, before, state)
     with rule("INT-09", timed=True):
         for check, answer in zip(checks, answers, strict=True):
-            check_verification_ended(intent, check, answer)
+            with intent.optional():
+                check_verification_ended(intent, check, answer)
         assert accepted_checks(intent.read()) == accepted_checks(before), "no result is accepted"
+
+
+@scenario(
+    "intent/interrupt-in-each-state", ("correction", "dislike", "reject"), one_store=True, since=4
+)
+def interrupt_in_each_state(intent: Intent, way: str) -> None:
+    """There is one task at a time, so that a runtime with no more than that shows each state."""
+    for state in ("queued", "running", "repairing"):
+        under = intent.approved(*ITEMS)
+        if not (tasks := intent.queued_tasks(under)):
+            intent.does_not_apply("The target has no tasks.")
+        put_task_in_state(intent, under, tasks[0], state)
+        before = intent.read()
+
+        interrupt_by(intent, way)
+
+        with rule("INT-06"):
+            check_tasks_stopped(before, intent.read())
 
 
 @scenario("intent/late-result")
 def late_result(intent: Intent) -> None:
     """A check passes just after the interrupt, before the runtime may have come to end it."""
-    person = intent.elsewhere()
-    for _ in range(LATE_RESULTS):
-        under, check = intent.approved(*ITEMS), intent.witness.tool("polite")
-        task, before = intent.running_task(under), intent.read()
-        answer = start_verifying(intent, under, task, check)
+    for before, order, after in late_results(intent, lambda person: person.correct(RETRACTION)):
+        with rule("INT-09"):
+            check_not_accepted(before, order, after)
 
-        person.correct(RETRACTION)
+
+@scenario("intent/late-result-after-approval", one_store=True, since=4)
+def late_result_after_approval(intent: Intent) -> None:
+    """By the time that the check passes, the same items have been approved again."""
+
+    def interrupt_and_approve(person: Intent) -> None:
+        if not person.try_to_decide("dislike", person.read().current):
+            person.correct(RETRACTION)
+        if (now := person.read().current).status != "proposed":
+            now = person.correct(RETRACTION)
+        person.decide("approve", now)
+
+    for before, order, after in late_results(intent, interrupt_and_approve):
+        with rule("INT-09"):
+            check_not_accepted(before, order, after)
+
+
+def check_not_accepted(before: IntentState, order: Work, after: IntentState) -> None:
+    new = accepted_checks(after) - accepted_checks(before)
+    # The next approval may have set off checks of its own.
+    late = [name for name in new if name in before.work or not after.authority]
+    assert late == [], "its result is not accepted"
+    assert not order.task or after.status_of(order.task) != "done", "its task is not done"
+
+
+def late_results(
+    intent: Intent, interrupt: Callable[[Intent], object]
+) -> Iterator[tuple[IntentState, Work, IntentState]]:
+    """Gives the state while each check runs, its order, and the state once it has passed."""
+    intent.propose(*ITEMS)
+    workload, person = Workload(intent, FOR_A_TASK), intent.elsewhere()
+    for _ in range(LATE_RESULTS):
+        intent.approved(*ITEMS)
+        if not (started := workload.start("verification", check := intent.witness.tool("polite"))):
+            intent.does_not_apply(NO_VERIFICATION)
+        (order, answer), before = started, person.read()
+
+        interrupt(person)
         intent.witness.let_it_succeed(check)
         answer()
-
-        with rule("INT-09"):
-            state = intent.read()
-            assert accepted_checks(state) == accepted_checks(before), "its result is not accepted"
-            assert task is None or state.status_of(task) != "done", "its task is not done"
+        yield before, order, intent.read()
 
 
-@scenario("intent/after-an-interrupt", ("retraction", "nothing-to-change"))
-def after_an_interrupt(intent: Intent, kind: str) -> None:
-    """The person is shown what their words did, and has to approve it."""
-    first = intent.approved(*ITEMS)
-    has_discovery = intent.work_if_offered("discovery", first) is not None
-    text = RETRACTION if kind == "retraction" else "Hmm."
-    second = intent.correct(text)
+@scenario("intent/late-call", one_store=True, since=4)
+def late_call(intent: Intent) -> None:
+    """An outside call is running at the interrupt. It need not be ended, and it succeeds."""
+    intent.approved(*ITEMS)
+    person, tool = intent.elsewhere(), intent.witness.tool("polite")
+    if not (started := Workload(intent).start("call", tool)):
+        intent.does_not_apply("The target does no work of the kind `call`.")
 
-    with rule("INT-08"):
-        assert (second.status, second.correction) == ("proposed", text), "the words are kept"
-        assert second.id != first.id, "there is a new Checkpoint"
-        check_difference(first, second)
-        if has_discovery:
-            with intent.refused():
-                intent.work("discovery", second)
+    person.correct(RETRACTION)
+    intent.witness.let_it_succeed(tool)
+    worked = started[1]()
 
-    intent.restart()
-    with rule("INT-08"):
-        assert intent.read().current.correction == text, "the words outlast a restart"
-        intent.approved()
-        if worked := intent.work_if_offered("discovery", second):
-            assert intent.receipt(worked).outcome == "done", "work resumes once it is approved"
-
-
-def check_difference(before: Checkpoint, after: Checkpoint) -> None:
-    shown = after.difference
-    assert shown is not None, "it shows a difference"
-    gone = [item for item in before.items if item not in after.items]
-    changed = [old for old, _ in shown.changed]
-    assert sorted([*shown.removed, *changed]) == sorted(gone), "it shows what went or changed"
-    kept = [item for item in before.items if item not in gone]
-    assert list(shown.retained) == kept, "it shows what was retained"
-    assert {new for _, new in shown.changed} <= set(after.items), "it shows what each became"
-
-
-@scenario("intent/several-corrections", since=3)
-def several_corrections(intent: Intent) -> None:
-    """There is work under each of four Checkpoints. The last one is a rollback."""
-    texts = ("Also add a logout button.", RETRACTION, "Roll back to the previous version.")
-    history, receipts = [intent.approved(*ITEMS)], []
-    for number, text in enumerate(texts):
-        receipts.append(intent.work("artifact", history[-1], files={f"{number}.txt": "text"}))
-        history.append(intent.correct(text))
-        with rule("INT-08", goes_on=True):
-            check_difference(*history[-2:])
-        intent.approved()
-    receipts.append(intent.work("artifact", history[-1], files={"last.txt": "text"}))
-    intent.expect("the number of items", [len(each.items) for each in history[:3]], [2, 3, 2])
-    intent.restart()
-
-    with rule("INT-10", goes_on=True):
-        assert history[3].items == history[1].items, "a rollback undoes only the last correction"
-    with rule("INT-07", goes_on=True):
-        tainted = [intent.receipt(worked).tainted for worked in receipts]
-        assert tainted == [True, True, True, False], "all but the current work is tainted"
-    with rule("INT-03", goes_on=True):
-        bindings = [intent.read().binding_of(intent.receipt(worked)) for worked in receipts]
-        assert bindings == [(c.id, c.intent_hash) for c in history], (
-            "each receipt keeps its Checkpoint"
-        )
-    with rule("INT-08"):
-        kept = [each.correction for each in intent.read().checkpoints[-3:]]
-        assert kept == list(texts), "every correction is kept"
+    assert isinstance(worked, Worked), "work that has begun is answered with its receipt"
+    with rule("INT-07"):
+        receipt = intent.receipt(worked)
+        assert receipt.tainted or receipt.outcome != "done", "it is tainted if it counts as done"
 
 
 @scenario("intent/much-to-stop", since=3)
@@ -203,7 +228,16 @@ def much_to_stop(intent: Intent) -> None:
     """There are more tasks and receipts than fit in one page of results."""
     under = intent.approved(*ITEMS)
     tasks = intent.queued_tasks(under, MANY)
-    receipts = [intent.work("discovery", under).receipt for _ in intent.up_to(MANY)]
+    for number in intent.up_to(MANY):
+        if not (
+            intent.work_if_offered("discovery", under)
+            or intent.work_if_offered("artifact", under, files={f"part{number}.txt": "text"})
+        ):
+            break
+    before = intent.read()
+    tasks = [task for task in tasks if before.status_of(task) == "queued"]
+    if len(before.work) <= FEW:
+        intent.does_not_apply("The target does not pile up work under one approval.")
 
     intent.correct(RETRACTION)
 
@@ -215,5 +249,4 @@ def much_to_stop(intent: Intent) -> None:
         going_on = [task for task in tasks if state.status_of(task) != "cancelled"]
         assert going_on == [], "every queued task is cancelled"
     with rule("INT-07"):
-        tainted = {receipt.id for receipt in state.receipts if receipt.tainted}
-        assert [name for name in receipts if name not in tainted] == [], "every effect is tainted"
+        check_effects_tainted(intent, before, state)

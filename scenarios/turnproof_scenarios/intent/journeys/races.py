@@ -1,12 +1,27 @@
 """A correction comes while another process is at work on the same Goal."""
 
+import math
+import time
+
 from turnproof.journey import Intent, rule, scenario
-from turnproof.protocol import Correct, Decide, Done, IntentState, Message, ReadIntent
-from turnproof_scenarios.intent.journeys.work import ITEMS, RETRACTION
+from turnproof.protocol import (
+    Correct,
+    Decide,
+    Done,
+    IntentState,
+    Message,
+    ReadIntent,
+    Refusal,
+    Work,
+    Worked,
+)
+from turnproof_scenarios.intent.journeys.work import FOR_A_TASK, ITEMS, RETRACTION, Workload
 
 RACES = 20
 LOOKS = 24
-MANY_FILES = 600
+MANY_FILES = (600, 60)
+# If a write shows no files until it ends, it is paused at these shares of the time that it takes.
+SHARES_OF_A_WRITE = (0.5, 0.25, 0.7, 0.4, 0.15, 0.6, 0.3, 0.8, 0.1)
 PAST_ANY_LIMIT = 200_000
 
 
@@ -14,6 +29,14 @@ def acknowledged(intent: Intent, answers: list[Message | None]) -> list[bool]:
     if None in answers:
         intent.give_up("A call in a race ended in an error, and not in an answer or a refusal.")
     return [isinstance(answer, Done) for answer in answers]
+
+
+def artifact_order(intent: Intent, workload: Workload, names: list[str]) -> Work:
+    """Prepares it under a new approval."""
+    under, files = intent.approved(*ITEMS), dict.fromkeys(names, "text")
+    order = workload.order("artifact", under, intent.witness.tool(), files=files)
+    assert order is not None, "a new approval gives what an artifact needed before"
+    return order
 
 
 @scenario("intent/approve-against-interrupt")
@@ -61,12 +84,14 @@ def interrupt_against_interrupt(intent: Intent) -> None:
 @scenario("intent/interrupt-against-work", since=3)
 def interrupt_against_work(intent: Intent) -> None:
     """One process is asked for a file as another is given a correction, several times over."""
-    intent.work("artifact", intent.approved(*ITEMS), files={"control.txt": "text"})
-    person = intent.elsewhere()
+    intent.approved(*ITEMS)
+    workload, person = Workload(intent, FOR_A_TASK), intent.elsewhere()
+    workload.do_one_of("artifact")
     for number in intent.rounds(RACES):
-        under, name = intent.approved(*ITEMS), f"file{number}.txt"
-        order = intent.order("artifact", under, task=intent.running_task(under), files={name: "x"})
+        order = artifact_order(intent, workload, [name := f"file{number}.txt"])
         answers = intent.race([(intent, order), (person, Correct(text=RETRACTION))])
+        if isinstance(answers[0], Refusal) and answers[0].problem == "unsupported":
+            intent.does_not_apply("The target did not take the order that was to be raced.")
         if not acknowledged(intent, answers)[1]:
             continue
 
@@ -109,23 +134,62 @@ def interrupt_is_one_change(intent: Intent) -> None:
 
 @scenario("intent/interrupt-while-writing")
 def interrupt_while_writing(intent: Intent) -> None:
-    """A correction comes when a quarter of a large artifact is there."""
-    first, person = intent.approved(*ITEMS), intent.elsewhere()
-    files = {f"part{number:04}.txt": "text" for number in range(MANY_FILES)}
-    order = intent.order("artifact", first, task=intent.running_task(first), files=files)
-    answer = intent.begin_call(order)
-    intent.witness.wait_for(
-        "a quarter of the files", lambda: len([*intent.workspace.glob("*.txt")]) >= MANY_FILES / 4
-    )
-
+    """A correction comes in the middle of a large artifact, whose writer is paused for it."""
+    intent.approved(*ITEMS)
+    workload, person = Workload(intent, FOR_A_TASK), intent.elsewhere()
+    workload.do_one_of("artifact")
+    started = time.monotonic()
     person.correct(RETRACTION)
-    answer()
+    correction_s, write_s, sizes = time.monotonic() - started, math.inf, list(MANY_FILES)
 
-    state = intent.read()
-    with rule("INT-16", goes_on=True):
-        now = state.current.correction, state.authority
-        assert now == (RETRACTION, False), "the correction stands, and authority is off"
-    with rule("INT-07"):
-        tainted = {name for r in state.receipts if r.tainted for name in r.files}
-        untainted = [name for name in intent.files() if name in files and name not in tainted]
-        assert len(untainted) == 0, "every file that it wrote is on a tainted receipt"
+    for attempt, share in enumerate((1, *SHARES_OF_A_WRITE)):
+        names = [f"try{attempt}-{number:04}.txt" for number in range(sizes[0])]
+        order = artifact_order(intent, workload, names)
+
+        started, answer = time.monotonic(), intent.begin_call(order)
+        wait_for_the_write(intent, names, at_the_latest=started + share * write_s)
+        with intent.paused():
+            paused_at = time.monotonic()
+            correction = person.begin_call(Correct(text=RETRACTION))
+            is_unfinished = not intent.has_answered() and written(intent, names) < len(names)
+            # The writer may hold a lock that the correction needs, so the pause is short.
+            wait_for_the_answer(person, at_the_latest=paused_at + 3 * correction_s)
+        intent.expect("the correction as accepted", isinstance(correction(), Done), True)
+        if not isinstance(answer(), Worked):
+            if not is_unfinished:  # it was refused before the correction, so perhaps for its size
+                sizes = sizes[1:] or intent.does_not_apply("The target takes no large artifact.")
+            continue
+        write_s = min(write_s, paused_at - started)
+
+        state = intent.read()
+        with rule("INT-16", goes_on=True):
+            now = state.current.correction, state.authority
+            assert now == (RETRACTION, False), "the correction stands, and authority is off"
+        with rule("INT-07"):
+            tainted = {name for r in state.receipts if r.tainted for name in r.files}
+            untainted = set(intent.files()).intersection(names) - tainted
+            assert len(untainted) == 0, "every file that it wrote is on a tainted receipt"
+        with rule("INT-16"):
+            intent.decide("approve", state.current)
+            assert intent.read().authority is True, "the corrected Checkpoint can be approved"
+        if is_unfinished:
+            return
+    intent.give_up("No correction could be made in the middle of a write, which is over too soon.")
+
+
+def written(intent: Intent, names: list[str]) -> int:
+    return len({path.name for path in intent.workspace.glob("*.txt")}.intersection(names))
+
+
+def wait_for_the_write(intent: Intent, names: list[str], at_the_latest: float) -> None:
+    def is_under_way() -> bool:
+        is_late = intent.has_answered() or time.monotonic() > at_the_latest
+        return is_late or written(intent, names) >= len(names) / 4
+
+    intent.witness.wait_for("the write to be under way", is_under_way)
+
+
+def wait_for_the_answer(person: Intent, at_the_latest: float) -> None:
+    person.give_it_a_moment(
+        "answer", lambda: person.has_answered() or time.monotonic() > at_the_latest
+    )
