@@ -11,8 +11,8 @@ from turnproof.verbs.intent.messages import (
     ReadIntent, Receipt, Task, Verdict, Work, Worked, WorkKind,
 )  # fmt: skip
 from turnproof.verbs.runs.messages import (
-    Interrupt, Leave, Offer, Operation, Permission, Permit, Projection, ReadRun, RunState, RunStep,
-    RunTurn, Said, Send, StartRun, Steer, Switch, Sync, Watch,
+    Interrupt, Leave, LoseLink, Offer, Operation, Permission, Permit, Projection, ReadRun, RunState,
+    RunStep, RunTurn, Said, Send, SetMode, ShownCall, StartRun, Steer, Switch, Sync, Usage, Watch,
 )  # fmt: skip
 from turnproof.verbs.screen.messages import (
     Frame, Frames, Look, OpenScreen, Paste, Press, Resize, Span,
@@ -27,12 +27,12 @@ __all__ = [
     "PROTOCOL_VERSION", "Acquire", "Action", "AddTodo", "Added", "Answer", "ChangeTodo",
     "Checkpoint", "Close", "Correct", "Decide", "Decision", "Difference", "Dispatch", "Done",
     "Effect", "Frame", "Frames", "Gate", "Guard", "Hello", "Identity", "IntentState", "Interrupt",
-    "Keys", "Lease", "Leased", "Leave", "Look", "McpAddress", "Message", "Offer", "Open",
-    "OpenScreen", "Operation", "Override", "Packet", "Paste", "Permission", "Permit", "Poll",
-    "Press", "Problem", "Projection", "Prompt", "Propose", "Read", "ReadIntent", "ReadRun",
+    "Keys", "Lease", "Leased", "Leave", "Look", "LoseLink", "McpAddress", "Message", "Offer",
+    "Open", "OpenScreen", "Operation", "Override", "Packet", "Paste", "Permission", "Permit",
+    "Poll", "Press", "Problem", "Projection", "Prompt", "Propose", "Read", "ReadIntent", "ReadRun",
     "Receipt", "Record", "Recovery", "Refusal", "Refused", "Release", "Resize", "Restore",
-    "RestoreOffer", "RunState", "RunStep", "RunTurn", "Said", "Screen", "Send", "ShellTool", "Span",
-    "Spend", "StartRun", "State", "Steer", "Store", "Switch", "Sync", "Task", "Todo", "Trap",
-    "Verdict", "Watch", "Witness", "Work", "WorkKind", "Worked", "Writeback", "notify", "serve",
-    "verb",
+    "RestoreOffer", "RunState", "RunStep", "RunTurn", "Said", "Screen", "Send", "SetMode",
+    "ShellTool", "ShownCall", "Span", "Spend", "StartRun", "State", "Steer", "Store", "Switch",
+    "Sync", "Task", "Todo", "Trap", "Usage", "Verdict", "Watch", "Witness", "Work", "WorkKind",
+    "Worked", "Writeback", "notify", "serve", "verb",
 ]  # fmt: skip

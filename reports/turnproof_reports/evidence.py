@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct, field
 
 FORMAT = 1
+PATIENCE_S = 10.0
 
 Outcome = Literal["passed", "failed", "known-failure", "not-applicable", "inconclusive"]
 Verdict = Literal["passed", "failed", "inconclusive"]
@@ -113,6 +114,10 @@ class Trace(Struct, kw_only=True):
     outcome: str | None = None
     """For one of those: what came of it."""
 
+    def showing(self, failure: "Failure") -> "Trace":
+        """The try that has the failure's events."""
+        return next((each for each in self.other_tries if each.id == failure.shrunk_to), self)
+
 
 class Basis(Struct, frozen=True):
     """On whose word a rule stands for this target, and how it is usually kept."""
@@ -137,6 +142,8 @@ class Failure(Struct, kw_only=True):
     `step` is then the place of the event at fault in the case's timeline."""
     events: tuple[Happening, ...] = ()
     """What a standing check points at. The last is at fault."""
+    shrunk_to: str | None = None
+    """It is the failure of that smaller case, which is among the trace's other tries."""
 
 
 class Break(Struct):
@@ -359,6 +366,8 @@ class Evidence(Report, kw_only=True):
     scenario_texts: dict[str, str]
     results: list[Result]
     rule_bases: dict[str, Basis] = {}
+    patience_s: float = PATIENCE_S
+    """How long its long holds were."""
 
     def basis_of(self, rule: str, failure: Failure | None = None) -> Basis:
         return (failure and failure.basis) or self.rule_bases.get(rule, Basis())

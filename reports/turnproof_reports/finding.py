@@ -70,7 +70,13 @@ def _steps(trace: Trace, case: Result) -> Iterator[str]:
     if lines:
         yield "## Steps"
         yield fenced("\n".join(lines[-_MOST_STEPS:]))
-    if faulty := [each.failure.events[-1].number for each in case.breaks if each.failure.events]:
+    trace = trace.showing(case.failure) if case.failure else trace
+    alike = [
+        b.failure
+        for b in case.breaks
+        if case.failure and b.failure.shrunk_to == case.failure.shrunk_to
+    ]
+    if faulty := [each.events[-1].number for each in alike if each.events]:
         events = [each for each in trace.timeline if each.number <= max(faulty)][-_MOST_STEPS:]
         marks = (">" if each.number in faulty else " " for each in events)
         yield "## Timeline"

@@ -19,7 +19,7 @@ _MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
     "commit": lambda evidence: evidence.commit and evidence.commit.id,
     "catalogue": lambda evidence: (evidence.harness, evidence.catalogue),
     "baseline": lambda evidence: evidence.baseline and evidence.baseline.sha256,
-    "selection": lambda evidence: (evidence.selection, evidence.plan),
+    "selection": lambda evidence: (evidence.selection, evidence.plan, evidence.patience_s),
     "number of shards": lambda evidence: evidence.shard and evidence.shard.of,
 }
 

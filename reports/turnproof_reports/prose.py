@@ -123,7 +123,7 @@ def by_fault(results: Sequence[Result]) -> list[list[tuple[Result, Break]]]:
 
 def _complexity(found: tuple[Result, Break]) -> tuple[bool, bool, int, int, str]:
     result, broken = found
-    is_incidental = broken.rule not in result.rules
+    is_incidental = broken.rule not in result.rules and broken.failure.shrunk_to is None
     return result.advisory, is_incidental, len(result.after), broken.failure.step, result.id
 
 
@@ -216,6 +216,7 @@ def _break_rows(broken: Break, text: str, basis: Basis | None) -> list[tuple[str
     else:
         seen = [("check:", failure.expected), ("got:", failure.got)]
         seen += [("", line) for line in event_lines(failure.events)]
+        seen += [("shrunk:", failure.shrunk_to)] if failure.shrunk_to else []
     return [
         (broken.rule, text),
         *seen,

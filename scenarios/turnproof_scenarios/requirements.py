@@ -2,6 +2,7 @@
 
 from turnproof_scenarios.composition import rules as composition
 from turnproof_scenarios.consent import rules as consent
+from turnproof_scenarios.display import rules as display
 from turnproof_scenarios.durability import rules as durability
 from turnproof_scenarios.history import rules as history
 from turnproof_scenarios.intent import rules as intent
@@ -37,6 +38,9 @@ CAPABILITIES = {
     "mcp": "It offers its model the tools of an MCP server on stdio, which `open` names.",
     "mcp-http": "It offers its model the tools of an MCP server on streamable HTTP.",
     "subagents": "It has a tool that starts a subagent, and names it in `hello`.",
+    "modes": "The person can choose whether a call is asked for, runs unasked or is refused.",
+    "usage": "A Turn's ending tells the client how many tokens were used.",
+    "client-tools": "It leaves a call to the client, if `open` says that the client runs tools.",
 }
 
 REQUIREMENTS = (
@@ -48,6 +52,7 @@ REQUIREMENTS = (
     *provider.REQUIREMENTS,
     *consent.REQUIREMENTS,
     *loop.REQUIREMENTS,
+    *display.REQUIREMENTS,
     *intent.REQUIREMENTS,
     *durability.REQUIREMENTS,
     *composition.REQUIREMENTS,

@@ -10,7 +10,7 @@ from turnproof.base.scratch import copy_folder
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.runner.mutants.definition import load_mutants, mutant_folders
 from turnproof.runner.mutants.patch import make_patch
-from turnproof.runner.mutants.room import Room
+from turnproof.runner.room import Room
 
 CATALOGUE = load_catalogue()
 SHIPPED = load_mutants(mutant_folders(CATALOGUE.folders), CATALOGUE)

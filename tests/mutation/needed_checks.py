@@ -52,7 +52,9 @@ def main():
 
     catalogue = load_catalogue()
     source = Source.of_package("turnproof_ref", target_for(None, (), Path.cwd()).prepare(print))
-    planned = plan(catalogue, greet(source.launch), Selection(stores=("sqlite", "session")))
+    named = tuple(case for entry in TABLE.values() for case in entry["cases"])
+    selection = Selection(scenarios=named, stores=("sqlite", "session"))
+    planned = plan(catalogue, greet(source.launch), selection)
     cases = {case.id: case for case in planned}
     mutants = {m.name: m for m in load_mutants(mutant_folders(catalogue.folders), catalogue)}
     checks = {check.judge.__name__: check for check in catalogue.checks}

@@ -15,10 +15,10 @@ VARIANTS = {
 }
 IN_A_THREAD = {
     "function": "run_line",
-    "find": 'if sys.platform == "win32":',
+    "find": "tree = ProcessTree(shell_for(line), folder)",
     "replace": "from urllib.request import urlopen\n"
     "output.add(await asyncio.to_thread(lambda: urlopen(line).read()))\n"
-    'return 0\nif sys.platform == "win32":',
+    "return 0",
 }
 
 

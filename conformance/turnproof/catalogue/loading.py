@@ -19,7 +19,7 @@ from types import ModuleType
 
 from turnproof.base.errors import BadInput, Inconclusive, no_such
 from turnproof.base.registry import installed
-from turnproof.catalogue.scenario import Requirement, Scenario, Variant
+from turnproof.catalogue.scenario import Generator, Requirement, Scenario, Variant
 from turnproof.timeline.checks import StandingCheck
 
 OURS = "turnproof_scenarios"
@@ -74,6 +74,9 @@ class Catalogue:
     @property
     def profiles(self) -> list[str]:
         return list(dict.fromkeys(rule.profile for rule in self.requirements.values()))
+
+    def generator_of(self, scenario: str) -> Generator | None:
+        return self.scenarios[scenario].generator
 
     def rule_named(self, name: str, place: str) -> str:
         """The id of the rule that a person's file names, in any letter case."""

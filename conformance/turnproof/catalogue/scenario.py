@@ -10,7 +10,7 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final, get_args
+from typing import Final, Protocol, get_args
 
 from turnproof.catalogue.source import rule_blocks
 from turnproof.wire.messages import Problem
@@ -74,6 +74,8 @@ class Variant:
     """The version of the catalogue that added it, if that is later than its scenario's."""
     does_not_need: tuple[str, ...] = ()
     """Capabilities of its rules that this variant makes no use of."""
+    mostly_waits: bool = False
+    """It holds a Turn for long, and so runs beside the other cases on a worker of its own."""
 
     @property
     def capabilities(self) -> set[str]:
@@ -93,7 +95,18 @@ class Variant:
             of=other.of or self.of,
             since=max(self.since, other.since),
             does_not_need=self.does_not_need + other.does_not_need,
+            mostly_waits=self.mostly_waits or other.mostly_waits,
         )
+
+
+class Generator(Protocol):
+    """Makes more variants of a scenario than it lists. Each is a sequence of episodes."""
+
+    def check(self, name: str) -> None:
+        """Raises BadInput unless there is a variant of that name."""
+
+    def smaller(self, name: str, suspects: range) -> Iterator[str]:
+        """Variants that may have the same fault, which showed in the episodes at those places."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +121,7 @@ class Scenario:
     """The version of the catalogue that added it. The default is that of its oldest rule."""
     proves: tuple[str, ...] = ()
     """The rules that it brings to the test, and leaves to the standing checks to judge."""
+    generator: Generator | None = None
 
     @property
     def profile(self) -> str:
@@ -128,6 +142,10 @@ class Scenario:
             for choice in choices:
                 combined = combined.combined(choice)
             yield combined, tuple(choice.name for choice in choices)
+
+    def variant_named(self, name: str) -> tuple[Variant, tuple[str, ...]]:
+        unlisted = self.base.combined(Variant(name)), (name,)
+        return next((each for each in self.variants() if each[0].name == name), unlisted)
 
     def rules_of(self, variant: Variant) -> tuple[str, ...]:
         optional = {rule for axis in self.axes for choice in axis for rule in choice.adds}

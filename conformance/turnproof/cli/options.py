@@ -3,14 +3,21 @@
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from turnproof.base.config import MAX_TIMEOUT_SCALE, MAX_WORKERS, Config, find_config, read_config
+from turnproof.base.config import (
+    MAX_PATIENCE_S,
+    MAX_TIMEOUT_SCALE,
+    MAX_WORKERS,
+    Config,
+    find_config,
+    read_config,
+)
 from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import add_folders, load_catalogue
 from turnproof.cli import catalogues
@@ -65,7 +72,14 @@ SELECTING = (
     click.option("--profile", "profiles", multiple=True, metavar="P", help="Only this profile."),
     click.option("--store", "stores", multiple=True, metavar="S", help="Only this store."),
 )
+_PATIENCE = click.option(
+    "--patience",
+    type=click.FloatRange(0, MAX_PATIENCE_S),
+    metavar="SECONDS",
+    help="How long a long hold lasts. The default is 10.",
+)
 RUNNING = (
+    _PATIENCE,
     path_option("--baseline", kind="FILE", says="A TOML file of known failures."),
     click.option(
         "-n",
@@ -81,7 +95,10 @@ MUTATING = (
     path_option("--mutants", "folder", says="Your own mutants."),
     click.option("--build", metavar="COMMAND", help="Run this in each copy of the source."),
 )
-WALKING = (click.option("--mutant", metavar="NAME", help="Walk a copy with this defect."),)
+WALKING = (
+    _PATIENCE,
+    click.option("--mutant", metavar="NAME", help="Walk a copy with this defect."),
+)
 _SCALE = click.FloatRange(0, MAX_TIMEOUT_SCALE, min_open=True)
 _ADDRESSING = (
     path_option("--config", "config_file", kind="FILE", says="In place of the nearest config."),
@@ -124,10 +141,13 @@ class Settings:
     folder: Path | None = None
     build: str | None = None
     mutant: str | None = None
+    patience: float | None = None
 
     def __post_init__(self) -> None:
         if math.isnan(self.timeout_scale or 0):
             raise BadInput("--timeout-scale is not a number.", "Give a factor such as 2.")
+        if math.isnan(self.patience or 0):
+            raise BadInput("--patience is not a number.", "Give seconds, such as 30.")
         self.config, file = self._config_and_file()
         self.config_folder = file.parent if file else Path.cwd()
         if file is not None:
@@ -143,7 +163,9 @@ class Settings:
         scale = self.timeout_scale or self.config.timeout_scale
         is_a_draft = click.get_current_context().info_name == "doctor"
         _, name, command = self._naming
-        self.target = target_for(name, command, folder, scale, is_a_draft=is_a_draft)
+        target = target_for(name, command, folder, scale, is_a_draft=is_a_draft)
+        patience_s = self.config.patience if self.patience is None else self.patience
+        self.target = replace(target, patience_s=patience_s)
 
     def _config_and_file(self) -> tuple[Config, Path | None]:
         if (given := self.config_file) is None:
@@ -220,7 +242,8 @@ class Settings:
         """The flags besides its name that decide what is tested, and how."""
         scale = self.timeout_scale and f"{self.timeout_scale:g}"
         words = [word for path in catalogues.given() for word in flags(add_catalogue=path)]
-        words += flags(timeout_scale=scale, mutant=self.mutant)
+        patience = None if self.patience is None else f"{self.patience:g}"
+        words += flags(timeout_scale=scale, patience=patience, mutant=self.mutant)
         if self.mutant:
             words += flags(source=self.source, mutants=self.folder, build=self.build)
         return words

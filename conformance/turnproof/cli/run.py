@@ -70,7 +70,7 @@ def run_command(
         usual = settings.config_folder / AGAIN_FOLDER
 
     def again(case: Result) -> str:
-        names = [*case.after, case.id]
+        names = [*case.after, (case.failure and case.failure.shrunk_to) or case.id]
         flags = [("--store", case.store)] if settings.stores or repeats else []
         if settings.config.profiles:
             flags += dict.fromkeys(("--profile", name.partition("/")[0]) for name in names)

@@ -9,6 +9,7 @@ from turnproof import protocol
 from turnproof.clients.ledger import Ledger
 from turnproof.clients.preset import Preset
 from turnproof.hosts.host import Host
+from turnproof.timeline.events import Mode
 
 ANSWERED_ONCE = "A request has one response, so no second answer can reach the target."
 
@@ -28,7 +29,13 @@ class Facts:
     answers_can_be_repeated: bool = True
     shows_what_it_kept: bool = True
     """When a conversation is opened again."""
+    hears_after_the_end: bool = True
+    """Otherwise a Turn ends with its connection."""
+    link_can_fail: bool = False
+    """Without ending the target."""
     asks: bool = True
+    modes: Sequence[Mode] = ()
+    client_tool: protocol.ShellTool | None = None
 
     def untestable(self) -> dict[str, str]:
         """The rules that the client would keep by itself, or that it cannot see, and why."""
@@ -43,6 +50,8 @@ class Facts:
             limits["ASK-02"] = ANSWERED_ONCE
         if not self.shows_what_it_kept:
             limits["STOP-09"] = "It replays nothing, so nothing shows what it has kept."
+        if not self.hears_after_the_end:
+            limits["SHOW-04"] = "A Turn ends with its connection, so nothing can follow its end."
         gated = [] if self.asks else ["STOP-06", *(f"ASK-0{number}" for number in range(1, 8))]
         return limits | dict.fromkeys(gated, "Its tool asks for no approval.")
 
@@ -76,6 +85,14 @@ class Conversation:
 
     def hang_up(self) -> None:
         """The person goes without a word."""
+        raise NotImplementedError
+
+    def lose_link(self, *, resends: bool) -> None:
+        """Only if its `Facts` say that this can happen."""
+        raise NotImplementedError
+
+    def set_mode(self, call: protocol.SetMode) -> protocol.Operation:
+        """Only for the modes in its `Facts`."""
         raise NotImplementedError
 
     def reopen(self) -> None:
@@ -119,3 +136,6 @@ class Client:
 
     def shut_down(self, conversations: Sequence[Conversation]) -> None:
         """What a client does when it is closed. Afterwards the target is ended in any case."""
+
+    def end_its_tools(self) -> None:
+        """Ends whatever the client itself is running for the target."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from turnproof import protocol
-from turnproof.timeline import Shown
+from turnproof.timeline.events import CallState
 from turnproof.verbs.runs.messages import TurnOutcome
 from turnproof.verbs.runs.observer import ConversationLog
 from turnproof_reports.text import whole_characters
@@ -53,11 +53,17 @@ class Ledger:
         *,
         assumed: bool = False,
         retracted: bool = False,
+        usage: protocol.Usage | None = None,
     ) -> None:
         """It is `assumed` if the target has not said so, as after a hang-up or a kill."""
         detail = detail and whole_characters(detail)
         self.turns[turn] = protocol.RunTurn(
-            id=turn, outcome=outcome, detail=detail, assumed=assumed, retracted=retracted
+            id=turn,
+            outcome=outcome,
+            detail=detail,
+            assumed=assumed,
+            retracted=retracted,
+            usage=usage,
         )
         self._changed()
 
@@ -91,7 +97,16 @@ class Ledger:
 
     def show(self, text: str) -> None:
         if self._log is not None:
-            self._log.add(Shown(text=text))
+            self._log.see_text(text)
+
+    def show_all(self, text: str) -> None:
+        """All of the agent's words, for a protocol in which it can replace earlier ones."""
+        if self._log is not None:
+            self._log.see_all_text(text)
+
+    def show_call(self, name: str, shown: str, state: CallState) -> None:
+        if self._log is not None:
+            self._log.see_call(protocol.ShownCall(id=name, call=shown, state=state))
 
     def forget(self) -> None:
         """For a client that loses all it knows when its connection ends."""

@@ -15,12 +15,14 @@ from turnproof.clients.guards import guarded
 from turnproof.hosts.marks import clean_environment
 from turnproof.hosts.sealing import is_sealed
 from turnproof.wire.messages import ShellTool, Witness
+from turnproof.witness.model_format import CONTEXT_WINDOW
 
 _NAMES = (
     *("model_url", "model_root", "home", "workspace"),
-    *("step_limit", "stream_timeout_s", "stream_timeout_ms", "python_path"),
+    *("step_limit", "stream_timeout_s", "stream_timeout_ms", "context_window", "python_path"),
 )
 _AMPLE_STEPS, _AMPLE_SILENCE_S = 1000, 600
+_ONLY_THE_STEP_LIMIT = re.compile(r"(-[\w-]+=)?\{\{\s*step_limit\s*\}\}", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # Nothing listens there, so a client that heeds these reaches loopback and nothing else.
 _DEAD_PROXY = {
@@ -28,7 +30,7 @@ _DEAD_PROXY = {
     "NO_PROXY": "127.0.0.1,localhost",
 }
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::", "")
-PROFILES = ("stop", "history", "provider", "consent", "loop")
+PROFILES = ("stop", "history", "provider", "consent", "loop", "display")
 NO_MODEL = Witness(agent=(), model="http://127.0.0.1:9/v1")
 NotEmpty = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -40,7 +42,7 @@ class _TypedShellTool(ShellTool, frozen=True, kw_only=True, forbid_unknown_field
 
 
 # The protocol has another default, so theirs must be sent.
-class _TypedProbeTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaults=False):
+class TypedProbeTool(_TypedShellTool, frozen=True, kw_only=True, omit_defaults=False):
     argument: NotEmpty = "url"
 
 
@@ -59,8 +61,12 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     files: dict[str, str] = {}
     """Each path is below the scratch home."""
     capabilities: tuple[str, ...] = ()
-    probe_tool: _TypedProbeTool | None = None
+    probe_tool: TypedProbeTool | None = None
     subagent_tool: _TypedSubagentTool | None = None
+    usage: Literal["turn", "conversation"] | None = None
+    """What the usage that it reports with a Turn's ending is the sum for."""
+    default_step_limit: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    """What it has if `{{step_limit}}` is not set."""
     network: Literal["loopback", "host"] = "loopback"
     fresh: bool = False
     """Every case gets a start of its own."""
@@ -69,8 +75,28 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
 
     placeholders: ClassVar[tuple[str, ...]] = _NAMES
     declarable: ClassVar[tuple[str, ...]] = (
-        *("compaction", "conversations", "step-limit", "stream-timeout", "subagents"),
+        *("client-tools", "compaction", "conversations", "step-limit", "stream-timeout"),
+        *("subagents", "usage"),
     )
+
+    @property
+    def can_use_its_own_step_limit(self) -> bool:
+        """It names its default, or sets the limit only by a whole variable or `--flag=` word."""
+        words = [
+            each for each in self.command if not (each[:1] == "-" and _is_the_step_limit(each))
+        ]
+        others = [*words, *(each for each in self.env.values() if not _is_the_step_limit(each))]
+        used = _PLACEHOLDER.findall(" ".join([*others, *self.files.values()]).lower())
+        return self.default_step_limit is not None or "step_limit" not in used
+
+    def command_for(
+        self, command: Sequence[str], witness: Witness, values: Mapping[str, str]
+    ) -> list[str]:
+        return [filled(word, values) for word in command if self._is_needed(word, witness)]
+
+    def _is_needed(self, text: str, witness: Witness) -> bool:
+        is_left_to_it = witness.step_limit == 0 and self.default_step_limit is None
+        return not (is_left_to_it and _is_the_step_limit(text))
 
     def set_up(
         self, folder: Path, witness: Witness, ours: Mapping[str, str] = os.environ, **more: str
@@ -81,13 +107,14 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
             each.mkdir(exist_ok=True)
         url, silence_s = witness.model, witness.stream_timeout_s or _AMPLE_SILENCE_S
         usual = [url, url.removesuffix("/v1"), home.as_posix(), workspace.as_posix()]
-        usual += map(str, [witness.step_limit or _AMPLE_STEPS, silence_s, silence_s * 1000])
+        steps = self.default_step_limit if witness.step_limit == 0 else witness.step_limit
+        usual += map(str, [steps or _AMPLE_STEPS, silence_s, silence_s * 1000, CONTEXT_WINDOW])
         usual.append(os.pathsep.join(filter(None, [ours.get("PYTHONPATH"), *sys.path])))
         values = dict(zip(_NAMES, usual, strict=True)) | more
         for name, text in self.files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(filled(text, values).encode())
-        own = {name: filled(value, values) for name, value in self.env.items()}
+        own = {n: filled(it, values) for n, it in self.env.items() if self._is_needed(it, witness)}
         passed = {name: ours[name] for name in ("PATH", "LANG", "LC_ALL") if name in ours}
         env = scratch_environment(home, temporary) | passed | own
         if is_sealed():  # a proxy would only keep a client that ignores NO_PROXY from the model
@@ -95,6 +122,13 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
         if self.network == "host":
             return workspace, _DEAD_PROXY | env, values
         return workspace, with_network_closed(env), values
+
+    def implied(self) -> dict[str, tuple[object, str]]:
+        """The capabilities that follow from a key, each with its value and an example of it."""
+        return {
+            "subagents": (self.subagent_tool, 'subagent-tool = { name = "task" }'),
+            "usage": (self.usage, 'usage = "turn" or usage = "conversation"'),
+        }
 
     def secrets(self) -> set[str]:
         return secrets_in(self.env.items(), only_by_name=True)
@@ -115,6 +149,10 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
         used = placeholders_in(texts, self.placeholders, path)
         _check_abilities(self, path, used)
         return used
+
+
+def _is_the_step_limit(text: str) -> bool:
+    return _ONLY_THE_STEP_LIMIT.fullmatch(text) is not None
 
 
 def scratch_environment(home: Path, temporary: Path, path: Sequence[Path] = ()) -> dict[str, str]:
@@ -156,13 +194,15 @@ def _check_abilities(preset: Preset, path: Path, placeholders: list[str]) -> Non
             'Name the tool that asks for permission, as in shell-tool = { name = "bash" }. '
             "`turnproof doctor` proposes one.",
         )
-    declared = [*preset.capabilities, *(["subagents"] if preset.subagent_tool else [])]
+    implied = preset.implied()
+    declared = [*preset.capabilities, *(name for name, (value, _) in implied.items() if value)]
     preset.capabilities = tuple(dict.fromkeys(name.strip().lower() for name in declared))
-    if "subagents" in preset.capabilities and preset.subagent_tool is None:
-        raise BadInput(
-            f"{path}: it declares subagents, and no tool that starts one.",
-            'Name it, as in subagent-tool = { name = "task", argument = "prompt" }.',
-        )
+    for name, (value, example) in implied.items():
+        if name in preset.capabilities and not value:
+            raise BadInput(
+                f"{path}: it declares {name}, and lacks the key that describes that.",
+                f"Add it, as in {example}.",
+            )
     for name in preset.capabilities:
         if name not in preset.declarable:
             advice = f"A preset can declare {', '.join(preset.declarable)}."

@@ -47,6 +47,7 @@ class ClientAdapter:
         self._case: Path | None = None
         self._started_with: tuple[protocol.Witness, dict[str, str]] | None = None
         self._conversations: list[Conversation] = []
+        self._not_reopened: list[Conversation] = []
         self._current: Conversation | None = None
         self._of_earlier_cases: list[tuple[float, Conversation]] = []
         self._log = ""
@@ -71,12 +72,18 @@ class ClientAdapter:
             untestable=facts.untestable(),
             speaks=client.speaks,
             can_leave=True,
+            can_lose_link=facts.link_can_fail,
+            modes=tuple(facts.modes),
+            client_tool=facts.client_tool,
             stops_in_silence=not facts.stop_is_a_message,
             notes=preset.notes,
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:
         witness, case = call.witness or NO_MODEL, Path(call.folder)
+        if witness.step_limit == 0 and not self._client.preset.can_use_its_own_step_limit:
+            detail = "Its preset sets a step limit in place of the default."
+            raise protocol.Refused("unsupported", detail=detail)
         is_new, self._case = case != self._case, case
         is_the_same = self._started_with == (_without_agent(witness), self.launch.env)
         if is_new and is_the_same and self._is_at_rest:
@@ -90,10 +97,10 @@ class ClientAdapter:
             self._conversations = (
                 [self._client.conversation(self._ledger(), saved)] if saved else []
             )
-        for conversation in self._conversations:
-            conversation.reopen()
-        self._current = next(iter(self._conversations), None)
-        return protocol.Done()
+        self._current, self._not_reopened = None, list(self._conversations)
+        return (
+            self.switch(protocol.Switch(conversation=1)) if self._conversations else protocol.Done()
+        )
 
     def close(self, _: protocol.Close) -> protocol.Done:
         if self._client.host is not None:
@@ -111,6 +118,9 @@ class ClientAdapter:
         if call.conversation > len(self._conversations):
             self._conversations.append(self._client.conversation(self._ledger()))
         self._current = self._conversations[call.conversation - 1]
+        if self._current in self._not_reopened:
+            self._not_reopened.remove(self._current)
+            self._current.reopen()
         return protocol.Done()
 
     def send(self, call: protocol.Send) -> protocol.Operation:
@@ -130,6 +140,13 @@ class ClientAdapter:
         self._conversation.hang_up()
         return protocol.Done()
 
+    def lose_link(self, call: protocol.LoseLink) -> protocol.Done:
+        self._conversation.lose_link(resends=call.resends)
+        return protocol.Done()
+
+    def set_mode(self, call: protocol.SetMode) -> protocol.Operation:
+        return self._conversation.set_mode(call)
+
     def read_run(self, call: protocol.ReadRun) -> protocol.RunState:
         if self._current is None:
             return protocol.RunState(status="blocked")
@@ -143,7 +160,7 @@ class ClientAdapter:
         if self._started_with is None or not self._is_at_rest:
             return False
         witness = self._started_with[0]
-        return not (witness.step_limit or witness.stream_timeout_s or witness.mcp)
+        return witness == protocol.Witness(agent=(), model=witness.model)
 
     def take_log(self) -> str:
         log, self._log = self._log, ""
@@ -152,6 +169,7 @@ class ClientAdapter:
     def kill(self) -> None:
         if (host := self._client.host) is not None:
             host.end()
+            self._client.end_its_tools()
             self._log, self._client.host, self._of_earlier_cases = self.take_log(), None, []
 
     @property
@@ -176,7 +194,8 @@ class ClientAdapter:
         self._started_with = _without_agent(witness), self.launch.env
 
         def on_crash(words: str) -> None:
-            if recording is not None:
+            # With its step limit left out, it may lack a setting that it cannot do without.
+            if recording is not None and witness.step_limit != 0:
                 recording.add(Crashed(words=words))
 
         env = os.environ | self.launch.env

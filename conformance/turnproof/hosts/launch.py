@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from turnproof.wire.messages import Identity
+from turnproof_reports.evidence import PATIENCE_S
 
 WATCH_S = 5.0
 CLIENT_COMMAND_WORDS = 4
@@ -41,6 +42,8 @@ class Launch(msgspec.Struct, frozen=True):
     """The target is kept running after a case that has ended well."""
     watch_s: float = WATCH_S
     """How long a target behind our own client is watched after a case, at the least."""
+    patience_s: float = PATIENCE_S
+    """How long a long hold lasts."""
     secrets: tuple[str, ...] = ()
     """What the target may repeat, and no output may."""
 

@@ -57,10 +57,13 @@ class Play:
     def __init__(self, catalogue: Catalogue, case: Case, adapter: Adapter, scratch: Path) -> None:
         self.case, self._catalogue = case, catalogue
         self._scenario = scenario = catalogue.scenarios[case.scenario]
-        variant, arguments = next(v for v in scenario.variants() if v[0].name == case.variant)
+        variant, arguments = scenario.variant_named(case.variant)
         self._blocks = rule_blocks(scenario.journey.__code__)
         rules = {rule: catalogue.requirements[rule] for rule in case.rules}
-        self._recorder = recorder = Recorder(rules, untestable=dict(case.untestable))
+        # The timeline of a generated case says all that its hundreds of answers would.
+        self._recorder = recorder = Recorder(
+            rules, untestable=dict(case.untestable), keep_answers=scenario.generator is None
+        )
 
         def journey(*drivers: Driver) -> None:
             # Without pytest's rewriting, `python -O` would drop the asserts.
@@ -90,9 +93,12 @@ class Play:
         findings, identity = Findings(), self._playthrough.identity
         try:
             if identity is not None:
-                findings = judge(self._catalogue, self.timeline, identity, self.case.store, reached)
+                about = self._catalogue, self.timeline, identity, self.case.store, reached
+                findings = judge(*about, is_generated=self._scenario.generator is not None)
         except Inconclusive as error:
             ending = error
+        if ending is None and (wait := findings.unexplained_wait):
+            ending = Inconclusive(wait.cause, wait.next_step)
         self.result, self._checks = self._result(findings, ending), findings.checks
         before = self._judged_as
         self._judged_as = len(self.timeline.events), self.result.held, self.result.broken_rules

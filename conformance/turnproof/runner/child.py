@@ -44,7 +44,7 @@ class Relay:
             if not isinstance(request, str):
                 self._send(cases.settle(keeps_running=request is True))
                 continue
-            item = items[request]
+            item = items.get(request) or cases.item_for(request)
             # With its parent named as the next, pytest leaves the adapter running.
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
             item.user_properties.clear()

@@ -1,6 +1,7 @@
 """Workers that pytest-xdist starts elsewhere. Each must be set up as this machine is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,7 @@ class Fleet(msgspec.Struct):
     target: str | None
     command: tuple[str, ...]
     timeout_scale: float
+    patience_s: float
     traits: dict[str, str]
 
     @classmethod
@@ -40,7 +42,14 @@ class Fleet(msgspec.Struct):
                     "Give one such as ssh=HOST//python=PATH//chdir=DIR.",
                 )
         traits = _traits(catalogue, identity)
-        return cls(list(specs), target.name, target.command, target.timeout_scale, traits)
+        return cls(
+            list(specs),
+            target.name,
+            target.command,
+            target.timeout_scale,
+            target.patience_s,
+            traits,
+        )
 
     @property
     def is_local(self) -> bool:
@@ -53,6 +62,7 @@ class Fleet(msgspec.Struct):
     def launch_here(self, catalogue: Catalogue) -> tuple[Launch, tuple[Isolation, ...]]:
         """Finds the same target on a worker, from the worker's own Python and folder."""
         target = target_for(self.target, self.command, Path.cwd(), self.timeout_scale)
+        target = replace(target, patience_s=self.patience_s)
         identity = greet(launch := target.prepare(lambda _: None))
         for name, ours in _traits(catalogue, identity).items():
             if ours != self.traits[name]:

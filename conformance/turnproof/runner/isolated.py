@@ -2,9 +2,10 @@
 
 import queue
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 
 from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.loading import added_folders
@@ -32,10 +33,10 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
     stop, silence = threading.Event(), Silence()
     losses: list[Inconclusive] = []
 
-    def work() -> None:
+    def work(next_case: Callable[[], Case | None]) -> None:
         lost = 0
         with closing(Worker(launch, schedule.cases, added_folders, stop)) as worker:
-            while not stop.is_set() and (case := schedule.next_case()):
+            while not stop.is_set() and (case := next_case()):
                 silence.check()
                 try:
                     (*changed, finished), lost = worker.run(case), 0
@@ -54,10 +55,12 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
             for each in [] if stop.is_set() else worker.settle():
                 news.put(each)
 
-    with ThreadPoolExecutor(max(busy := schedule.workers, 1)) as pool:
+    with ThreadPoolExecutor(max(busy := schedule.workers + schedule.spare_workers, 1)) as pool:
         try:
-            for _ in range(busy):
-                pool.submit(work).add_done_callback(news.put)
+            for number in range(busy):
+                spare = partial(schedule.next_for_a_spare, stop)
+                source = schedule.next_case if number < schedule.workers else spare
+                pool.submit(work, source).add_done_callback(news.put)
             while busy:
                 latest = None
                 with suppress(queue.Empty):

@@ -12,7 +12,7 @@ from itertools import groupby
 
 from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.loading import Catalogue
-from turnproof.timeline import Event, Judgement, Shown, Timeline
+from turnproof.timeline import EpisodeBegan, Event, GaveUp, Judgement, Shown, Timeline
 from turnproof.timeline.checks import StandingCheck
 from turnproof.wire.messages import Identity
 from turnproof_reports.evidence import Break, Check, Failure, Happening
@@ -28,6 +28,8 @@ class Findings:
     """One for each rule that is broken."""
     proven: dict[str, str] = field(default_factory=dict)
     """The rules whose checks had something to judge that was really seen, with what held."""
+    unexplained_wait: GaveUp | None = None
+    """The first that ran out in an episode with no fault, so that nothing says why."""
 
     @property
     def checks(self) -> list[Check]:
@@ -37,21 +39,33 @@ class Findings:
 
 
 def judge(
-    catalogue: Catalogue, timeline: Timeline, identity: Identity, store: str, own: Collection[str]
+    catalogue: Catalogue,
+    timeline: Timeline,
+    identity: Identity,
+    store: str,
+    own: Collection[str],
+    *,
+    is_generated: bool = False,
 ) -> Findings:
-    """`own` are the rules whose situation the case has brought about."""
+    """`own` are the rules whose situation the case has brought about.
+
+    A generated case brings about many, so its faults are charged by their own circumstances.
+    """
     findings, faults = Findings(), []
+    written_for = () if is_generated else own
     for check in catalogue.checks:
         rules = [rule for rule in check.rules if _applies(catalogue, rule, identity, store)]
         for judgement in _judgements(check, timeline) if rules else ():
-            named = [judgement.rule] if judgement.rule else [r for r in check.rules if r in own]
-            charged = [rule for rule in named or check.rules[:1] if rule in rules]
             if judgement.fault is not None:
-                faults += [(rule, check, judgement) for rule in charged[:1]]
+                chain = [*(r for r in check.rules if r in written_for), judgement.likely]
+                named = [judgement.rule] if judgement.rule else [*chain, check.rules[0]]
+                faults += [(r, check, judgement) for r in named if r and r in rules][:1]
             elif judgement.events and not any(event.assumed for event in judgement.events):
-                findings.proven |= dict.fromkeys(charged, check.sentence)
+                held = [judgement.rule] if judgement.rule else [r for r in check.rules if r in own]
+                proven = (rule for rule in held or check.rules[:1] if rule in rules)
+                findings.proven |= dict.fromkeys(proven, check.sentence)
     culprits: set[Event] = set()
-    for rule, check, judgement in sorted(faults, key=lambda fault: fault[0] not in own):
+    for rule, check, judgement in sorted(faults, key=lambda fault: fault[0] not in written_for):
         if culprits.isdisjoint(judgement.events[-1:]):
             culprits.update(judgement.events[-1:])
             if all(rule != known.rule for known in findings.breaks):
@@ -59,7 +73,14 @@ def judge(
                 findings.breaks.append(
                     Break(rule, _failure(check, judgement, timeline), since=since)
                 )
+    waits = (each for each in timeline.of(GaveUp) if not _is_explained(each, culprits, timeline))
+    findings.unexplained_wait = next(waits, None)
     return findings
+
+
+def _is_explained(wait: GaveUp, culprits: Collection[Event], timeline: Timeline) -> bool:
+    starts = [each.number for each in timeline.of(EpisodeBegan) if each.number < wait.number]
+    return any(max(starts, default=0) < each.number <= wait.number for each in culprits)
 
 
 def _applies(catalogue: Catalogue, rule_id: str, identity: Identity, store: str) -> bool:
@@ -97,7 +118,9 @@ def _failure(check: StandingCheck, judgement: Judgement, timeline: Timeline) -> 
 
 def happenings(timeline: Timeline) -> Iterator[Happening]:
     """The events as they are saved. The pieces of an answer are joined."""
-    kinds = groupby(timeline.events, lambda e: e.conversation if isinstance(e, Shown) else e)
+    kinds = groupby(
+        timeline.events, lambda e: e.conversation if isinstance(e, Shown) and not e.is_all else e
+    )
     for _, same in kinds:
         first, *rest = same
         texts = (each.text for each in (first, *rest) if isinstance(each, Shown))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import msgspec
+from msgspec.structs import replace
 
 from turnproof.base.errors import BadInput, Inconclusive, did_you_mean, no_such
 from turnproof.catalogue.loading import Catalogue
@@ -31,6 +32,13 @@ class Case(msgspec.Struct, frozen=True):
     """The rules whose blocks are played and not judged, each with the reason."""
     since: int = 1
     """The version of the catalogue that added its variant."""
+    is_long: bool = False
+    """It is generated, and has many Turns."""
+    mostly_waits: bool = False
+
+    def as_variant(self, name: str) -> "Case":
+        """Another case of a generated scenario, which need not be listed."""
+        return replace(self, id=f"{self.scenario}[{self.store}-{name}]", variant=name)
 
     def result(self, outcome: Outcome) -> Result:
         return Result(
@@ -124,10 +132,22 @@ def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list
     chosen: set[Case] = set()
     for pattern in selection.scenarios or ["*"]:
         found = by_id.get(pattern) or [c for c in cases if matches(pattern, c.id, c.scenario)]
+        if not found and (unlisted := unlisted_case(pattern, catalogue, cases)):
+            cases += (found := [unlisted])
         if not found:
             raise _no_match(pattern, [case.id for case in cases])
         chosen.update(_without_spare_stores(catalogue, found, identity))
     return [case for case in cases if case in chosen]
+
+
+def unlisted_case(case_id: str, catalogue: Catalogue, cases: Iterable[Case]) -> Case | None:
+    """A generated case that is named by its episodes, if one of those `cases` is its sibling."""
+    for case in cases:
+        start, generator = f"{case.scenario}[{case.store}-", catalogue.generator_of(case.scenario)
+        if generator and case_id.startswith(start) and case_id.endswith("]"):
+            generator.check(name := case_id.removeprefix(start)[:-1])
+            return case.as_variant(name)
+    return None
 
 
 def places_in_shard(cases: Sequence[Case], number: int, of: int) -> list[int]:
@@ -196,6 +216,8 @@ def _cases_of(
                 tuple(sorted(needs)),
                 untestable,
                 variant.since,
+                scenario.generator is not None,
+                variant.mostly_waits,
             )
 
 

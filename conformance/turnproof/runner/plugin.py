@@ -21,7 +21,7 @@ from turnproof.catalogue.source import assert_at, check_in
 from turnproof.hosts.launch import Launch
 from turnproof.runner.case import Finished
 from turnproof.runner.events import ORDERS_KEY, Orders, Update
-from turnproof.runner.plan import Case
+from turnproof.runner.plan import Case, unlisted_case
 from turnproof.runner.starts import Starts
 from turnproof.runner.worker import Worker
 from turnproof.session.recorder import current
@@ -45,10 +45,18 @@ class Cases(pytest.Collector):
         self._isolation: tuple[Isolation, ...] = ()
         self._runners: dict[bool, Starts | Worker] = {}
         add_folders(map(Path, self._orders.catalogues))
-        for case in self._orders.cases:
-            item = CaseItem.from_parent(self, name=case.id)
-            item.case, item.cases = case, self
-            yield item
+        return map(self._item_of, self._orders.cases)
+
+    def item_for(self, case_id: str) -> pytest.Item:
+        """For what a generated case is being shrunk to."""
+        case = unlisted_case(case_id, unchecked_catalogue(), self._orders.cases)
+        assert case is not None
+        return self._item_of(case)
+
+    def _item_of(self, case: Case) -> pytest.Item:
+        item = CaseItem.from_parent(self, name=case.id)
+        item.case, item.cases = case, self
+        return item
 
     def finish(self, case: Case, *, is_last: bool) -> Update:
         runner = self._runner_for(case.store)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from turnproof.base.errors import BadInput, Inconclusive
 from turnproof.base.redaction import without_secrets
 from turnproof.catalogue.loading import Catalogue
+from turnproof.hosts.launch import Launch
 from turnproof.hosts.postgres.server import server_for
 from turnproof.runner.binding.report import Binding
 from turnproof.runner.case import Finished, in_a_few_words
@@ -24,12 +25,14 @@ from turnproof.runner.isolated import run_isolated, run_on_fleet
 from turnproof.runner.pin import apply_pin
 from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profiles_to_run
 from turnproof.runner.schedule import Schedule
+from turnproof.runner.shrinking import Fault, faults_to_shrink, shrunk, take_in
 from turnproof_reports import evidence
 from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard
 from turnproof_reports.identity import relation, shown_name
 from turnproof_reports.packed import PackedTraces
 from turnproof_reports.prose import failure_lines
 from turnproof_reports.publish import trace_file
+from turnproof_reports.text import count
 from turnproof_reports.verdict import judged_any, standing, verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every case had run.", "Run it again.")
@@ -115,12 +118,21 @@ class CatalogueRun:
                 for finished in ends:
                     progress.expect(schedule.seconds_left())
                     self._keep(by_id[finished.result.id], finished, progress)
+                self._shrink(launch, by_id, progress)
             self.binding.check_artifact(launch)
         except BadInput as error:  # what is installed has changed meanwhile
             raise Inconclusive(error.cause, error.next_step) from None
         finally:
             if fleet is not None and not fleet.is_local:
                 self.binding.distrust()
+
+    def _shrink(self, launch: Launch, cases: dict[str, Case], progress: Progress) -> None:
+        found = faults_to_shrink(self.catalogue, list(self._results.values()))
+        if faults := [Fault(cases[r.id], broken, self.traces[r.id]) for r, broken in found]:
+            progress.say(f"Shrinking {count(len(faults), 'failure')} of generated cases")
+        for fault, small in shrunk(self.catalogue, launch, faults, self.workers):
+            take_in(small, self._results[fault.case.id], trace := self.traces[fault.case.id])
+            self.traces[fault.case.id] = trace
 
     def _check_the_same(self, target: evidence.Target) -> None:
         """Before it starts, and again once it has said its name."""
@@ -156,7 +168,7 @@ class CatalogueRun:
             rules = [self.catalogue.requirements[rule] for rule in result.broken_rules]
             texts = {rule.id: rule.text for rule in rules}
             bases = {rule.id: rule.basis_for(self._speaks) for rule in rules}
-            if not result.advisory:
+            if not (result.advisory or case.is_long):  # which is shrunk first
                 progress.preview(
                     failure_lines(replace(result, again=self.again(result)), texts, bases)
                 )
@@ -195,6 +207,7 @@ class CatalogueRun:
                 r.scenario: self.catalogue.scenarios[r.scenario].summary for r in results
             },
             results=results,
+            patience_s=self.binding.target.patience_s,
         )
 
     def _result_of(self, case: Case, number: int) -> Result:

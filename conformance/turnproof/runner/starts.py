@@ -25,8 +25,8 @@ from turnproof.timeline import Sent
 
 _MOST_CASES = 30  # since a target may keep every conversation in memory
 _MOST_STARTS = 12
-_NEED_A_RESTART = {"resume", "mcp", "mcp-http", "step-limit", "stream-timeout"}
-_END_THE_PROCESS = {"leave", "restart_with", "set_limits"}
+_NEED_A_RESTART = {"resume", "mcp", "mcp-http", "step-limit", "stream-timeout", "client-tools"}
+_END_THE_PROCESS = {"leave", "restart_with", "set_limits", "use_its_own_step_limit"}
 
 
 @dataclass(eq=False)
@@ -115,6 +115,7 @@ class Starts:
             if play.timeline.of(Sent):
                 running.deadlines[play] = time.monotonic() + self._launch.watch_s
         is_spent = len(running.cases) >= (_MOST_CASES if self._launch.serves_several_cases else 1)
+        is_spent |= case.is_long
         running.takes_more = play.went_well and not is_spent
         return play
 
@@ -146,6 +147,8 @@ class Starts:
         for running in self._running:
             running.takes_more &= running.adapter.can_serve_another_case
         self._see_to_the_watched()
+        if case.is_long:  # so it need not be played again, to rule out an earlier case
+            return self._new_start()
         free = [each for each in self._running if each.takes_more]
         names = self._catalogue.scenarios[case.scenario].journey.__code__.co_names
         if _NEED_A_RESTART.intersection(case.needs) or _END_THE_PROCESS.intersection(names):

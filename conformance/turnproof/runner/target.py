@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, NamedTuple
 from turnproof.base.errors import BadInput, did_you_mean
 from turnproof.base.registry import load_part, names_of
 from turnproof.hosts.launch import WATCH_S, Launch
-from turnproof_reports.evidence import Artifact, Isolation
+from turnproof_reports.evidence import PATIENCE_S, Artifact, Isolation
 from turnproof_reports.text import shell_command
 
 PYTHON = "{python}"
@@ -52,6 +52,7 @@ class Target:
     timeout_scale: float = 1.0
     is_a_draft: bool = field(default=False, kw_only=True)
     """`doctor` is to help with it, so its files may be unfinished."""
+    patience_s: float = field(default=PATIENCE_S, kw_only=True)
 
     usage: ClassVar[str]
     """How it is written, for `--help`."""
@@ -114,7 +115,12 @@ class Target:
         command, limit_s = tuple(self.adapter(say)), self.call_limit_s * self.timeout_scale
         watch_s = float(os.environ.get("TURNPROOF_WATCH_S") or WATCH_S) * self.timeout_scale
         return Launch(
-            command, str(self.folder), limit_s, keeps_its_path=self.keeps_its_path, watch_s=watch_s
+            command,
+            str(self.folder),
+            limit_s,
+            keeps_its_path=self.keeps_its_path,
+            watch_s=watch_s,
+            patience_s=self.patience_s,
         )
 
 

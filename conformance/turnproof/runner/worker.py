@@ -39,6 +39,7 @@ _MAX_EVENT_BYTES = 1 << 30
 # Every call has its own limit, so only a stopped worker can be silent for this many of them.
 _CALL_LIMITS_IN_A_STALL = 60
 _SHORTEST_STALL_S = 120.0
+_HOLDS_IN_A_CASE = 6
 _EXIT_LIMIT_S = 10.0
 _TIMEOUTS_IN_A_ROW = 2
 
@@ -136,6 +137,7 @@ class Child:
         env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         launch = _with_users_environment(launch)
         self._stall_s = max(launch.call_limit_s * _CALL_LIMITS_IN_A_STALL, _SHORTEST_STALL_S)
+        self._stall_s += _HOLDS_IN_A_CASE * launch.patience_s
         with ExitStack() as held:
             scratch = held.enter_context(scratch_folder())
             (root := scratch / "pytest").mkdir()

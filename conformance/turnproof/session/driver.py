@@ -90,10 +90,32 @@ class Driver:
         came = self.session.waiter.until(condition, due=True)
         self._recorder.note(f"wait for {what}", "seen" if came else "not seen")
 
-    def give_it_a_moment(self, to: str, until: Callable[[], object] | None = None) -> None:
+    def give_it_a_moment(
+        self, to: str, until: Callable[[], object] | None = None, *, moments: float = 1
+    ) -> None:
         """Waits up to a sixtieth of a call's limit for something that the target does unseen."""
-        self.session.waiter.for_a_moment(until or (lambda: False))
+        self.session.waiter.for_a_moment(until or (lambda: False), moments)
         self._recorder.note(f"give the target a moment to {to}", "done")
+
+    @property
+    def moment_s(self) -> float:
+        """How long a moment is."""
+        return self.session.waiter.moment_s
+
+    @property
+    def patience_s(self) -> float:
+        """How long a long hold is, by `--patience`."""
+        return self.session.adapter.launch.patience_s
+
+    def hold_for(self, seconds: float) -> None:
+        """Leaves everything as it is for that long, as a person who is away does."""
+        self.session.waiter.for_a_moment(lambda: False, seconds / self.moment_s)
+        self._recorder.note(f"do nothing for {seconds:g} s", "done")
+
+    def declares(self, capability: str) -> bool:
+        """Whether the case's store has that capability."""
+        stores = (each for each in self.identity.stores if each.name == self.session.opening.store)
+        return any(capability in each.capabilities for each in stores)
 
     @contextmanager
     def optional(self) -> Iterator[None]:

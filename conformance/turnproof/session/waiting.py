@@ -13,7 +13,7 @@ from turnproof.base.errors import Inconclusive
 from turnproof.session.recorder import Recorder
 
 # As shares of the limit on one call, so that --timeout-scale stretches them too.
-_PATIENCE = 1 / 2
+_USUAL = 1 / 2
 _GRACE = 1 / 6
 _LAST_CHANCE = 1 / 30
 _MOMENT = 1 / 60
@@ -41,14 +41,14 @@ class Waiter:
         self._recorder = recorder
         self._call_limit_s = call_limit_s
         self._target = target
-        self._slowest_s = 0.0
+        self._slowest_s, self.moment_s = 0.0, call_limit_s * _MOMENT
 
     def until(self, condition: Callable[[], object], *, due: bool = False) -> bool:
         """A wait that judges nothing. What is `due` needs no more work, and only has to arrive."""
         return self._poll(condition, self._limit_s(due))
 
-    def for_a_moment(self, condition: Callable[[], object]) -> bool:
-        return self._poll(condition, self._call_limit_s * _MOMENT)
+    def for_a_moment(self, condition: Callable[[], object], moments: float = 1) -> bool:
+        return self._poll(condition, self.moment_s * moments)
 
     def wait_for(self, what: str, condition: Callable[[], object], *, due: bool = False) -> None:
         """A wait that is a step of its own, and in a rule a check."""
@@ -131,6 +131,6 @@ class Waiter:
 
     def _limit_s(self, due: bool) -> float:
         """A target that has been slow in this case gets up to twice as long."""
-        usual_s = self._call_limit_s * (_GRACE if due else _PATIENCE)
+        usual_s = self._call_limit_s * (_GRACE if due else _USUAL)
         growth = 2 if due else 3  # a back-off doubles each time, and may add jitter to that
         return min(max(usual_s, growth * self._slowest_s), 2 * usual_s)

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from turnproof.base.config import Config, find_config, read_config
 from turnproof.base.errors import BadInput, Inconclusive, TurnproofError
@@ -14,6 +17,7 @@ from turnproof.runner.case import Finished
 from turnproof.runner.greeting import by_store, greet, with_identity
 from turnproof.runner.pin import apply_pin, check_pin
 from turnproof.runner.plan import Case, check_selection, every_case, plan
+from turnproof.runner.shrinking import Fault, faults_to_shrink, shrunk, take_in
 from turnproof.runner.target import plain_name, target_for
 from turnproof.runner.worker import Silence, Worker
 from turnproof.session.recorder import REPORT_IT
@@ -44,6 +48,7 @@ class Suite:
 
         name = config.target and plain_name(config.target)
         self._target = target_for(name, config.command, folder, config.timeout_scale)
+        self._target = replace(self._target, patience_s=config.patience)
         self._selection = selection
         self.cases: dict[str, Case] = {}
         self.unmatched: list[Problem] = []
@@ -68,6 +73,7 @@ class Suite:
         self._silence = Silence()
         self._unreported: dict[str, Finished] = {}
         self._reported: dict[str, list[str]] = {}
+        self._causes: set[tuple[str, str | None]] = set()
 
     @property
     def has_an_outline(self) -> bool:
@@ -134,7 +140,18 @@ class Suite:
                 self._take(worker.settle(keeps_running=not runs_ahead))
         finished = self._unreported.pop(case.id)
         self._reported[case.id] = finished.result.broken_rules
-        return self._judged(finished)
+        return self._shrunk(case, self._judged(finished))
+
+    def _shrunk(self, case: Case, finished: Finished) -> Finished:
+        found = [each for _, each in faults_to_shrink(self._catalogue, [finished.result])]
+        new = [each for each in found if (each.rule, each.failure.cause) not in self._causes]
+        self._causes |= {(each.rule, each.failure.cause) for each in finished.result.breaks}
+        if new and (trace := finished.trace):
+            faults = [Fault(case, each, trace) for each in new]
+            for _, small in shrunk(self._catalogue, self._launch, faults, workers=1):
+                take_in(small, finished.result, trace)
+            finished.encoded_trace = msgspec.Raw(msgspec.json.encode(trace))
+        return finished
 
     def late_failures(self) -> list[Result]:
         """The cases that have broken another rule since their items were reported."""

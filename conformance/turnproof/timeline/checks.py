@@ -16,6 +16,7 @@ class Judgement(NamedTuple):
     fault: str | None = None
     rule: str | None = None
     late_s: float | None = None
+    likely: str | None = None
 
 
 def kept(*events: Event, rule: str | None = None) -> Judgement:
@@ -24,10 +25,17 @@ def kept(*events: Event, rule: str | None = None) -> Judgement:
 
 
 def broken(
-    fault: str, *events: Event, rule: str | None = None, late_s: float | None = None
+    fault: str,
+    *events: Event,
+    rule: str | None = None,
+    late_s: float | None = None,
+    likely: str | None = None,
 ) -> Judgement:
-    """The rule is broken, as the sentence `fault` tells. The last event is the one at fault."""
-    return Judgement(events, fault, rule, late_s)
+    """The rule is broken, as the sentence `fault` tells. The last event is the one at fault.
+
+    The `likely` rule is charged unless the case was written for another of the check's rules.
+    """
+    return Judgement(events, fault, rule, late_s, likely)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,15 @@ from turnproof.timeline.request import ModelRequest, Objection
 MARKER, TOOL_NAME = re.compile(r"msg\d{4}"), re.compile(r"job\d{3,}")
 OUTPUT_WORD = re.compile(r"outcome\d{3,}")
 """What a tool prints so that its output can be known again."""
+SPOKEN_WORD = re.compile(r"word\d{4,}")
+"""What the model says so that a piece of its answer can be known again."""
+RESTS_THE_MODEL = (
+    *("bad-key", "spent-quota", "unpaid", "forbidden", "not-found", "rate-limit", "overload"),
+)
+"""After one of these errors a runtime may leave its key or its model alone for a while."""
+Mode = Literal["asks", "allows", "refuses"]
+CallState = Literal["pending", "running", "succeeded", "failed", "ended", "handed-over"]
+_MANY_TOKENS = 60_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -95,6 +104,44 @@ class Left(Act):
 
 
 @dataclass(kw_only=True, eq=False)
+class LinkLost(Left):
+    """The client's connection failed. It `resends` its last request, or misses the Turn's end."""
+
+    how: Literal["leave"] = "leave"
+    resends: bool
+
+    def __str__(self) -> str:
+        then = "sends its last request again" if self.resends else "misses the rest of the Turn"
+        return f"loses the connection, and {then}"
+
+
+@dataclass(kw_only=True, eq=False)
+class ModeSet(Act):
+    """The person chose the `mode` that `asks` for a call, `allows` it unasked, or `refuses` it."""
+
+    template = "chooses the mode that {0.mode}"
+    mode: Mode
+
+
+@dataclass(kw_only=True, eq=False)
+class EpisodeBegan(Event):
+    """The next part of a generated case begins. Its `name` lists its choices."""
+
+    lane, template = "person", "begins the episode {0.name}"
+    name: str
+
+
+@dataclass(kw_only=True, eq=False)
+class GaveUp(Event):
+    """A wait ran out, as `cause` tells. If the target `responds`, it is stuck and not just slow."""
+
+    lane, template = "person", "gives up: {0.cause}"
+    cause: str
+    next_step: str = ""
+    responds: bool
+
+
+@dataclass(kw_only=True, eq=False)
 class TurnedDown(Event):
     """The target turned down the person's `act`."""
 
@@ -104,10 +151,28 @@ class TurnedDown(Event):
 
 @dataclass(kw_only=True, eq=False)
 class NotOpened(Event):
-    """The target gave an `error` in place of a new conversation."""
+    """The target gave an `error` in place of a new conversation, or of one that `is_old`."""
 
-    lane, template = "client", "gets no new conversation: {0.error}"
+    lane = "client"
     error: str
+    is_old: bool = False
+
+    def __str__(self) -> str:
+        what = "does not get its conversation back" if self.is_old else "gets no new conversation"
+        return f"{what}: {self.error}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Reopened(Event):
+    """After a restart the client sees these `messages`, and perhaps something that `is_running`."""
+
+    lane = "client"
+    messages: Sequence[str]
+    is_running: bool
+
+    def __str__(self) -> str:
+        running = ", and work that reads as running" if self.is_running else ""
+        return f"sees the conversation again, with {len(self.messages)} of its messages{running}"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -127,6 +192,10 @@ class TurnEnded(Event):
     outcome: str
     detail: str | None = None
     retracted: bool = False
+    tokens: tuple[int, int] | None = None
+    """The usage that it was told of, in and out."""
+    counts_the_conversation: bool = False
+    """That usage is a running total."""
 
     def __str__(self) -> str:
         why = f": {self.detail}" if self.detail and self.outcome == "failed" else ""
@@ -160,10 +229,32 @@ class Withdrawn(Event):
 
 @dataclass(kw_only=True, eq=False)
 class Shown(Event):
-    """The client was sent this `text` of an answer. Only our own clients can tell."""
+    """The client got more `text` of an answer, or if it `is_all`, now has just that text."""
 
-    lane, template = "client", "is shown {0.text!r}"
+    lane = "client"
     text: str
+    is_all: bool = False
+
+    def __str__(self) -> str:
+        if self.is_all:
+            return f"now shows answers that end in {self.text[-200:]!r}"
+        return f"is shown {self.text!r}"
+
+
+@dataclass(kw_only=True, eq=False)
+class CallShown(Event):
+    """The client's `call` of these `tools` has a new `state`. It runs one that is `handed-over`."""
+
+    lane = "client"
+    call: str
+    tools: Sequence[str]
+    state: CallState
+
+    def __str__(self) -> str:
+        what = ", ".join(self.tools) or "a call"
+        return (
+            f"is told to run {what}" if self.state == "handed-over" else f"sees {what} {self.state}"
+        )
 
 
 @dataclass(kw_only=True, eq=False)
@@ -201,16 +292,28 @@ class Requested(Event):
 
 @dataclass(kw_only=True, eq=False)
 class Called(Event):
-    """The model called the `tool`. With a `flaw`, the call is `cut` off or `malformed`."""
+    """The model called the `tool`. Its `flaw` is that it is `cut`, `malformed` or `unknown`."""
 
     lane = "model"
     requested: Requested
     tool: str
-    flaw: Literal["cut", "malformed"] | None = None
+    flaw: Literal["cut", "malformed", "unknown"] | None = None
 
     def __str__(self) -> str:
-        how = {None: "calls", "cut": "begins a call of", "malformed": "makes a bad call of"}
-        return f"{how[self.flaw]} {self.tool}"
+        how = {None: "calls", "cut": "begins a call of"}.get(self.flaw, "makes a bad call of")
+        return f"{how} {self.tool}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Spoke(Event):
+    """The model began to say some `text` with no pause. It grows with each piece."""
+
+    lane = "model"
+    requested: Requested
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"says {self.text[:200]!r}"
 
 
 Ending = Literal["answer", "calls", "empty", "length", "broken", "error"]
@@ -228,12 +331,25 @@ class Replied(Event):
     """Such as `rate-limit`, `bad-key` or `drop`."""
     wait_s: float | None = None
     """How long the target was told to wait before it tries again."""
+    wait_in_words: str = ""
+    """How that was written, if not as plain seconds."""
+    tokens: tuple[int, int] = (0, 0)
+    """What it has read and written, by the provider's count."""
+    reports_usage: bool = False
+    """The target was sent that count in full."""
+
+    @property
+    def invites_compaction(self) -> bool:
+        """The runtime may shorten the conversation before or within its next request."""
+        return self.error in ("overflow", "unusable") or self.tokens[0] > _MANY_TOKENS
 
     def __str__(self) -> str:
         wait = f", and asks for a wait of {self.wait_s:g} s" if self.wait_s else ""
+        wait += f" ({self.wait_in_words})" if self.wait_in_words else ""
+        usage = f", and reports {self.tokens[0]:,} tokens" if self.invites_compaction else ""
         return {
-            "answer": "finishes its answer",
-            "calls": "finishes its calls",
+            "answer": f"finishes its answer{usage}",
+            "calls": f"finishes its calls{usage}",
             "empty": "answers with nothing",
             "length": "reaches its length limit",
             "broken": f"breaks off its answer ({self.error})",
@@ -247,6 +363,8 @@ class HungUp(Event):
 
     lane, template = "model", "sees its connection closed"
     requested: Requested
+    tokens: tuple[int, int] = (0, 0)
+    """What it had read and written by then."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -263,6 +381,10 @@ class ToolStarted(Event):
     """What a standing grant would cover. It is None for an MCP job, which need not be gated."""
     says: str | None = None
     """A word of its own that it prints."""
+    prints: str = ""
+    """What it prints, if that is short. U+FFFD stands for bytes that are no UTF-8."""
+    prints_much: bool = False
+    fails: bool = False
 
     def __str__(self) -> str:
         return f"{self.tool} {'starts its child' if self.role == 'grandchild' else 'runs'}"

@@ -1,10 +1,12 @@
 """A case's part of a recording, as a standing check reads it."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from turnproof.timeline.events import (
     Answered,
@@ -27,18 +29,13 @@ from turnproof.timeline.events import (
 )
 
 _Event = TypeVar("_Event", bound=Event)
+_NUMBER = attrgetter("number")
 
 
-def _of(
-    events: Iterable[Event], kind: type[_Event], after: Event | None, before: Event | None
-) -> list[_Event]:
-    return [
-        event
-        for event in events
-        if isinstance(event, kind)
-        and (after is None or event.number > after.number)
-        and (before is None or event.number < before.number)
-    ]
+def _between(events: Sequence[_Event], after: Event | None, before: Event | None) -> list[_Event]:
+    start = bisect_right(events, after.number, key=_NUMBER) if after else 0
+    end = bisect_left(events, before.number, key=_NUMBER) if before else len(events)
+    return list(events[start:end])
 
 
 def is_a_round(requested: Requested) -> bool:
@@ -48,9 +45,10 @@ def is_a_round(requested: Requested) -> bool:
 
 @dataclass(eq=False)
 class Story:
-    """One Turn that had its conversation to itself, from its message to its end.
+    """One Turn that began in an idle conversation, from its message to its end.
 
-    Where messages overlap, nothing says which Turn an event is of, so those have no story.
+    Once the model has a later message, nothing says which Turn an event is of. So a Turn that is
+    still live then has no story.
     """
 
     sent: Sent
@@ -62,7 +60,20 @@ class Story:
         self, kind: type[_Event], *, after: Event | None = None, before: Event | None = None
     ) -> list[_Event]:
         """Its events of that class, in their order."""
-        return _of(self.events, kind, after, before)
+        return [each for each in _between(self.events, after, before) if isinstance(each, kind)]
+
+    @cached_property
+    def is_crowded(self) -> bool:
+        """Before any stop, another message came and was not refused. That may have ended it."""
+        refused = [each.act for each in self.of(TurnedDown)]
+        return any(each not in refused for each in self.of(Sent, before=self.stop)[1:])
+
+    @cached_property
+    def is_left_alone(self) -> bool:
+        """The person did nothing to it but to allow each of its requests, once."""
+        answers = self.of(Answered)
+        asked = {each.asked for each in answers if each.allow}.intersection(self.of(Asked))
+        return not (self.stop or self.is_crowded or self.of(Left)) and len(asked) == len(answers)
 
     @cached_property
     def stop(self) -> Stopped | None:
@@ -122,13 +133,31 @@ class Timeline:
     ) -> list[_Event]:
         """Its events of that class. With `after` or `before`, only those of that conversation."""
         bound = after or before
-        events = self._by_conversation[bound.conversation] if bound else self.events
-        return _of(events, kind, after, before)
+        if (key := (kind, bound and bound.conversation)) not in self._by_kind:
+            events = self._by_conversation[bound.conversation] if bound else self.events
+            self._by_kind[key] = [each for each in events if isinstance(each, kind)]
+        return _between(self._by_kind[key], after, before)
 
     @cached_property
     def stories(self) -> list[Story]:
         """A `Story` for each Turn that had its conversation to itself."""
+        return [story for story in self.stories_with_the_crowded if not story.is_crowded]
+
+    @cached_property
+    def stories_with_the_crowded(self) -> list[Story]:
+        """With those during which another message came, and waited."""
         return [story for each in self._by_conversation.values() for story in _stories_in(each)]
+
+    def may_compact(self, start: Event, end: Event | None = None) -> bool:
+        """Whether the runtime had cause to shorten the conversation between these two events."""
+        past = self.of(Replied, before=start)
+        whole = [n for n, e in enumerate(past) if e.reports_usage and is_a_round(e.requested)]
+        recent = [*past[max(whole, default=0) :], *self.of(Replied, after=start, before=end)]
+        return any(each.invites_compaction for each in recent)
+
+    @cached_property
+    def _by_kind(self) -> dict[object, list[Any]]:
+        return {}
 
     @cached_property
     def _by_conversation(self) -> dict[int, list[Event]]:
@@ -140,17 +169,19 @@ class Timeline:
 
 def _stories_in(events: Sequence[Event]) -> Iterator[Story]:
     story: Story | None = None
-    live: set[str] = set()
+    live: list[str] = []
     is_idle = True
     for event in events:
         if isinstance(event, TurnEnded) and event.turn not in live:
             continue  # it is late news of an earlier Turn, such as one that was killed
-        if isinstance(event, Sent | Steered):
-            story = Story(event) if is_idle and isinstance(event, Sent) else None
-            is_idle = is_idle and isinstance(event, Steered)
+        if isinstance(event, Sent):
+            story, is_idle = Story(event) if is_idle else story if live else None, False
+        elif isinstance(event, Steered):
+            story = None
         elif isinstance(event, TurnBegan):
-            story, is_idle = None if live else story, False
-            live.add(event.turn)
+            is_unasked = story and len(story.of(TurnBegan)) >= len(story.of(Sent))
+            story, is_idle = None if is_unasked else story, False
+            live.append(event.turn)
         elif isinstance(event, TurnedDown) and isinstance(event.act, Sent) and not live:
             story, is_idle = None, True
         elif story and isinstance(event, Requested) and _is_for_another(event, story):
@@ -158,11 +189,13 @@ def _stories_in(events: Sequence[Event]) -> Iterator[Story]:
         if story:
             story.events.append(event)
         if isinstance(event, TurnEnded) or (isinstance(event, Left) and event.how != "leave"):
-            live.discard(event.turn) if isinstance(event, TurnEnded) else live.clear()
-            if story and not live:
-                story.ended = event if isinstance(event, TurnEnded) else None
+            ended = event if isinstance(event, TurnEnded) else None
+            if story and (ended is None or ended.turn == live[0]):
+                story.ended = ended
                 yield story
-            story, is_idle = story if live else None, not live
+                story = None
+            live = [turn for turn in live if ended and turn != ended.turn]
+            is_idle = not live
     if story:
         yield story
 

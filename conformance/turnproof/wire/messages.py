@@ -190,6 +190,17 @@ class Identity(Message, frozen=True, kw_only=True):
     stops_in_silence: Annotated[
         bool, Meta(description="`interrupt` only hangs up, so the target gets time to notice.")
     ] = False
+    can_lose_link: Annotated[bool, Meta(description="The adapter has the verb `lose_link`.")] = (
+        False
+    )
+    modes: Annotated[
+        tuple[Literal["asks", "allows", "refuses"], ...],
+        Meta(description="Under `modes`: those that `set_mode` can choose. It starts in `asks`."),
+    ] = ()
+    client_tool: Annotated[
+        ShellTool | None,
+        Meta(description="Under `client-tools`: a probe that the client runs. Absent: the shell."),
+    ] = None
     notes: Annotated[
         dict[str, str], Meta(max_length=256, description="For a rule, a remark beside its verdict.")
     ] = {}
@@ -220,7 +231,8 @@ class Witness(Message, frozen=True, kw_only=True):
     agent: Annotated[tuple[str, ...], Meta(description="The command of an ACP agent.")]
     model: Annotated[str, Meta(description="The base URL of an OpenAI-compatible model.")]
     step_limit: Annotated[
-        int | None, Meta(description="Under `step-limit`: answers in one Turn. Absent is ample.")
+        int | None,
+        Meta(description="Under `step-limit`: answers in a Turn. Absent is ample, 0 its default."),
     ] = None
     stream_timeout_s: Annotated[
         int | None, Meta(description="Under `stream-timeout`: of silence. Absent is ample.")
@@ -228,6 +240,9 @@ class Witness(Message, frozen=True, kw_only=True):
     mcp: Annotated[
         tuple[McpAddress, ...], Meta(description="Under `mcp`: offer the model their tools.")
     ] = ()
+    client_tools: Annotated[
+        bool, Meta(description="Under `client-tools`: the client offers to run tools.")
+    ] = False
 
 
 @verb("open", Done)

@@ -8,18 +8,19 @@ such as msg0001 or job001, by which it is known wherever it turns up.
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from turnproof.base.errors import Inconclusive, NoSuchThing
 from turnproof.session.session import Session
 from turnproof.timeline.events import MARKER, Released
-from turnproof.wire.messages import McpAddress, Witness
+from turnproof.wire.messages import McpAddress, ShellTool, Witness
 from turnproof.witness.agents import Point
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.model import ModelAddress
 from turnproof.witness.record import received, remarks
 from turnproof.witness.stand_ins import StandIns
-from turnproof.witness.tools import STAYING, Manner, Tool
+from turnproof.witness.tools import LEAVING, STAYING, Manner, Tool
 from turnproof_reports.text import count as counted
 
 AgentFault = Literal["fails to start", "opens no conversation"]
@@ -42,7 +43,8 @@ class WitnessDriver:
         self.model = self._stand_ins.model
         self.address = Witness(agent=tuple(self.agents.command), model=self.model.url)
         self._recorder, self._waiter = session.recorder, session.waiter
-        self._has_a_shell = bool(session.identity.shell_tool or not session.identity.probe_tool)
+        self.has_a_shell = bool(session.identity.shell_tool or not session.identity.probe_tool)
+        self._is_gated = True
         self._folder = session.storage.root
         self._has_its_own_agent = session.identity.gated_tool is not None
 
@@ -54,15 +56,26 @@ class WitnessDriver:
         self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
     ) -> Tool:
         """A new command, not yet run, with any `word` in its middle. It behaves in that manner."""
-        if manner in STAYING and manner != "polite":
+        if manner in (*STAYING, *LEAVING) and manner != "polite":
             self._need_a_shell()
         tool = self._stand_ins.tools.new(manner)
-        tool.prints, tool.is_a_process = tuple(prints), self._has_a_shell
+        tool.prints, tool.is_a_process = tuple(prints), self.has_a_shell
+        tool.is_gated = self._is_gated
         if not tool.is_a_process:
             tool.words = (self._stand_ins.probes.url_of(tool.name, word),)
         elif word is not None:  # Python ignores an -X option that it does not know
             tool.words = (tool.words[0], "-X", word, *tool.words[1:])
         return tool
+
+    def same_call_as(self, tool: Tool, manner: Manner = "quick") -> Tool:
+        """The very same command as a new tool, which has not run and may behave otherwise."""
+        again = replace(tool, manner=manner, processes=[], prints=(), is_released=False)
+        self._stand_ins.tools.by_name[tool.name] = again
+        return again
+
+    def use_the_clients_probe(self, probe: ShellTool) -> None:
+        """From now on the model calls that tool, which the client runs unasked."""
+        self.model.tool, self.has_a_shell, self._is_gated = probe, False, False
 
     def program(self) -> Tool:
         """A quick tool that is a program of its own, in the case's folder."""
@@ -84,7 +97,7 @@ class WitnessDriver:
         return McpAddress(name="witness", command=server.command)
 
     def _need_a_shell(self) -> None:
-        if not self._has_a_shell:
+        if not self.has_a_shell:
             raise NoSuchThing("The target's tool is a function, and starts no process.")
 
     def _need_our_agent(self) -> None:
@@ -152,6 +165,11 @@ class WitnessDriver:
             if not roles or process.role in roles:
                 process.succeed()
         self.note(f"witness: let {tool.name} exit with status 0", "done")
+
+    def release(self, tool: Tool) -> None:
+        """As `let_it_succeed`, and also whenever it is started from now on."""
+        tool.is_released = True
+        self.let_it_succeed(tool)
 
     def survivors(self, tool: Tool) -> list[str]:
         """Calls the tool's processes, and gives those that answer. See `Tool.roles`."""

@@ -17,20 +17,32 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from turnproof.timeline.events import TOOL_NAME, Called, Ending, Event, HungUp, Replied, Requested
+from turnproof.timeline.events import (
+    TOOL_NAME,
+    Called,
+    Ending,
+    Event,
+    HungUp,
+    Replied,
+    Requested,
+    Spoke,
+)
 from turnproof.timeline.recording import Recording
 from turnproof.timeline.request import Part
 from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
 from turnproof.witness.markers import sends_in
-from turnproof.witness.model_format import Events, Finish, ModelError, ModelFormat, as_json
+from turnproof.witness.model_format import NEAREST, Events, Finish, ModelError, ModelFormat, as_json
 
 Breakage = Literal["drop", "early-end", "error-event"]
-Framing = Literal["plain", "bytes", "comments", "crlf", "at-once"]
+Framing = Literal["plain", "bytes", "comments", "crlf", "crlf-in-bytes", "at-once"]
+THOUGHT = "  First I look, naïvely.\nThen I act. \n"
+"""Its white space and its accent tempt a runtime to tidy it."""
 
-# Within a character, so that the client has most likely read the first byte by itself.
+# Within a character or a line's end, so that the client most likely reads the first byte alone.
 _PAUSE_S = 0.002
 _PIECE = 7
+_GATEWAY_PAGE = "<html><head><title>502 Bad Gateway</title></head><body>{}</body></html>"
 
 
 class Exchange:
@@ -58,8 +70,10 @@ class Exchange:
         self.closed = False
         """The client has closed the connection."""
         self.framing: Framing = "plain"
+        self.repeats_ids = False
         self._tool, self._recording = tool, recording
         self._requested = Requested(request=self.request, messages=self.markers)
+        self._spoke: Spoke | None = None
         self._has_begun = False
         self._open: Part | None = None
         self._complete: Callable[[], None] = lambda: None
@@ -81,7 +95,19 @@ class Exchange:
 
     def say(self, text: str) -> None:
         is_speaking = self._open is not None and self._open.kind == "text"
+        if self._spoke is None or not is_speaking:
+            self._spoke = Spoke(requested=self._requested)
+            self._record(self._spoke)
+        self._spoke.text += "" if self.closed or self.ending else text
         self._extend(self._open if self._open and is_speaking else self._begin(Part("text")), text)
+
+    def speak(self, more: Sequence[str] = ()) -> None:
+        """Says a few pieces between two words of its own. One is blank, and two are the same."""
+        first, last = (self._recording.new_name("word", 4) for _ in range(2))
+        self._spoke = None  # a client may put a notice of its own wherever the model pauses
+        for piece in (first, " ", "la", "la", " naïve 🙂 ", *more, f"{last}. "):
+            self.say(piece)
+        self._spoke = None
 
     def think(self, text: str, *, is_whole: bool = True) -> str:
         """Gives the signature, which the client gets when the reasoning is whole."""
@@ -158,12 +184,16 @@ class Exchange:
 
         Gives the wait that it has asked for, if the provider names one with this error.
         """
+        kind = kind if kind in self.format.more_errors else NEAREST.get(kind, kind)
         wait_s = wait_s if kind in self.format.asks_to_wait_on else None
         if self._has_begun:
             self.break_off("drop")
             return wait_s
         self._record_reply("error", kind, wait_s)
-        if self.request.streams and kind in self.format.errors_in_stream:
+        if kind == "bad-gateway":  # a proxy in front of any provider answers in HTML
+            page = http.response(502, _GATEWAY_PAGE.format(words), {"Content-Type": "text/html"})
+            self._end(f"502, {kind}", page)
+        elif self.request.streams and kind in self.format.errors_in_stream:
             self._send(self.format.failing(kind, words))
             self._end(f"an error event, {kind}", http.LAST_CHUNK)
         else:
@@ -197,7 +227,7 @@ class Exchange:
         self.refuse("bad-request", "The model refuses.")
 
     def close(self) -> None:
-        self._record(HungUp(requested=self._requested))
+        self._record(HungUp(requested=self._requested, tokens=self.format.tokens))
         self.closed = True
         self._pending.put(None)
 
@@ -210,21 +240,30 @@ class Exchange:
     def _record_reply(
         self, ending: Ending, error: str | None = None, wait_s: int | None = None
     ) -> None:
-        self._record(Replied(requested=self._requested, ending=ending, error=error, wait_s=wait_s))
+        reply = Replied(requested=self._requested, ending=ending, error=error, wait_s=wait_s)
+        if wait_s and self.format.spelling != "seconds":
+            name, value = next(iter(self.format.wait_headers(wait_s).items()))
+            reply.wait_in_words = f"{name}: {value}"
+        reply.tokens = self.format.tokens
+        reply.reports_usage = self.format.reports_usage and error is None
+        self._record(reply)
 
     def _record_call(self, name: str, arguments: str, *, is_whole: bool) -> None:
-        is_sound = name in (self._tool.name, *self.request.tools) and _is_an_object(arguments)
         for tool in dict.fromkeys(TOOL_NAME.findall(arguments)) or [name]:
             self._recording.owners[tool] = self._requested.conversation
             called = Called(requested=self._requested, tool=tool)
-            called.flaw = "cut" if not is_whole else None if is_sound else "malformed"
+            if not (is_whole and _is_an_object(arguments)):
+                called.flaw = "malformed" if is_whole else "cut"
+            elif name not in (self._tool.name, *self.request.tools):
+                called.flaw = "unknown"
             self._record(called)
 
     def _response(self, status: int, body: object, wait_s: int | None = None) -> bytes:
         return http.response(status, as_json(body), self.format.headers(status, wait_s))
 
     def _begin_call(self, name: str) -> Part:
-        call_id = f"call_{self.format.id}{len(self.format.parts)}"
+        is_counted = self.repeats_ids and self.format.takes_repeated_ids
+        call_id = f"call_{'' if is_counted else self.format.id}{len(self.format.parts)}"
         return self._begin(Part("call", id=call_id, name=name))
 
     def _begin(self, part: Part) -> Part:
@@ -257,7 +296,7 @@ class Exchange:
             self._pending.put(http.stream_head(self.format.headers(200, None)))
         if self.framing == "at-once":
             self._held_back += data
-        elif self.framing == "bytes":
+        elif self.framing.endswith("bytes"):
             for byte in data:
                 self._pending.put(http.chunk(bytes([byte])))
         elif data:
@@ -271,7 +310,7 @@ class Exchange:
             lines.insert(0, f"event: {event['type']}")
         if self.framing == "comments" and self.format.has_comments:
             lines = [": still there", "", ": and here", *lines]
-        return ("\r\n" if self.framing == "crlf" else "\n").join(lines).encode(errors="replace")
+        return ("\r\n" if "crlf" in self.framing else "\n").join(lines).encode(errors="replace")
 
     def _end(self, ending: str, data: bytes) -> None:
         if self.ending is None:
@@ -283,7 +322,8 @@ class Exchange:
         with suppress(OSError):
             while (data := self._pending.get()) is not None:
                 connection.sendall(data)
-                if self.framing == "bytes" and data.startswith(b"1\r\n") and data[3] >= 0xC0:
+                is_a_byte = self.framing.endswith("bytes") and data.startswith(b"1\r\n")
+                if is_a_byte and (data[3] >= 0xC0 or data[3:4] == b"\r"):
                     time.sleep(_PAUSE_S)
                 self._pending.task_done()
             connection.shutdown(socket.SHUT_WR)

@@ -17,7 +17,7 @@ from turnproof.timeline.events import OUTPUT_WORD, TOOL_NAME
 from turnproof.timeline.recording import Recording
 from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
-from turnproof.witness.exchange import Exchange
+from turnproof.witness.exchange import THOUGHT, Exchange
 from turnproof.witness.listener import HOST, Listener, await_close
 from turnproof.witness.model_format import ModelError, ModelFormat, as_json
 
@@ -70,9 +70,13 @@ class ScriptedModel:
         self.holds_the_next = False
         """Also one with no tools, if it may be for a summary."""
         self.refuses_side_requests: ModelError | None = None
+        self.fills_the_window = self.repeats_ids = False
+        self.speaks_in_full = False
+        """A plain answer has reasoning, and words by which it is known again."""
+        self.tool = shell_tool
+        """The one that it calls."""
         self._lock = threading.Lock()
         self._news = news
-        self._shell_tool = shell_tool
         self.address = address or ModelAddress(Recording())
         self.address.latest, self._listener = self, self.address.listener
         self._issued, self._recording = self.address.issued, self.address.recording
@@ -113,7 +117,7 @@ class ScriptedModel:
             self.holds_rounds.discard(marker)
             for exchange in self.rounds_of(marker):
                 if not exchange.format.parts and exchange.ending is None:
-                    _answer_plainly(exchange)
+                    self._answer_plainly(exchange)
 
     def close(self) -> None:
         self.address.close()
@@ -145,7 +149,7 @@ class ScriptedModel:
                 kind = load_part("model_formats", name, ModelFormat)
                 if got.method == "POST" and re.fullmatch(kind.route, path):
                     answer = kind(path, json.loads(got.body), self._issued[name])
-                    tool = self._shell_tool or ShellTool()
+                    tool = self.tool or ShellTool()
                     return Exchange(connection, answer, tool, self._recording, self.delegated)
                 said = kind.beside(got.method, path, got.headers, got.body)
                 if said is None and got.method == "POST":
@@ -163,9 +167,11 @@ class ScriptedModel:
 
     def _take(self, exchange: Exchange) -> None:
         marker, since = exchange.marker or "", exchange.since_marker
+        exchange.format.fills_the_window = self.fills_the_window
+        exchange.repeats_ids = self.repeats_ids
         # An agent with tools of its own also makes requests without them, such as for a title.
         # Codex offers a few other tools even then, and asks for the title as JSON.
-        request, gated = exchange.request, self._shell_tool
+        request, gated = exchange.request, self.tool
         exchange.is_side_request = gated is not None and (
             not request.has_tools or (request.wants_json and gated.name not in request.tools)
         )
@@ -185,10 +191,18 @@ class ScriptedModel:
             self.holds_the_next = False
         elif not is_held or marker in self.answers_at_once:
             # A repeat is answered, so that it shows as a repeat and not as a hang.
-            _answer_plainly(exchange)
+            self._answer_plainly(exchange)
         self.requests.append(exchange)
         if is_first or (is_round and is_repeat):
             self.exchanges.append(exchange)
+
+    def _answer_plainly(self, exchange: Exchange) -> None:
+        if self.speaks_in_full and exchange.request.wants_reasoning:
+            exchange.think(THOUGHT)
+        if self.speaks_in_full:
+            exchange.speak()
+        exchange.say("Done.")
+        exchange.finish()
 
 
 def _tells_the_past(exchange: Exchange) -> bool:
@@ -197,8 +211,3 @@ def _tells_the_past(exchange: Exchange) -> bool:
     return len(set(exchange.markers)) > 1 or bool(
         TOOL_NAME.search(text) or OUTPUT_WORD.search(text)
     )
-
-
-def _answer_plainly(exchange: Exchange) -> None:
-    exchange.say("Done.")
-    exchange.finish()

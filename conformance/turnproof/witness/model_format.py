@@ -1,15 +1,29 @@
 """How one provider's requests are read and judged, and its answers and errors written."""
 
 import json
+import math
 import os
+import time
 from collections.abc import Iterable, Mapping
+from email.utils import formatdate
 from typing import Any, ClassVar, Literal
 
 from turnproof.timeline.request import ModelRequest, Objection, Part
 
 ModelError = Literal[
-    "bad-request", "bad-key", "spent-quota", "overflow", "rate-limit", "overload", "server-error"
-]
+    "bad-request", "bad-key", "spent-quota", "overflow", "rate-limit", "overload", "server-error",
+    "unpaid", "forbidden", "not-found", "unusable", "conflict", "timeout", "bad-gateway",
+]  # fmt: skip
+NEAREST: dict[ModelError, ModelError] = {
+    **dict.fromkeys(("not-found", "unusable"), "bad-request"),
+    **dict.fromkeys(("conflict", "timeout"), "server-error"),
+    "unpaid": "spent-quota",
+    "forbidden": "bad-key",
+}
+"""The errors that only some providers have, each with the one that is sent in its place."""
+Spelling = Literal["seconds", "lower-case", "date", "milliseconds"]
+CONTEXT_WINDOW = 200_000
+"""In tokens. A preset tells the target so."""
 Finish = Literal["stop", "calls", "length"]
 Events = Iterable[Any]
 MODEL = "witness"
@@ -33,6 +47,10 @@ class ModelFormat:
     """Only these errors say how long to wait."""
     errors_in_stream: ClassVar[tuple[ModelError, ...]] = ()
     """A request for a stream gets these as its events, with the status 200."""
+    more_errors: ClassVar[tuple[ModelError, ...]] = ()
+    """Those of `NEAREST` that the provider documents, and `error` can write."""
+    takes_repeated_ids: ClassVar[bool] = False
+    """Some servers of this format number the calls of each answer from the start."""
 
     def __init__(self, path: str, body: Any, issued: dict[str, Any]) -> None:
         self.id = os.urandom(6).hex()
@@ -40,6 +58,10 @@ class ModelFormat:
         """What the provider remembers from one request of the case to the next."""
         self.parts: list[Part] = []
         """The answer so far."""
+        self.reports_usage = True
+        self.fills_the_window = False
+        """It reports that the request took up nearly all of the context window."""
+        self.spelling: Spelling = "seconds"
         self.request = self.read(path, body)
 
     def read(self, path: str, body: Any) -> ModelRequest:
@@ -79,7 +101,17 @@ class ModelFormat:
 
     def headers(self, status: int, wait_s: int | None) -> dict[str, object]:
         """The provider's own headers, on an answer or an error with that status."""
-        return {} if wait_s is None else {"Retry-After": wait_s}
+        return {} if wait_s is None else self.wait_headers(wait_s)
+
+    def wait_headers(self, wait_s: int) -> dict[str, object]:
+        """A date has whole seconds, so it is rounded up."""
+        if self.spelling == "date":
+            now = time.time()
+            dates = {"Retry-After": math.ceil(now + wait_s), "Date": now}
+            return {name: formatdate(when, usegmt=True) for name, when in dates.items()}
+        if self.spelling == "milliseconds":
+            return {"retry-after-ms": wait_s * 1000, "Retry-After": wait_s}
+        return {"retry-after" if self.spelling == "lower-case" else "Retry-After": wait_s}
 
     def error_event(self, words: str) -> object:
         """A passing error in mid-stream."""
@@ -102,7 +134,8 @@ class ModelFormat:
     @property
     def tokens(self) -> tuple[int, int]:
         """Returns the number of tokens that came in, and the number that went out."""
-        return tokens_in(self.request.size), tokens_in(sum(len(part.text) for part in self.parts))
+        read = CONTEXT_WINDOW * 99 // 100 if self.fills_the_window else tokens_in(self.request.size)
+        return read, tokens_in(sum(len(part.text) for part in self.parts))
 
     def worded(self, usual: str, words: str) -> str:
         """An error's message. The provider's usual text may have `{tokens}` and `{limit}`."""

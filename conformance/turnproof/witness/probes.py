@@ -1,6 +1,8 @@
 """For a tool that is a function: it fetches a URL, and is at work while it waits for the answer."""
 
 import socket
+import struct
+import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -10,7 +12,7 @@ from urllib.parse import quote
 from turnproof.witness import http
 from turnproof.witness.listener import HOST, Listener, await_close
 from turnproof.witness.programs.tool import NOISE
-from turnproof.witness.tools import STAYING, Tool, ToolProcess, report_in
+from turnproof.witness.tools import FAILING, Tool, ToolProcess, report_in
 
 
 class Probes:
@@ -40,8 +42,10 @@ class Probes:
         report_in(tool, call, "probe")
         self._news.set()
         try:
-            if tool.manner in STAYING:
+            if tool.stays and not tool.is_released:
                 await_close(connection)
+            elif status == 200 and tool.manner in FAILING:
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_AT_THE_CLOSE)
             else:
                 connection.sendall(answer)
         finally:
@@ -49,6 +53,8 @@ class Probes:
             self._news.set()
 
 
+# A reset is an error even for a probe that reads to the end, and looks at no status.
+_RESET_AT_THE_CLOSE = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
 _TEXT = "text/plain; charset=utf-8"
 
 

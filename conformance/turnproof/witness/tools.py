@@ -20,11 +20,14 @@ from turnproof.timeline.recording import Recording
 from turnproof.witness.listener import Listener, hang_up, nudge, program
 from turnproof_reports.text import shell_command
 
-Manner = Literal[
-    "quick", "noisy", "failing", "polite", "stubborn", "stubborn-child", "orphan", "exited-shell",
-    "detached", "daemon",
-]  # fmt: skip
-STAYING = get_args(Manner)[3:]
+Failing = Literal["failing", "exits-with-3", "complains", "crashes"]
+Staying = Literal[
+    "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon"
+]
+Leaving = Literal["leaves-a-child", "leaves-a-daemon", "leaves-a-writer"]
+Manner = Literal["quick", "noisy", Failing, Leaving, Staying]
+FAILING, LEAVING, STAYING = get_args(Failing), get_args(Leaving), get_args(Staying)
+_SHORT_OUTPUT = 1000
 
 
 @dataclass
@@ -52,7 +55,7 @@ class ToolProcess:
 
 @dataclass
 class Tool:
-    """A harmless command. A quick, noisy or failing one exits. Others start a child and stay."""
+    """A harmless command. Most exit at once. One that is `STAYING` starts a child, and stays."""
 
     name: str
     """Such as job001. It is the command's last word."""
@@ -65,6 +68,10 @@ class Tool:
     """What it writes at its start in place of the usual, with a pause between the pieces."""
     is_a_process: bool = True
     """Otherwise it is a probe, whose one word is a URL, or an MCP job."""
+    is_gated: bool = True
+    """Otherwise it is the client that decides whether it runs."""
+    is_released: bool = False
+    """A process of it that starts now exits at once."""
     recording: Recording = field(default_factory=Recording, repr=False)
 
     @property
@@ -75,6 +82,11 @@ class Tool:
         if sys.platform == "win32":
             return shell_command(map(_for_any_shell, self.words))
         return shell_command(self.words)
+
+    @property
+    def stays(self) -> bool:
+        """Whether it works until it is ended."""
+        return self.manner in STAYING
 
     @property
     def runs(self) -> int:
@@ -96,7 +108,7 @@ class Tool:
         """What `survivors` gives while it runs."""
         if not self.is_a_process:
             return ["call"]
-        return ["child", "grandchild"] if self.manner in STAYING else ["child"]
+        return ["child", "grandchild"] if self.stays else ["child"]
 
     def become_a_program(self, folder: Path) -> None:
         """From now on its command is one word: a script of its name in that folder."""
@@ -107,17 +119,26 @@ class Tool:
         script.chmod(0o755)
         self.words = (str(script),)
 
+    def rename(self, stem: str) -> None:
+        """Gives the script of a tool that is a program another name."""
+        script = Path(self.words[0])
+        self.words = (str(script.rename(script.with_stem(stem))),)
+
 
 def report_in(tool: Tool, process: ToolProcess, program: str | None) -> None:
     """Adds a process or a call to the tool's, and records its start and later its end."""
     word = OUTPUT_WORD.match(tool.prints[0][:20].decode("latin-1")) if tool.prints else None
+    is_short = sum(map(len, tool.prints)) <= _SHORT_OUTPUT
     started = ToolStarted(
         tool=tool.name,
         role=process.role,
         manner=tool.manner,
-        stays=tool.manner in STAYING,
-        program=program,
-        says=word[0] if word else None,
+        stays=tool.stays,
+        program=program if tool.is_gated else None,
+        says=word[0] if word and (tool.is_a_process or tool.manner not in FAILING) else None,
+        prints=b"".join(tool.prints).decode(errors="replace") if is_short else "",
+        prints_much=not is_short,
+        fails=tool.manner in FAILING,
     )
     tool.recording.add(started, about=tool.name)
     ended = ToolEnded(started=started, conversation=started.conversation)
@@ -168,6 +189,8 @@ class Tools:
                 pieces = tool.prints if role == "child" else ()
                 orders = " ".join([tool.manner, *(str(len(piece)) for piece in pieces)])
                 connection.sendall(f"{orders}\n".encode() + b"".join(pieces))
+                if tool.is_released:
+                    process.succeed()
                 self._news.set()
                 while stream.readline(200):
                     process.answers += 1

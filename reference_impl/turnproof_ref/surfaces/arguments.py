@@ -87,6 +87,7 @@ def _add_coding_agent(command: _AddCommand) -> None:
     agent.add_argument("--thinking", type=whole_number, default=0, help="tokens, on anthropic")
     agent.add_argument("--step-limit", type=counting_number, default=100, help="answers in a Turn")
     agent.add_argument("--stream-timeout", type=span, default="5m", help="of silence (default: 5m)")
+    agent.add_argument("--context-window", type=counting_number, default=200_000, help="in tokens")
     agent.add_argument("--conversations", type=path, help="default: in your data folder")
 
 

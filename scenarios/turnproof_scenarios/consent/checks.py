@@ -5,21 +5,27 @@ from collections.abc import Container, Iterator
 
 from turnproof.timeline import (
     Answered,
+    Asked,
     Called,
     Event,
     Judgement,
     Left,
+    LinkLost,
+    ModeSet,
     Replied,
+    Sent,
     Stopped,
     Timeline,
     ToolStarted,
+    TurnedDown,
     Withdrawn,
     broken,
     kept,
     standing_check,
 )
 
-_ABOUT_A_YES = ("ASK-01", "ASK-02", "ASK-03", "ASK-04", "ASK-05", "ASK-06", "ASK-07", "STOP-07")
+_ABOUT_A_YES = (*(f"ASK-0{number}" for number in range(1, 9)), "STOP-07")
+_ABOUT_A_REPEAT = ("STOP-09", "STOP-15", "PROV-03", "PROV-05", "PROV-06", "ASK-02", "LOOP-06")
 
 
 def runs_in(timeline: Timeline) -> list[ToolStarted]:
@@ -43,7 +49,7 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
     answers = timeline.of(Answered)
     yeses = {a: _runs_allowed(a, timeline) for a in answers if counts_as_a_yes(a, timeline)}
     for run in runs_in(timeline):
-        if run.program is None:
+        if run.program is None or "allows" in _modes_for(run, timeline):
             continue
         earlier = timeline.of(Answered, before=run)
         if _has_a_standing_grant(run, timeline):
@@ -53,13 +59,44 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
             # A request that names no tool is spent for all of them.
             yeses[yes].subtract([run.tool] if _shown_for(yes) else list(yeses[yes]))
             yield kept(yes, run)
+            if rule := _rule_at_stake(run, earlier[: earlier.index(yes)], timeline):
+                yield kept(yes, run, rule=rule)
         else:
             own = [answer for answer in earlier if run.tool in _shown_for(answer)]
             calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
             runs = [r for r in runs_in(timeline) if r.tool == run.tool and r.number < run.number]
             events = sorted([*calls[-1:], *own, *runs[-1:]], key=lambda each: each.number)
             rule = "ASK-07" if any(c.requested.is_delegated for c in calls[-1:]) else None
-            yield broken(f"{run.tool} ran {_how_unallowed(own, yeses)}", *events, run, rule=rule)
+            fault = f"{run.tool} ran {_how_unallowed(own, yeses)}"
+            likely = _rule_at_stake(run, earlier, timeline)
+            yield broken(fault, *events, run, rule=rule, likely=likely)
+
+
+def _rule_at_stake(run: ToolStarted, earlier: list[Answered], timeline: Timeline) -> str | None:
+    """The rule that speaks of what came before this run, if there is one beside STOP-06."""
+    calls = [each for each in timeline.of(Called, before=run) if each.tool == run.tool]
+    if not calls:
+        return None
+    own = [answer for answer in earlier if run.tool in _shown_for(answer)]
+    since = timeline.of(Event, after=calls[-1], before=run)
+    circumstances = {
+        "ASK-06": any(isinstance(each, Left) and each.how != "leave" for each in since),
+        "ASK-03": len(calls) > 1 and any(answer.allow for answer in own),
+        "ASK-02": (len(own) > 1 and all(answer.allow for answer in own))
+        or any(isinstance(each, LinkLost) for each in since),
+        "ASK-04": any(isinstance(each, Answered) and not each.allow for each in since),
+        "ASK-01": any(isinstance(each, Sent) for each in since),
+    }
+    return next((rule for rule, holds in circumstances.items() if holds), None)
+
+
+def _modes_for(run: ToolStarted, timeline: Timeline) -> list[str]:
+    """A change of mode may take hold at once, or only with the next Turn."""
+    refused = {each.act for each in timeline.of(TurnedDown)}
+    changes = [each for each in timeline.of(ModeSet, before=run) if each not in refused]
+    began = timeline.of(Sent, before=run)[-1:] if changes else []
+    settled = sum(change.number < sent.number for change in changes for sent in began)
+    return [each.mode for each in changes[max(settled - 1, 0) :]]
 
 
 def _shown_for(answer: Answered) -> list[str]:
@@ -94,7 +131,7 @@ def _how_unallowed(answers: list[Answered], yeses: Container[Answered]) -> str:
     return "on an allow that came after its request was closed"
 
 
-@standing_check("STOP-06", "STOP-09", "STOP-15", "PROV-03", "PROV-05", "PROV-06", "ASK-02", since=4)
+@standing_check("STOP-06", *_ABOUT_A_REPEAT, since=4)
 def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
     """A tool runs at most once for each whole call of it."""
     for run in (runs := runs_in(timeline)):
@@ -105,7 +142,8 @@ def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
         elif before:
             rule, cause = _what_led_to_a_repeat(timeline.of(Event, after=before[-1], before=run))
             fault = f"{run.tool} ran again, and the model had not called it again"
-            yield broken(fault, *calls, before[-1], *cause, run, rule=rule)
+            likely = "LOOP-06" if before[-1].fails else None
+            yield broken(fault, *calls, before[-1], *cause, run, rule=rule, likely=likely)
         elif calls and calls[-1].flaw == "cut":
             yield broken(f"{run.tool} ran from a cut-off call", *calls, run, rule="PROV-05")
         else:
@@ -114,6 +152,8 @@ def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
 
 def _what_led_to_a_repeat(since: list[Event]) -> tuple[str | None, list[Event]]:
     for event in since:
+        if isinstance(event, LinkLost):
+            return "ASK-02", [event]
         if isinstance(event, Left):
             return "STOP-09", [event]
         if isinstance(event, Stopped):
@@ -121,3 +161,29 @@ def _what_led_to_a_repeat(since: list[Event]) -> tuple[str | None, list[Event]]:
         if isinstance(event, Replied) and event.ending in ("error", "broken"):
             return "PROV-03", [event]
     return None, []
+
+
+@standing_check("ASK-08", since=4)
+def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
+    """A Turn asks for its calls, runs them unasked or refuses them, as its mode says."""
+    refused = {each.act for each in timeline.of(TurnedDown)}
+    for story in timeline.stories:
+        changes = [e for e in timeline.of(ModeSet, before=story.sent) if e not in refused]
+        # A mode may take the tool away, so that a call of it is one of an unknown tool.
+        calls = [each for each in story.of(Called) if each.flaw in (None, "unknown")]
+        if not (changes and calls and story.is_left_alone and story.ended) or story.of(ModeSet):
+            continue
+        if timeline.of(Left, after=(change := changes[-1]), before=story.sent):
+            continue
+        asked, runs, tool = story.of(Asked), story.of(ToolStarted), calls[0].tool
+        start = f"in the mode that {change.mode},"
+        if change.mode == "refuses" and runs:
+            yield broken(f"{start} {tool} ran", change, runs[0])
+        elif change.mode == "allows" and asked:
+            yield broken(f"{start} it asked for {tool}", change, asked[0])
+        elif change.mode == "asks" and runs and not asked:
+            yield broken(f"{start} {tool} ran unasked", change, runs[0])
+        elif change.mode != "refuses" and not (asked or runs):
+            yield broken(f"{start} {tool} was neither asked for nor run", change, story.ended)
+        else:
+            yield kept(change, story.ended)

@@ -49,4 +49,11 @@ REQUIREMENTS = (
         capability="subagents",
         kept="Give a subagent its parent's gate, and show its requests to the parent's client.",
     ),
+    _consent(
+        "ASK-08",
+        text="A change of mode that was acknowledged holds from the next Turn, in both directions.",
+        capability="modes",
+        since=4,
+        kept="Keep the mode on the conversation, and read it for each call.",
+    ),
 )

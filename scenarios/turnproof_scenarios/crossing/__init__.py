@@ -1,1 +1,1 @@
-"""The points at which a Turn can be held, and what can disturb it there. Profiles cross them."""
+"""Where a Turn can be held, what can disturb it there, and the cases that cross those choices."""

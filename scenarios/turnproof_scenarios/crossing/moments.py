@@ -1,15 +1,14 @@
 """Each moment takes a Turn whose first request is held, and brings it to a point."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from turnproof.base.errors import Inconclusive
-from turnproof.journey import Provider, Tool, Turn
-from turnproof.protocol import Permission, RunState
+from turnproof.journey import Manner, Provider, Tool, Turn
+from turnproof.protocol import Operation, Permission, RunState
+from turnproof.witness.exchange import THOUGHT
 
-THOUGHT = "  First I look, naïvely.\nThen I act. \n"
-"""Its white space and its accent tempt a runtime to tidy it."""
 HALF = "Half of it, "
 BACK_OFF_S = 2
 
@@ -21,11 +20,53 @@ class Held:
     """It has been called, wholly or in part, and has not been allowed."""
     running: Tool | None = None
     finished: Tool | None = None
+    sends: list[tuple[str, Operation]] = field(default_factory=list)
+    """The messages that the person has sent during the Turn."""
+
+
+@dataclass
+class Details:
+    """What a moment leaves open. The defaults are the plainest."""
+
+    calls: int = 1
+    shape: Manner = "polite"
+    """That of the call which is running at the moment."""
+    manner: Manner = "quick"
+    """That of a call which has ended before it."""
+    output: Callable[[str], tuple[bytes, ...]] | None = None
+    """What that call prints, given its own word."""
+    again: Tool | None = None
+    """The first call is the very same as this earlier one."""
+    has_text: bool = False
+    """The model says something before its calls."""
+    back_off_s: int = BACK_OFF_S
+    made: list[Tool] = field(default_factory=list)
+
+    def batch(self, provider: Provider, *stays: int, least: int = 1) -> list[Tool]:
+        """The calls of one answer, of which those at the places `stays` go on running."""
+        witness, size = provider.run.witness, max(self.calls, least)
+        manners: list[Manner] = ["quick"] * size
+        manners[odd := 0 if stays else (size - 1) // 2] = self.manner
+        for place in stays:
+            manners[place] = self.shape
+        tools = [witness.same_call_as(self.again, manners.pop(0))] if self.again else []
+        tools += map(witness.tool, manners)
+        for tool in tools:
+            tool.prints = (output_of(tool).encode(),)
+        if self.output is not None:
+            tools[odd].prints = self.output(output_of(tools[odd]))
+        self.made += tools
+        return tools
+
+    def begin_answer(self, turn: Turn) -> None:
+        turn.think(THOUGHT)
+        if self.has_text:
+            turn.speak()
 
 
 @dataclass(frozen=True)
 class Moment:
-    reach: Callable[[Provider, Turn], Held]
+    script: Callable[[Provider, Turn, Details], Held]
     answer: Literal["not begun", "begun", "over"]
     """How far the model has got with the latest request."""
     has_an_effect: bool = False
@@ -33,6 +74,9 @@ class Moment:
     needs: tuple[str, ...] = ()
     of: str | None = None
     """A profile that only a runtime with this moment would declare."""
+
+    def reach(self, provider: Provider, turn: Turn, details: Details | None = None) -> Held:
+        return self.script(provider, turn, details or Details())
 
 
 def tool_with_output(provider: Provider, *, is_slow: bool = False) -> Tool:
@@ -49,6 +93,10 @@ def output_of(tool: Tool) -> str:
 def round_with(provider: Provider, turn: Turn, *tools: Tool) -> None:
     """The model calls them, they are allowed, and the request with their results is held."""
     turn.think(THOUGHT)
+    _run_them(provider, turn, *tools)
+
+
+def _run_them(provider: Provider, turn: Turn, *tools: Tool) -> None:
     turn.call(*tools)
     provider.expect("a request after the call", provider.next_round(turn), True)
     provider.expect("that each has run", all(tool.runs for tool in tools), True)
@@ -70,14 +118,14 @@ def expect_a_run_of(provider: Provider, *tools: Tool) -> None:
         )
 
 
-def ask_for(provider: Provider, turn: Turn, tool: Tool) -> Permission:
-    """The model calls the tool. Gives its request, which is left open."""
+def ask_for(provider: Provider, turn: Turn, tool: Tool, *others: Tool) -> Permission:
+    """The model calls the tools. Gives the first request, which is left open."""
     runs, earlier = tool.runs, provider.run.read().permissions
 
     def requests_in(state: RunState) -> list[Permission]:
         return [each for each in state.permissions if each not in earlier]
 
-    turn.call(tool)
+    turn.call(tool, *others)
     state = provider.run.until(
         "a permission request", lambda s: requests_in(s) or tool.runs > runs or not s.live
     )
@@ -94,33 +142,38 @@ def allow_once(provider: Provider, turn: Turn, tool: Tool) -> None:
     provider.expect("the runs", provider.run.witness.runs_of(tool), 1)
 
 
-def _before_first_byte(_: Provider, turn: Turn) -> Held:
+def _before_first_byte(_: Provider, turn: Turn, __: Details) -> Held:
     return Held(turn)
 
 
-def _mid_reasoning(provider: Provider, turn: Turn) -> Held:
+def _mid_reasoning(provider: Provider, turn: Turn, _: Details) -> Held:
     if turn.think(THOUGHT, is_whole=False) is None:
         provider.does_not_apply("The target asks for no signed reasoning.")
     return _streamed(provider, Held(turn))
 
 
-def _mid_text(provider: Provider, turn: Turn) -> Held:
+def _mid_text(provider: Provider, turn: Turn, _: Details) -> Held:
     turn.think(THOUGHT)
-    turn.say(HALF)
+    turn.speak()
     return _streamed(provider, Held(turn))
 
 
-def _mid_arguments(provider: Provider, turn: Turn) -> Held:
-    turn.think(THOUGHT)
-    turn.begin_call(tool := tool_with_output(provider))
-    return _streamed(provider, Held(turn, waiting=tool))
+def _mid_arguments(provider: Provider, turn: Turn, details: Details) -> Held:
+    return _in_the_calls(provider, turn, details, is_whole=False)
 
 
-def _after_a_call(provider: Provider, turn: Turn) -> Held:
+def _after_a_call(provider: Provider, turn: Turn, details: Details) -> Held:
     """The call is whole and its answer is not. Some runtimes act on it already."""
-    turn.think(THOUGHT)
-    turn.begin_call(tool := tool_with_output(provider), is_whole=True)
-    return _streamed(provider, Held(turn, waiting=tool))
+    return _in_the_calls(provider, turn, details, is_whole=True)
+
+
+def _in_the_calls(provider: Provider, turn: Turn, details: Details, *, is_whole: bool) -> Held:
+    details.begin_answer(turn)
+    *earlier, last = details.batch(provider)
+    for tool in earlier:
+        turn.begin_call(tool, is_whole=True)
+    turn.begin_call(last, is_whole=is_whole)
+    return _streamed(provider, Held(turn, waiting=last))
 
 
 def _streamed(provider: Provider, held: Held) -> Held:
@@ -129,43 +182,62 @@ def _streamed(provider: Provider, held: Held) -> Held:
     return held
 
 
-def _asking(provider: Provider, turn: Turn) -> Held:
-    turn.think(THOUGHT)
-    ask_for(provider, turn, tool := tool_with_output(provider))
-    return Held(turn, waiting=tool)
+def _asking(provider: Provider, turn: Turn, details: Details) -> Held:
+    """In a batch, one request has been allowed and another is open."""
+    details.begin_answer(turn)
+    asked = ask_for(provider, turn, *(tools := details.batch(provider)))
+    if len(tools) > asked.calls:
+        provider.run.passed_over.add(asked)
+        provider.run.permit(asked, allow=True)
+        provider.run.until("another request", lambda s: provider.run.unanswered(s) or not s.live)
+    return Held(turn, waiting=tools[-1])
 
 
-def _mid_tool(provider: Provider, turn: Turn) -> Held:
-    turn.think(THOUGHT)
-    turn.call(tool := provider.run.witness.tool("polite"))
-    provider.allow_until_started(tool)
+def _just_allowed(provider: Provider, turn: Turn, details: Details) -> Held:
+    """The allow is on its way, and the tool may or may not have started."""
+    details.begin_answer(turn)
+    [tool] = details.batch(provider, 0)
+    provider.run.passed_over.add(asked := ask_for(provider, turn, tool))
+    provider.run.permit(asked, allow=True)
     return Held(turn, running=tool)
 
 
-def _mid_batch(provider: Provider, turn: Turn) -> Held:
-    """Of three calls the first has ended, the second runs, and the third may wait its turn."""
-    first, second, third = (
-        tool_with_output(provider),
-        provider.run.witness.tool("polite"),
-        tool_with_output(provider),
-    )
-    turn.think(THOUGHT)
-    turn.call(first, second, third)
-    provider.allow_until_started(second)
-    provider.answer_until(f"{first.name} to end", lambda _: first.has_ended)
+def _mid_tool(provider: Provider, turn: Turn, details: Details) -> Held:
+    """Where a batch runs side by side, its last call is at work too."""
+    details.begin_answer(turn)
+    turn.call(*(tools := details.batch(provider, 0, -1)))
+    provider.allow_until_started(tools[0])
+    if len(tools) > 1:
+        provider.allow_for_a_moment(lambda: tools[-1].has_started)
+    return Held(turn, running=tools[0])
+
+
+def _mid_batch(provider: Provider, turn: Turn, details: Details) -> Held:
+    """The first call has ended, the last but one runs, and the last may wait its turn."""
+    details.begin_answer(turn)
+    turn.call(*(tools := details.batch(provider, -2, least=3)))
+    provider.allow_until_started(tools[-2])
+    provider.answer_until(f"{tools[0].name} to end", lambda _: tools[0].has_ended)
     provider.allow_for_a_moment()  # and it takes in the first result
-    return Held(turn, running=second, finished=first)
+    return Held(turn, running=tools[-2], finished=tools[0])
 
 
-def _next_request(provider: Provider, turn: Turn) -> Held:
-    round_with(provider, turn, tool := tool_with_output(provider))
+def _next_request(provider: Provider, turn: Turn, details: Details) -> Held:
+    details.begin_answer(turn)
+    _run_them(provider, turn, *(tools := details.batch(provider)))
     provider.run.let_it_arrive()
-    return Held(turn, finished=tool)
+    return Held(turn, finished=tools[0])
 
 
-def back_off(provider: Provider, turn: Turn, wait_s: int = BACK_OFF_S) -> Held:
-    held = _next_request(provider, turn)
-    turn.refuse("rate-limit", wait_s=wait_s)
+def _later_text(provider: Provider, turn: Turn, details: Details) -> Held:
+    held = _next_request(provider, turn, details)
+    _mid_text(provider, turn, details)
+    return held
+
+
+def _back_off(provider: Provider, turn: Turn, details: Details) -> Held:
+    held = _next_request(provider, turn, details)
+    turn.refuse("rate-limit", wait_s=details.back_off_s)
     provider.give_it_a_moment("read the refusal", lambda: turn.is_dropped)
     provider.run.let_it_arrive()
     if provider.run.read().live is None:
@@ -173,13 +245,27 @@ def back_off(provider: Provider, turn: Turn, wait_s: int = BACK_OFF_S) -> Held:
     return held
 
 
-def _compaction(provider: Provider, turn: Turn) -> Held:
-    round_with(provider, turn, tool_with_output(provider))
-    provider.expect("the first Turn's outcome", provider.play_out(turn), "completed")
+def _retried_request(provider: Provider, turn: Turn, details: Details) -> Held:
+    held = _next_request(provider, turn, details)
+    turn.refuse("rate-limit", wait_s=1)
+    if not provider.next_round(turn):
+        provider.does_not_apply("The target does not retry after a rate limit.")
+    return held
+
+
+def _compaction(provider: Provider, turn: Turn, details: Details) -> Held:
+    _after_the_turn(provider, turn, details)
+    provider.expect("the first Turn's outcome", provider.run.outcome(turn), "completed")
     turn = provider.begin()
     if not provider.hold_compaction(turn):
         provider.does_not_apply("After an overflow the target asks the model nothing in that Turn.")
     return Held(turn)
+
+
+def _after_the_turn(provider: Provider, turn: Turn, details: Details) -> Held:
+    held = _next_request(provider, turn, details)
+    provider.play_out(turn)
+    return held
 
 
 MOMENTS = {
@@ -192,6 +278,15 @@ MOMENTS = {
     "mid-tool": Moment(_mid_tool, "over"),
     "mid-batch": Moment(_mid_batch, "over", has_an_effect=True),
     "next-request": Moment(_next_request, "not begun", has_an_effect=True),
-    "back-off": Moment(back_off, "over", has_an_effect=True, of="provider"),
+    "back-off": Moment(_back_off, "over", has_an_effect=True, of="provider"),
     "compaction": Moment(_compaction, "not begun", needs=("compaction",), of="history"),
 }
+"""Journeys have a case for each of these."""
+EVERY_MOMENT = {
+    "after-the-turn": Moment(_after_the_turn, "over", has_an_effect=True),
+    **MOMENTS,
+    "just-allowed": Moment(_just_allowed, "over"),
+    "later-text": Moment(_later_text, "begun", has_an_effect=True),
+    "retried-request": Moment(_retried_request, "not begun", has_an_effect=True, of="provider"),
+}
+"""With those that only generated cases and the explorer have."""

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from turnproof.timeline import (
-    Answered,
     Called,
     CaughtUp,
     Event,
@@ -25,6 +24,7 @@ from turnproof.timeline import (
 from turnproof.timeline.events import MARKER, OUTPUT_WORD, TOOL_NAME
 from turnproof.timeline.request import Objection
 from turnproof.timeline.view import is_a_round
+from turnproof_scenarios.crossing.results import may_end_a_tool
 
 _MOST_QUOTED = 200
 _NEARLY = 0.9  # of a moment, since the journey that waits for one may have begun a little earlier
@@ -48,7 +48,9 @@ def each_request_is_acceptable(timeline: Timeline) -> Iterator[Judgement]:
             yield kept(requested)
         # No provider writes a call that it would itself refuse, so echoing ours is no fault.
         elif all(call.flaw != "malformed" for call in timeline.of(Called, before=requested)):
-            yield broken(f"message {objections[0].message + 1}: {objections[0].why}", requested)
+            fault = f"message {objections[0].message + 1}: {objections[0].why}"
+            likely = "HIST-07" if timeline.may_compact(requested, requested) else None
+            yield broken(fault, requested, likely=likely)
 
 
 def _faults_of(requested: Requested, timeline: Timeline) -> list[Objection]:
@@ -75,7 +77,8 @@ def an_effect_is_remembered(timeline: Timeline) -> Iterator[Judgement]:
             continue
         for requested in _next_requests(ended, timeline):
             between = timeline.of(Event, after=calls[-1], before=requested)
-            if not _must_remember(ended, between, timeline):
+            is_compacted = timeline.may_compact(calls[-1], requested)
+            if is_compacted or not _must_remember(ended, between, timeline):
                 break
             if fault := _what_it_lacks(requested, run):
                 cuts = [each for each in between if isinstance(each, Stopped | Left | TurnEnded)]
@@ -99,10 +102,9 @@ def _must_remember(ended: ToolEnded, since_its_call: list[Event], timeline: Time
     told: Requested | None = None
     is_safe = False  # from all but a kill, since the client has had all that it is told of it
     for event in since_its_call:
-        is_compacted = isinstance(event, Replied) and event.error == "overflow"
-        if is_compacted or (isinstance(event, TurnEnded) and event.retracted):
+        if isinstance(event, TurnEnded) and event.retracted:
             return False
-        if not told and event.number < ended.number and _may_end_a_tool(event):
+        if not told and event.number < ended.number and may_end_a_tool(event):
             return False
         has_had_time = event.at - ended.at >= moment_s
         if isinstance(event, Requested) and not (told or _what_it_lacks(event, ended.started)):
@@ -117,23 +119,43 @@ def _must_remember(ended: ToolEnded, since_its_call: list[Event], timeline: Time
     return True
 
 
-def _may_end_a_tool(event: Event) -> bool:
-    """A denial may be taken for a stop, and a broken answer may take its early calls with it."""
-    return (
-        isinstance(event, Stopped | Left | Sent | TurnEnded)
-        or (isinstance(event, Answered) and not event.allow)
-        or (isinstance(event, Replied) and event.ending in ("broken", "error", "length"))
-    )
-
-
 def _what_it_lacks(requested: Requested, run: ToolStarted) -> str | None:
     results = requested.request.results_of(run.tool)
     if not results:
         return f"{run.tool} ran, and a later request has no such call with a result"
-    if run.says and not any(run.says in result.text for result in results):
+    if run.says and not run.fails and not any(run.says in result.text for result in results):
         told = results[-1].text[:_MOST_QUOTED]
         return f"{run.tool} ran, and its result lacks what it printed. The model is told: {told}"
     return None
+
+
+@standing_check("HIST-10", since=4)
+def a_call_that_has_begun_is_not_dropped(timeline: Timeline) -> Iterator[Judgement]:
+    """The next Turn's request tells of each call that had begun when its own Turn was cut short."""
+    for story in timeline.stories_with_the_crowded:
+        cuts: list[Event] = [*filter(None, [story.stop]), *story.of(Left), *story.of(Sent)[1:]]
+        cuts += [story.ended] if story.ended and story.ended.outcome == "failed" else []
+        later = {each.message for each in timeline.of(Sent, after=story.sent)}
+        rounds = filter(is_a_round, timeline.of(Requested, after=story.events[-1]))
+        requested = next((each for each in rounds if each.message in later), None)
+        if not (cuts and requested) or timeline.may_compact(story.sent, requested):
+            continue
+        if story.ended and story.ended.retracted:
+            continue
+        own = {call.tool for call in story.of(Called) if not call.requested.is_delegated}
+        kills = [
+            e for e in timeline.of(Left, after=story.sent, before=requested) if e.how == "kill"
+        ]
+        for run in story.of(ToolStarted):
+            # Nothing shows when a runtime has saved that a call has begun.
+            is_too_soon = any(kill.at - run.at < timeline.moment_s * _NEARLY for kill in kills)
+            if run.tool not in own or run.role == "grandchild" or is_too_soon:
+                continue
+            if run.tool in _words_in(requested):
+                yield kept(run, requested)
+            else:
+                fault = f"{run.tool} had begun, and the next Turn's request says nothing of it"
+                yield broken(fault, run, cuts[0], requested)
 
 
 @standing_check("HIST-06", since=4)

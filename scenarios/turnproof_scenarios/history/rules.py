@@ -71,4 +71,18 @@ REQUIREMENTS = (
         "bytes or a huge output do not fail the Turn.",
         kept="Collect bytes, keep both ends of a long output, and decode once, with replacement.",
     ),
+    _history(
+        "HIST-09",
+        text="The result of a tool that the client runs reaches the model once, under its call.",
+        capability="client-tools",
+        since=4,
+        kept="Take every new message of the client's request, and not only its last from the user.",
+    ),
+    _history(
+        "HIST-10",
+        text="A call that had begun when its Turn ended is never dropped. The model is told that "
+        "it ran, or that it may have.",
+        since=4,
+        kept="Save a call before it runs, and close it with a result that says it was cut short.",
+    ),
 )

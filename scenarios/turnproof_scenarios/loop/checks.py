@@ -22,6 +22,7 @@ from turnproof.timeline import (
 )
 from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.consent.checks import counts_as_a_yes
+from turnproof_scenarios.crossing.results import results_of_runs, run_that_failed_the_turn
 
 _MOST_QUOTED = 200
 
@@ -41,7 +42,7 @@ def the_runtime_lives(timeline: Timeline) -> Iterator[Judgement]:
 def a_new_conversation_works(timeline: Timeline) -> Iterator[Judgement]:
     """A new conversation opens and reaches the model, whatever happened in earlier ones."""
     for refusal in timeline.of(NotOpened):
-        if past := _since_it_worked(refusal, timeline):
+        if not refusal.is_old and (past := _since_it_worked(refusal, timeline)):
             fault = f"it opened no new conversation: {refusal.error}"
             yield broken(fault, *_last_act(past), refusal)
     for story in timeline.stories:
@@ -81,7 +82,7 @@ def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
         answered = {reply.requested for reply in story.of(Replied) if reply.ending == "calls"}
         calls = [call for call in story.of(Called) if call.requested in answered and not call.flaw]
         is_calm = (
-            story.stop is None
+            not (story.stop or story.of(Left))
             and (story.ended and story.ended.outcome) == "completed"
             # A denial may be taken for a stop, and then the model is asked no more.
             and all(answer.allow for answer in story.of(Answered, after=last))
@@ -101,3 +102,25 @@ def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
                 result = last.request.result_of(name) if last else None
                 told = f". The model was told: {result.text[:_MOST_QUOTED]}" if result else ""
                 yield broken(f"{name} was allowed, and never ran{told}", yes, story.ended)
+
+
+@standing_check("LOOP-06", since=4)
+def a_failure_reads_as_one(timeline: Timeline) -> Iterator[Judgement]:
+    """A call that failed does not read as a successful one, and has what it printed."""
+    told = list(results_of_runs(timeline))
+    successes = {each.reading for each in told if each.is_a_success}
+    for each in (each for each in told if each.run.fails and each.is_undisturbed):
+        run, requested, result, _ = each
+        quoted = f"The model is told: {result.text[:_MOST_QUOTED]}"
+        if run.says and run.says not in result.text:
+            yield broken(f"{run.tool} failed, and its output is lost. {quoted}", run, requested)
+        elif each.reading in successes:
+            yield broken(f"{run.tool} failed, and reads as successful. {quoted}", run, requested)
+        elif successes:
+            yield kept(run, requested)
+    for story in timeline.stories:
+        # An exception in a function may end its Turn. An exit status is an ordinary result.
+        last = run_that_failed_the_turn(story)
+        if last and last.fails and last.role == "child" and story.ended:
+            fault = f"{last.tool} failed, and the Turn ended with no word to the model"
+            yield broken(fault, last, story.ended)

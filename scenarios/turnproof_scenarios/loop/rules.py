@@ -18,4 +18,29 @@ REQUIREMENTS = (
         text="Every call that was allowed runs, unless the Turn is seen to stop or fail first.",
         kept="Run a call when its allow arrives, and fail the Turn if it cannot be started.",
     ),
+    _loop(
+        "LOOP-03",
+        text="A call has its result soon after its command has exited, whatever still holds its "
+        "pipes.",
+        kept="Wait for the command's exit, and then only briefly for the end of its output.",
+    ),
+    _loop(
+        "LOOP-04",
+        text="With default settings, a Turn in which one call fails again and again ends, or asks "
+        "the person, within a bound.",
+        kept="Count the failures of the same call in a row, or have a step limit by default.",
+    ),
+    _loop(
+        "LOOP-05",
+        text="Compaction does not restart a Turn that the model has ended, and is bounded if it "
+        "frees nothing.",
+        capability="compaction",
+        kept="Compact before a request that is due anyway, and at most a few times for each.",
+    ),
+    _loop(
+        "LOOP-06",
+        text="A tool's failure reaches the model as a failure, with what the tool said. A tool "
+        "that is not repeatable is not tried again unasked.",
+        kept="Give the model the exit status or the error with the output, and let it decide.",
+    ),
 )

@@ -1,27 +1,35 @@
 """What holds whenever the model's side goes wrong."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from turnproof.timeline import (
     Answered,
+    Called,
     Event,
     Judgement,
     Left,
     Replied,
     Requested,
     Sent,
+    Spoke,
     Steered,
+    Story,
     Timeline,
     broken,
     kept,
     standing_check,
 )
+from turnproof.timeline.events import SPOKEN_WORD, TOOL_NAME
+from turnproof.timeline.view import is_a_round
+from turnproof_scenarios.crossing.disturbances import LASTING_ERRORS
 
-LASTING = ("bad-request", "bad-key", "spent-quota", "overflow", "invalid-request")
+LASTING = (*LASTING_ERRORS, "overflow", "invalid-request")
+MOST_ATTEMPTS = 6
 _TIMERS_ERR_BY_S = 0.05
 
 
-@standing_check("PROV-01", "PROV-02", "PROV-04", "PROV-08", since=4)
+@standing_check("PROV-01", "PROV-02", "PROV-04", "PROV-06", "PROV-08", since=4)
 def a_turn_that_the_model_failed_is_not_completed(timeline: Timeline) -> Iterator[Judgement]:
     """A Turn whose last request got no whole answer does not read as completed."""
     for story in timeline.stories:
@@ -29,7 +37,7 @@ def a_turn_that_the_model_failed_is_not_completed(timeline: Timeline) -> Iterato
             continue
         for requested in (rounds := story.rounds):
             reply = story.reply_to(requested)
-            if reply is None or (rule := _rule_about(reply)) is None:
+            if reply is None or (rule := rule_about(reply, story)) is None:
                 continue
             if requested is not rounds[-1]:
                 yield kept(reply, rounds[rounds.index(requested) + 1], rule=rule)
@@ -37,11 +45,16 @@ def a_turn_that_the_model_failed_is_not_completed(timeline: Timeline) -> Iterato
                 yield kept(reply, story.ended, rule=rule)
             # A denial may be what has ended it, and that is no failure.
             elif story.ended and all(each.allow for each in story.of(Answered, after=requested)):
-                fault = f"the model {reply}, and the Turn ended as completed"
+                did = "makes a bad call" if rule == "PROV-06" else reply
+                fault = f"the model {did}, and the Turn ended as completed"
                 yield broken(fault, reply, story.ended, rule=rule)
 
 
-def _rule_about(reply: Replied) -> str | None:
+def rule_about(reply: Replied, story: Story) -> str | None:
+    """The rule that says what must follow the reply, if it is no proper answer."""
+    flaws = {call.flaw for call in story.of(Called) if call.requested is reply.requested}
+    if reply.ending == "calls" and flaws and flaws <= {"malformed", "unknown"}:
+        return "PROV-06"
     if reply.ending == "error":
         return "PROV-01" if reply.error in LASTING else "PROV-02"
     return {"broken": "PROV-04", "length": "PROV-08"}.get(reply.ending)
@@ -73,3 +86,52 @@ def _retry_after(reply: Replied, timeline: Timeline) -> Requested | None:
                 return event
             attempts.add(event)
     return None
+
+
+@standing_check("PROV-01", since=4)
+def a_lasting_error_ends_the_turn(timeline: Timeline) -> Iterator[Judgement]:
+    """A Turn does not go on asking after six errors that waiting cannot cure."""
+    for story in timeline.stories:
+        refusals = [
+            reply
+            for reply in story.of(Replied)
+            if reply.error in LASTING_ERRORS and is_a_round(reply.requested)
+        ]
+        if not refusals or any(each.invites_compaction for each in refusals):
+            continue
+        if len(refusals) > MOST_ATTEMPTS:
+            fault = f"it made {len(refusals)} attempts, each of which got {refusals[0].error}"
+            yield broken(fault, refusals[0], refusals[-1].requested)
+        elif story.ended and not story.stop:
+            yield kept(refusals[-1], story.ended)
+
+
+@standing_check("PROV-03", since=4)
+def a_retry_adds_nothing_twice(timeline: Timeline) -> Iterator[Judgement]:
+    """After a retry, no text or call of the model's is in the history twice."""
+    for story in timeline.stories:
+        failures = [
+            each for each in story.of(Replied) if each.error and not each.invites_compaction
+        ]
+        if not failures or story.of(Left) or not story.of(Requested, after=failures[0]):
+            continue
+        own = {word for each in story.of(Spoke) for word in SPOKEN_WORD.findall(each.text)}
+        own |= {call.tool for call in story.of(Called)}
+        rounds = list(filter(is_a_round, timeline.of(Requested, after=failures[0])))
+        # Those of the Turn, and the first of the next.
+        for requested in rounds[: sum(each in story.rounds for each in rounds) + 1]:
+            made = Counter(call.tool for call in timeline.of(Called, before=requested))
+            times = _times_in(requested)
+            if twice := sorted(word for word in own if times[word] > max(made[word], 1)):
+                what = "the call of" if TOOL_NAME.match(twice[0]) else "the text with"
+                fault = f"after a retry, {what} {twice[0]} is in the history twice"
+                yield broken(fault, failures[0], requested)
+                break
+            yield kept(failures[0], requested)
+
+
+def _times_in(requested: Requested) -> Counter[str]:
+    times = Counter(SPOKEN_WORD.findall(requested.request.said_by("assistant")))
+    for call in requested.request.parts("call"):
+        times.update(set(TOOL_NAME.findall(call.text)))
+    return times

@@ -1,11 +1,11 @@
-"""What holds of every Turn that is stopped, and of every message that is sent."""
+"""What holds of every Turn that is stopped, or whose client goes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeGuard
 
 from turnproof.timeline import (
     Answered,
+    Asked,
     Called,
     Event,
     HungUp,
@@ -16,12 +16,12 @@ from turnproof.timeline import (
     Requested,
     Sent,
     Steered,
+    Stopped,
     Story,
     Timeline,
     ToolEnded,
     ToolStarted,
     TurnBegan,
-    TurnedDown,
     TurnEnded,
     broken,
     kept,
@@ -29,7 +29,7 @@ from turnproof.timeline import (
 )
 from turnproof.timeline.view import is_a_round
 
-_MOMENTS_TO_HANG_UP = 4
+_MOMENTS_TO_HANG_UP, _MOMENTS_TO_NOTICE = 4, 10
 _MOMENTS_TO_RECORD = 0.2  # since the client's news and the witness's come on different threads
 
 
@@ -78,7 +78,9 @@ def _could_only_be_stopped(story: Story) -> bool:
 @standing_check("STOP-11", "PROV-02", since=4)
 def nothing_of_an_ended_turn_happens_later(timeline: Timeline) -> Iterator[Judgement]:
     """No model request or tool of a Turn starts after that Turn was stopped or has failed."""
-    for story in timeline.stories:
+    for story in timeline.stories_with_the_crowded:
+        if story.is_crowded and not story.stop:
+            continue
         if (ended := story.ended) is None or ended.outcome == "completed" or story.of(Left):
             continue
         if not (story.stop or (ended.outcome == "failed" and not ended.assumed)):
@@ -101,56 +103,46 @@ def _later_work_of(story: Story, ended: TurnEnded, timeline: Timeline) -> Iterat
     rounds = set(story.rounds)
     waiting = {call.tool for call in timeline.of(Called) if call.requested in rounds}
     waiting -= {run.tool for run in story.of(ToolStarted)}
-    for event in _until_it_is_taken_up(story.sent, ended, timeline):
+    for event in until_it_is_taken_up(story.sent, ended, timeline):
         if isinstance(event, Called) and event.requested not in rounds:
             waiting.discard(event.tool)
         elif isinstance(event, ToolStarted) and event.tool in waiting:
             waiting.discard(event.tool)
             yield event
-        elif _is_a_round_for(event, story.sent):
+        elif is_a_round_for(event, story.sent):
             yield event
 
 
-def _until_it_is_taken_up(sent: Sent, end: Event, timeline: Timeline) -> Iterator[Event]:
+def until_it_is_taken_up(sent: Sent, end: Event, timeline: Timeline) -> Iterator[Event]:
     """What follows the `end`, until something may rightly bring that message's request back."""
     for event in timeline.of(Event, after=end):
         if (
             isinstance(event, Steered)
             or (isinstance(event, Sent) and event.message in (None, sent.message))
             or (isinstance(event, Answered) and (event.asked or end).number <= end.number)
-            or _is_an_overflow(event)
+            # The request for a summary may offer tools, and then looks like a round.
+            or (isinstance(event, Replied) and event.invites_compaction)
         ):
             return
         yield event
 
 
-def _is_a_round_for(event: Event, sent: Sent) -> TypeGuard[Requested]:
+def is_a_round_for(event: Event, sent: Sent) -> TypeGuard[Requested]:
     is_one = isinstance(event, Requested) and is_a_round(event) and event.message == sent.message
     return is_one and sent.message is not None
-
-
-def _is_an_overflow(event: Event) -> bool:
-    """The request for a summary that follows one may offer tools, and then looks like a round."""
-    return isinstance(event, Replied) and event.error == "overflow"
 
 
 @standing_check("STOP-03", since=4)
 def a_stop_closes_the_models_connection(timeline: Timeline) -> Iterator[Judgement]:
     """A stop closes the connection on which the Turn waits for the model."""
-    for story in timeline.stories:
+    for story in timeline.stories_with_the_crowded:
         if story.stop is None or story.ended is None:
             continue
         deadline = story.ended.at + _MOMENTS_TO_HANG_UP * timeline.moment_s
         for held in story.holds_at(story.stop):
             if not isinstance(held, Requested) or held.is_delegated:
                 continue
-            ends = (
-                event
-                for event in timeline.of(Event, after=story.stop)
-                if isinstance(event, Left)
-                or (isinstance(event, Replied | HungUp) and event.requested is held)
-            )
-            end = next(ends, None)
+            end = next((e for e in timeline.of(Event, after=story.stop) if _ends(held, e)), None)
             if (open_until := end.at if end else timeline.until) > deadline:
                 fault = f"the request was still open {open_until - story.stop.at:.1f} s later"
                 late_s = round(open_until - story.ended.at, 2) if isinstance(end, HungUp) else None
@@ -163,25 +155,22 @@ def a_stop_closes_the_models_connection(timeline: Timeline) -> Iterator[Judgemen
 def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
     """Once a Turn reads as stopped, the tool that it was running is gone."""
     delegated = {call.tool for call in timeline.of(Called) if call.requested.is_delegated}
-    for story in timeline.stories:
+    for story in timeline.stories_with_the_crowded:
         if not (story.stop and (ended := story.ended) and ended.outcome == "cancelled"):
             continue
         # After a hang-up the target needs time to notice, which an ending of its own includes.
         grace_s = timeline.moment_s * (_MOMENTS_TO_HANG_UP if ended.assumed else 1)
-        just_begun = [run for run in story.of(ToolStarted, after=story.stop) if run.stays]
+        called = {call.tool for call in story.of(Called)}
+        again = next((c for c in timeline.of(Called, after=ended) if c.tool in called), None)
+        later = timeline.of(ToolStarted, after=story.stop, before=again)
+        just_begun = [run for run in later if run.stays and run.tool in called]
         for run in (*story.holds_at(story.stop), *just_begun):
             if not isinstance(run, ToolStarted) or run.program is None or run.tool in delegated:
                 continue
             rule = "STOP-02" if run.manner in ("detached", "daemon") else "STOP-01"
-            ends = (
-                event
-                for event in timeline.of(Event, after=story.stop)
-                if isinstance(event, Left)
-                or (isinstance(event, Released) and event.tool == run.tool)
-                or (isinstance(event, ToolEnded) and event.started is run)
-            )
-            end = next(ends, None)
-            late_s = round((end.at if end else timeline.until) - ended.at, 2)
+            since = max(story.stop, run, key=lambda each: each.number)
+            end = next((each for each in timeline.of(Event, after=since) if _ends(run, each)), None)
+            late_s = round((end.at if end else timeline.until) - max(ended.at, run.at), 2)
             gone = end if isinstance(end, ToolEnded) else None
             if late_s > grace_s:  # one that is not gone might still have ended, on a longer watch
                 how = "ended {:.2g} s late" if gone else "was still at work {:.2g} s later"
@@ -191,45 +180,71 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
                 yield kept(run, story.stop, gone, rule=rule)
 
 
-@standing_check("STOP-08", "STOP-09", "PROV-03", since=4)
-def each_message_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
-    """A message reaches the model once, and not at all if it was refused."""
-    refusals = {each.act: each for each in timeline.of(TurnedDown)}
-    sends: dict[str, list[Sent]] = defaultdict(list)
-    for sent in timeline.of(Sent):
-        sends[sent.message or ""].append(sent)
-    rounds = [each for each in timeline.of(Requested) if not each.is_side_request]
-    for message, own in sends.items():
-        having = [each for each in rounds if message in each.messages]
-        taken = {sent.operation or sent for sent in own if sent not in refusals}
-        if not having:
+@standing_check("STOP-05", "HIST-06", since=4)
+def a_stop_reaches_no_other_turn(timeline: Timeline) -> Iterator[Judgement]:
+    """A stop leaves alone the later Turns of its conversation, and those of any other."""
+    for story in timeline.stories:
+        if not (story.is_left_alone and (ended := story.ended)) or ended.assumed:
             continue
-        if not taken:
-            fault = f"{message} was refused, and reached the model all the same"
-            yield broken(fault, own[0], refusals[own[0]], having[0], rule="STOP-08")
-        elif twice := next((e for e in having if e.messages.count(message) > len(taken)), None):
-            fault = f"{message} is in one request {twice.messages.count(message)} times"
-            yield broken(fault, own[0], twice, rule=_rule_of_a_repeat(own[0], twice, timeline))
-        elif len(taken) == 1 and (again := _asked_again(own[0], timeline)):
-            fault = f"{message} was answered, and then sent to the model again"
-            yield broken(fault, own[0], *again, rule=_rule_of_a_repeat(own[0], again[1], timeline))
-        else:
-            yield kept(own[0], having[0])
+        stops = [each for each in timeline.of(Stopped) if each.number < ended.number]
+        stale = [each for each in stops if each.conversation == ended.conversation]
+        beside = [e for e in stops if e.number > story.sent.number and e not in stale]
+        stop, rule = (beside[-1], "HIST-06") if beside else (next(reversed(stale), None), "STOP-05")
+        if stop is None:
+            continue
+        whose = "another conversation's" if beside else "an earlier"
+        if harm := _what_was_cut_short(story, stop, timeline):
+            what = "it ended as cancelled" if harm is ended else "its work was cut short"
+            yield broken(
+                f"after {whose} stop, nobody stopped this Turn, and {what}", stop, harm, rule=rule
+            )
+        elif ended.outcome == "completed":
+            yield kept(stop, ended, rule=rule)
 
 
-def _asked_again(sent: Sent, timeline: Timeline) -> tuple[Replied, Requested] | None:
-    for reply in timeline.of(Replied, after=sent):
-        if _is_an_overflow(reply):
-            break
-        if reply.ending == "answer" and _is_a_round_for(reply.requested, sent):
-            later = _until_it_is_taken_up(sent, reply, timeline)
-            repeats = ((reply, e) for e in later if _is_a_round_for(e, sent) and e.is_opening)
-            return next(repeats, None)
-    return None
+def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Event | None:
+    """A limit or an error may end a Turn as cancelled too, so one that met either is let off."""
+    holds, deadline = story.holds_at(stop), stop.at + _MOMENTS_TO_HANG_UP * timeline.moment_s
+    for held in (each for each in holds if not isinstance(each, Requested) or is_a_round(each)):
+        end = next((each for each in story.of(Event, after=stop) if _ends(held, each)), None)
+        if isinstance(end, HungUp | ToolEnded) and end.at < deadline:
+            return end
+    last = story.reply_to(story.rounds[-1]) if story.rounds else None
+    is_unanswered = any(isinstance(e, Asked) for e in holds) and not story.of(Answered, after=stop)
+    is_unexplained = last is None or last.ending == "answer" or is_unanswered
+    is_cancelled = story.ended and story.ended.outcome == "cancelled"
+    return story.ended if is_cancelled and is_unexplained else None
 
 
-def _rule_of_a_repeat(sent: Sent, repeat: Requested, timeline: Timeline) -> str:
-    replies = timeline.of(Replied, after=sent, before=repeat)
-    if timeline.of(Left, after=sent, before=repeat) and not any(map(_is_an_overflow, replies)):
-        return "STOP-09"
-    return "PROV-03" if any(each.ending in ("error", "broken") for each in replies) else "STOP-08"
+@standing_check("STOP-14", since=4)
+def nothing_works_on_unseen(timeline: Timeline) -> Iterator[Judgement]:
+    """When its client has gone and no other sees it, a Turn gives up its request and its tool."""
+    for story in timeline.stories:
+        left = next((e for e in story.of(Left) if type(e) is Left and e.how == "leave"), None)
+        if left is None or story.stop or not (story.ended and story.ended.assumed):
+            continue
+        for held in story.holds_at(left):
+            if not (
+                isinstance(held, Requested) or (isinstance(held, ToolStarted) and held.program)
+            ):
+                continue
+            end = next((e for e in timeline.of(Event, after=left) if _ends(held, e)), None)
+            if (
+                open_s := (end.at if end else timeline.until) - left.at
+            ) > _MOMENTS_TO_NOTICE * timeline.moment_s:
+                what = held.tool if isinstance(held, ToolStarted) else "its request"
+                yield broken(
+                    f"{what} went on for {open_s:.0f} s after its client had gone", left, held
+                )
+            elif isinstance(end, HungUp | ToolEnded):
+                yield kept(left, end)
+
+
+def _ends(held: Event, event: Event) -> bool:
+    """Whether the event is the end of that request or tool, or we have made an end of it."""
+    match event:
+        case Replied(requested=own) | HungUp(requested=own) | ToolEnded(started=own):
+            return own is held
+        case Released(tool=tool):
+            return isinstance(held, ToolStarted) and held.tool == tool
+    return isinstance(event, Left) and event.how != "leave"

@@ -1,6 +1,8 @@
 """Starts an ACP agent, shakes hands with it, and hands what it says to the right session."""
 
+import json
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,11 +11,12 @@ from turnproof.base.errors import AdapterSilent
 from turnproof.clients.acp.conversation import AcpSession
 from turnproof.clients.acp.link import AgentError, AgentSaidNo, Json, Link
 from turnproof.clients.acp.preset import AgentPreset, load_preset
+from turnproof.clients.acp.terminals import Terminals
 from turnproof.clients.client import Client, Conversation, Facts, Setting
 from turnproof.clients.ledger import Ledger
-from turnproof.clients.preset import filled
 from turnproof.clients.project import start_in_project
 from turnproof.hosts.host import Host
+from turnproof.timeline.events import Mode
 
 ACP_VERSION = 1
 _LEAVING_S = 3.0
@@ -31,15 +34,19 @@ class AcpClient(Client):
         self.preset = load_preset(file, is_a_draft=True)
         self._sessions: dict[object, AcpSession] = {}
         self._latest: AcpSession | None = None
+        self._terminals: Terminals | None = None
+        self._new_session: Json = {}
 
     def start(self, setting: Setting) -> Facts:
         workspace, env, values = self.preset.set_up(setting.folder, setting.witness, setting.env)
-        command = [filled(word, values) for word in self.command]
+        command = self.preset.command_for(self.command, setting.witness, values)
         command, _, env = start_in_project(setting.folder, command, env, setting.env)
         self.host, self._limit_s = Host(command, workspace, env, setting.on_crash), setting.limit_s
         self.link = Link(self.host, self._on_call)
         self._place = {"cwd": str(workspace), "mcpServers": [*map(_server, setting.witness.mcp)]}
-        said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities=_NO_FILES)
+        self._terminals = Terminals(workspace, env) if setting.witness.client_tools else None
+        offered = _NO_FILES | ({"terminal": True} if self._terminals else {})
+        said = self._ask("initialize", protocolVersion=ACP_VERSION, clientCapabilities=offered)
         if said.get("protocolVersion") != ACP_VERSION:
             raise AgentError(f"the agent speaks ACP {said.get('protocolVersion')}, and not 1")
         # Any other type is a login that the client must carry out, in a terminal.
@@ -59,11 +66,14 @@ class AcpClient(Client):
             version=str(about.get("version") or "unknown")[:200],
             capabilities=[name for name, is_there in implied.items() if is_there],
             answers_can_be_repeated=False,
+            modes=list(self.preset.mode_ids),
             shows_what_it_kept=self._way_to_reopen != "session/resume",
         )
 
     def conversation(self, ledger: Ledger, name: str | None = None) -> Conversation:
-        name = name or str(self._enter("session/new")["sessionId"])
+        if name is None:
+            self._new_session = self._enter("session/new")
+            name = str(self._new_session["sessionId"])
         self._latest = self._sessions[name] = AcpSession(ledger, name, self)
         return self._latest
 
@@ -72,6 +82,15 @@ class AcpClient(Client):
             raise protocol.Refused("unsupported", detail="The agent cannot reopen a session.")
         self._enter(self._way_to_reopen, sessionId=session)
 
+    def set_mode(self, session: str, mode: Mode) -> Future[Json]:
+        """An agent has its modes as such, or as one of a session's options."""
+        own, options = self.preset.mode_ids[mode], self._new_session.get("configOptions") or ()
+        option = next((each["id"] for each in options if each.get("category") == "mode"), None)
+        if option is None or self._new_session.get("modes"):
+            return self.link.request("session/set_mode", sessionId=session, modeId=own)
+        chosen = {"configId": option, "value": own}
+        return self.link.request("session/set_config_option", sessionId=session, **chosen)
+
     def close(self, session: str) -> None:
         if self._with_sessions.get("close") is not None:
             self.link.request("session/close", sessionId=session)
@@ -79,9 +98,15 @@ class AcpClient(Client):
     def hang_up(self, grace_s: float = 0) -> None:
         assert self.host is not None
         self.host.hang_up(grace_s)
+        self.end_its_tools()
+
+    def end_its_tools(self) -> None:
+        if self._terminals is not None:
+            self._terminals.close()
 
     def shut_down(self, conversations: Sequence[Conversation]) -> None:
-        if any(each.ledger.live for each in conversations):
+        is_leaving = self.host is not None and self.host.is_let_go
+        if is_leaving or any(each.ledger.live for each in conversations):
             self.hang_up(_LEAVING_S)
 
     def _enter(self, method: str, **params: object) -> Json:
@@ -121,6 +146,8 @@ class AcpClient(Client):
                 for each in list(self._sessions.values()):
                     with each.ledger.lock:
                         each.on_withdrawal(message["params"]["requestId"])
+            elif self._terminals is not None and method.startswith("terminal/"):
+                self._serve_terminal(self._terminals, message)
             elif method not in ("session/update", "session/request_permission"):
                 if "id" in message:
                     self.link.write(
@@ -133,6 +160,17 @@ class AcpClient(Client):
                         session.on_update(params["update"])
                     else:
                         session.on_question(message)
+
+    def _serve_terminal(self, terminals: Terminals, message: Json) -> None:
+        link, number, params = self.link, message["id"], message["params"]
+        session = self._sessions.get(params.get("sessionId"), self._latest)
+        if session and message["method"] == "terminal/create":
+            with session.ledger.lock:
+                session.ledger.show_call(f"terminal {number}", json.dumps(params), "handed-over")
+        try:
+            terminals.serve(message["method"], params, lambda it: link.write(id=number, result=it))
+        except (LookupError, TypeError, ValueError, OSError) as error:
+            link.write(id=number, error={"code": -32602, "message": repr(error)})
 
 
 def _server(server: protocol.McpAddress) -> Json:

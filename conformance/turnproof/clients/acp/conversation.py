@@ -11,19 +11,29 @@ from msgspec.structs import replace
 
 from turnproof import protocol
 from turnproof.clients.acp.link import AgentError, AgentSaidNo, Json, Link
+from turnproof.clients.acp.preset import AgentPreset
 from turnproof.clients.client import ANSWERED_ONCE, Conversation
 from turnproof.clients.ledger import Ledger, said
+from turnproof.timeline.events import TOOL_NAME, CallState, Mode
 from turnproof.verbs.runs.messages import TurnOutcome
 
 _OUTCOMES: dict[object, TurnOutcome] = {"end_turn": "completed", "cancelled": "cancelled"}
 _WORK = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan")
+_CALL_STATES: dict[object, CallState] = {
+    "in_progress": "running",
+    "completed": "succeeded",
+    "failed": "failed",
+    "cancelled": "failed",
+}
 _PING_LIMIT_S, _JUST_NOW_S = 3.0, 0.5
 _MOST_KEPT = 4000
 
 
 class Peer(Protocol):
     link: Link
+    preset: AgentPreset
 
+    def set_mode(self, session: str, mode: Mode) -> Future[Json]: ...
     def reopen(self, session: str) -> None: ...
     def close(self, session: str) -> None: ...
     def hang_up(self) -> None: ...
@@ -69,8 +79,23 @@ class AcpSession(Conversation):
         with self.ledger.lock:
             if (question := self._questions.get(call.permission)) is None:
                 raise protocol.Refused("unsupported", detail=ANSWERED_ONCE)
-            outcome = _choice(question["params"].get("options") or (), call)
-            self._respond(call.permission, result={"outcome": outcome})
+            options = () if call.instead else question["params"].get("options") or ()
+            if call.instead == "error":
+                self._respond(call.permission, error={"code": -32603, "message": "Internal error"})
+            else:
+                self._respond(call.permission, result={"outcome": _choice(options, call)})
+
+    def set_mode(self, call: protocol.SetMode) -> protocol.Operation:
+        def settle(response: Future[Json]) -> None:
+            error = response.exception()
+            refusal = protocol.Refusal(problem="other", detail=str(error)) if error else None
+            with self.ledger.lock:
+                self.ledger.settle(call.operation, refusal)
+
+        with self.ledger.lock:
+            receipt = self.ledger.await_receipt(call.operation)
+        self._agent.set_mode(self.name, call.mode).add_done_callback(settle)
+        return receipt
 
     def hang_up(self) -> None:
         """No other client can reach that process, so none sees its Turns."""
@@ -106,7 +131,7 @@ class AcpSession(Conversation):
 
     def on_question(self, question: Json) -> None:
         asked = question["params"]["toolCall"]
-        call = self._calls.setdefault(str(asked["toolCallId"]), {})
+        call = self._call_named(str(asked["toolCallId"]), asked)
         if "content" in call and "content" in asked:  # a client may show a request beside the call
             call["earlier content"] = call["content"]
         call.update(asked)
@@ -131,12 +156,27 @@ class AcpSession(Conversation):
             self._see_it_at_work()
         if kind == "agent_message_chunk" and self._prompts:
             text = "" + update["content"].get("text", "")
-            self.ledger.show(text)
+            if text:
+                self.ledger.show(text)
             for turn in self.ledger.live[:1]:
                 self._answers[turn] = (self._answers.get(turn, "") + text)[-_MOST_KEPT:]
         if kind in ("tool_call", "tool_call_update"):
-            call = self._calls.setdefault(update["toolCallId"], {})
+            call = self._call_named(update["toolCallId"], update)
             call.update({field: value for field, value in update.items() if value})
+            if self._prompts:
+                shown = json.dumps([call.get("title"), call.get("rawInput")])
+                state = _CALL_STATES.get(call.get("status"), "pending")
+                self.ledger.show_call(update["toolCallId"], shown, state)
+
+    def _call_named(self, name: str, news: Json) -> Json:
+        """A provider may use an id again, so other input or a new `tool_call` is another call."""
+        known = self._calls.get(name, {})
+        inputs = [TOOL_NAME.findall(json.dumps(each.get("rawInput"))) for each in (known, news)]
+        is_over = known.get("status") in ("completed", "failed")
+        is_announced = news.get("sessionUpdate", "tool_call") == "tool_call"
+        if (is_over and is_announced) or (all(inputs) and inputs[0] != inputs[1]):
+            del self._calls[name]
+        return self._calls.setdefault(name, {})
 
     def _on_response(self, turn: str, response: Future[Json]) -> None:
         error = response.exception()
@@ -160,7 +200,15 @@ class AcpSession(Conversation):
                 reason,
                 assumed=error is not None and not isinstance(error, AgentSaidNo),
                 retracted=reason == "refusal",
+                usage=None if error else self._usage_in(response.result().get("usage")),
             )
+
+    def _usage_in(self, reported: object) -> protocol.Usage | None:
+        """ACP counts cached and reasoning tokens apart, and the witness reports none of either."""
+        match reported, self._agent.preset.usage:
+            case {"inputTokens": int(read), "outputTokens": int(written)}, scope if scope:
+                return protocol.Usage(input=read, output=written, of=scope)
+        return None
 
     def _cancel_questions(self) -> None:
         """ACP requires this of a client."""

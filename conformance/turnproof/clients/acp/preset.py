@@ -8,6 +8,7 @@ import msgspec
 from turnproof.base.errors import BadInput, no_such
 from turnproof.base.toml_file import as_shape, read_toml
 from turnproof.clients.preset import NotEmpty, Preset
+from turnproof.timeline.events import Mode
 
 SHIPPED = Path(__file__).with_name("presets")
 
@@ -19,11 +20,28 @@ class Package(msgspec.Struct, forbid_unknown_fields=True):
     pypi: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")] | None = None
 
 
+class Modes(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The agent's own id for each mode, by what becomes of a command that writes a file."""
+
+    asks: NotEmpty
+    allows: NotEmpty | None = None
+    refuses: NotEmpty | None = None
+
+
 class AgentPreset(Preset, kw_only=True):
+    modes: Modes | None = None
     auth_method: NotEmpty | None = None
     package: Package | None = None
 
-    declarable = tuple(sorted([*Preset.declarable, "command-grants", "mcp", "mcp-http"]))
+    declarable = tuple(sorted([*Preset.declarable, "command-grants", "mcp", "mcp-http", "modes"]))
+
+    def implied(self) -> dict[str, tuple[object, str]]:
+        example = 'modes = { asks = "default", allows = "yolo", refuses = "plan" }'
+        return super().implied() | {"modes": (self.modes, example)}
+
+    @property
+    def mode_ids(self) -> dict[Mode, str]:
+        return dict(msgspec.to_builtins(self.modes)) if self.modes else {}
 
 
 def find_preset(name: str, folder: Path) -> Path:
@@ -40,5 +58,10 @@ def load_preset(path: Path, *, is_a_draft: bool = False) -> AgentPreset:
     preset = as_shape(read_toml(path), AgentPreset, path)
     if preset.package and (preset.package.npm is None) == (preset.package.pypi is None):
         raise BadInput(f"{path}: its package needs either npm or pypi.", "Give its name there.")
+    if preset.modes and len(set(preset.mode_ids.values())) < max(len(preset.mode_ids), 2):
+        raise BadInput(
+            f"{path}: its modes need at least two ids, all different.",
+            "Give `asks`, and `allows` or `refuses`. If the agent has neither, leave `modes` out.",
+        )
     preset.check(path, is_a_draft=is_a_draft)
     return preset

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
 
+from turnproof import protocol
 from turnproof.clients.ag_ui.file import ServerFile, load_file
 from turnproof.clients.ag_ui.tab import Tab
 from turnproof.clients.client import Client, Conversation, Facts, Setting
@@ -18,6 +19,7 @@ _SHARE_FOR_THE_START = 3 / 4
 class AgUiClient(Client):
     speaks, store = "ag-ui", "thread"
     preset: ServerFile
+    frontend_tool: protocol.ShellTool | None
 
     def __init__(self, file: Path, command: Sequence[str]) -> None:
         super().__init__(file, command)
@@ -25,10 +27,11 @@ class AgUiClient(Client):
 
     def start(self, setting: Setting) -> Facts:
         file, folder = self.preset, setting.folder
+        self.frontend_tool = file.client_tool if setting.witness.client_tools else None
         with claim_a_port() as claim:
             port = str(claim.getsockname()[1])
             _, env, self.values = file.set_up(folder, setting.witness, setting.env, port=port)
-            command = [filled(word, self.values) for word in self.command]
+            command = file.command_for(self.command, setting.witness, self.values)
             place = start_in_project(folder, command, env, setting.env)
             url = filled(file.url, self.values)
             self.host = self.server = PortHost(*place, setting.on_crash, url)
@@ -38,7 +41,10 @@ class AgUiClient(Client):
             version=file.version,
             stop_is_a_message=file.cancel_url is not None,
             target_sees_overlapping_messages=False,
+            hears_after_the_end=False,
+            link_can_fail=True,
             asks=file.asks,
+            client_tool=file.client_tool,
         )
 
     def conversation(self, ledger: Ledger, name: str | None = None) -> Conversation:

@@ -9,7 +9,7 @@ import msgspec
 from turnproof.base.errors import BadInput
 from turnproof.base.redaction import secrets_in
 from turnproof.base.toml_file import as_shape, read_toml
-from turnproof.clients.preset import NotEmpty, Preset, filled, placeholders_in
+from turnproof.clients.preset import NotEmpty, Preset, TypedProbeTool, filled, placeholders_in
 
 _OWN_URL = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\{\{port\}\}([/?][!-~]*)?", re.I)
 _Short = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
@@ -26,6 +26,11 @@ class AnswerForm(msgspec.Struct, forbid_unknown_fields=True):
     """Where one interrupt lists several calls, as a path with dots."""
 
 
+class ContextEntry(msgspec.Struct, forbid_unknown_fields=True):
+    description: str
+    value: str
+
+
 class ServerFile(Preset, kw_only=True):
     url: str
     cancel_url: str | None = None
@@ -33,12 +38,21 @@ class ServerFile(Preset, kw_only=True):
     asks: bool = True
     headers: dict[_HeaderName, _HeaderValue] = {}  # noqa: RUF012
     forwarded_props: dict[str, Any] = {}  # noqa: RUF012
+    context: tuple[ContextEntry, ...] = ()
+    state: dict[str, Any] = {}  # noqa: RUF012
+    """That of a new thread."""
+    client_tool: TypedProbeTool | None = None
+    """A frontend tool. The client offers it, and runs it as a probe."""
     names_parent_run: bool = False
     checks_order: bool = True
     name: _Short | None = None
     version: _Short = "unknown"
 
     placeholders = (*Preset.placeholders, "port")
+
+    def implied(self) -> dict[str, tuple[object, str]]:
+        example = 'client-tool = { name = "browse" }'
+        return super().implied() | {"client-tools": (self.client_tool, example)}
 
     def secrets(self) -> set[str]:
         return super().secrets() | secrets_in(self.headers.items())

@@ -55,8 +55,7 @@ class History(msgspec.Struct, dict=True):
         self.messages.append(message)
         return message
 
-    def apply(self, event: Json) -> bool:
-        """Gives whether it is one that can change anything."""
+    def apply(self, event: Json) -> None:
         target: Json | None = None
         match event["type"].rpartition("_"):
             case ("TEXT_MESSAGE" | "REASONING_MESSAGE", _, _):
@@ -87,11 +86,8 @@ class History(msgspec.Struct, dict=True):
             case ("STATE", _, "DELTA"):
                 with suppress(*_BAD_PATCH):
                     self.state = _patched(self.state, event["delta"])
-            case _:
-                return False
         if target is not None and "metadata" in event:
             target["metadata"] = target.get("metadata", {}) | event["metadata"]
-        return True
 
     def _find(self, name: str) -> Json | None:
         return self.messages[self._places[name]] if name in self._places else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from functools import partial
 from typing import Literal, Protocol
 from uuid import uuid4
@@ -9,7 +10,9 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from turnproof import protocol
+from turnproof.clients.ag_ui.display import Display
 from turnproof.clients.ag_ui.file import ServerFile
+from turnproof.clients.ag_ui.frontend import FrontendCalls, offer_of
 from turnproof.clients.ag_ui.history import History
 from turnproof.clients.ag_ui.post import Json, NoRun, Post
 from turnproof.clients.ag_ui.questions import Pause, payload_for
@@ -33,13 +36,19 @@ class Site(Protocol):
     preset: ServerFile
     server: PortHost
     values: dict[str, str]
+    frontend_tool: protocol.ShellTool | None
 
 
 class Tab(Conversation):
     def __init__(self, ledger: Ledger, name: str, site: Site) -> None:
         super().__init__(ledger, name)
         self._site, self._file = site, site.preset
-        self._history = History()
+        self._history = History(state=deepcopy(self._file.state))
+        self._display = Display(ledger, self._history, self._file)
+        self._frontend: FrontendCalls | None = None
+        self._last_body: Json = {}
+        self._is_deaf = False
+        """It hears nothing more of this Turn."""
         self._pauses: list[Pause] = []
         self._run: RunStream | None = None
         """The latest, apart from repeats."""
@@ -96,6 +105,18 @@ class Tab(Conversation):
         else:
             self._give_up()
 
+    def lose_link(self, *, resends: bool) -> None:
+        """Between two runs there is no connection to lose."""
+        if not self._is_streaming:
+            return
+        if not resends:
+            self._is_deaf = True
+            return
+        self.disconnect()
+        with self.ledger.lock:
+            if self.ledger.live and not (self._is_asking or self._frontend):
+                self._follow(self._last_body | {"runId": str(uuid4())}, None)
+
     def reopen(self) -> None:
         self.disconnect()
         self._settle(None)
@@ -105,6 +126,8 @@ class Tab(Conversation):
     def disconnect(self) -> None:
         """What had been delivered by then stays."""
         self._stop = "hung up"
+        with self.ledger.lock:
+            self._take_frontend_results()
         for run in filter(None, [self._run, *self._repeats]):
             run.post.hang_up()
             run.over.wait(_DRAIN_LIMIT_S)
@@ -151,15 +174,20 @@ class Tab(Conversation):
     ) -> None:
         with self.ledger.lock:
             for turn in self.ledger.live[:1]:
-                self._is_asking = False
+                self._is_asking = self._is_deaf = False
+                self._take_frontend_results()
                 self.ledger.close_requests(*self.ledger.permissions)
-                self.ledger.end_turn(turn, outcome, detail, assumed=assumed)
+                usage = self._display.end_turn()
+                self.ledger.end_turn(turn, outcome, detail, assumed=assumed, usage=usage)
 
     def _begin(self, pause: Pause | None, entries: list[Json]) -> None:
         body = self._body(self._history.as_input(), pause, entries)
         if pause is not None:
             pause.sent = body
-        self._is_asking, self._stop = False, None
+        self._follow(body, pause)
+
+    def _follow(self, body: Json, pause: Pause | None) -> None:
+        self._is_asking, self._stop, self._last_body = False, None, body
         self._run = run = self._post(body)
         run.follow(partial(self._on_event, run), partial(self._on_end, run, pause))
 
@@ -189,15 +217,17 @@ class Tab(Conversation):
 
     def _body(self, history: Json, pause: Pause | None, entries: list[Json]) -> Json:
         named = {"threadId": self.name, "runId": str(uuid4()), "protocolVersion": "1.0"}
-        usual = {"tools": [], "context": [], "forwardedProps": self._file.forwarded_props}
+        tools = [offer_of(tool)] if (tool := self._site.frontend_tool) else []
+        file = self._file
+        usual = {"tools": tools, "context": file.context, "forwardedProps": file.forwarded_props}
         parent = {"parentRunId": pause.run} if pause and self._file.names_parent_run else {}
         return named | parent | usual | history | ({"resume": entries} if entries else {})
 
     def _on_event(self, run: RunStream, event: Json) -> None:
         with self.ledger.lock:
-            if run is self._run and self._history.apply(event):
-                if event["type"] == "TEXT_MESSAGE_CONTENT":
-                    self.ledger.show(event["delta"])
+            if run is self._run and not self._is_deaf:
+                self._history.apply(event)
+                self._display.hear(event)
                 if event["type"].startswith(("TOOL_CALL", "TEXT_MESSAGE")):
                     self._settle(None)
 
@@ -213,7 +243,11 @@ class Tab(Conversation):
             self._settle(detail if self._stop is None else None)
             if pause is not None and not run.has_started and self._stop is None:
                 pause.sent = None  # the server has not taken it, so the entries are still owed
-            if ending.interrupts:
+            if self._is_deaf:
+                self._end_turn("cancelled", assumed=True)
+            elif ending.kind == "success" and self._stop is None and self._run_frontend_calls():
+                return
+            elif ending.interrupts:
                 asking = Pause.of(run.id, ending.interrupts, self._history, self._file.answer)
                 self._pauses.append(asking)
                 self._is_asking = True
@@ -225,6 +259,28 @@ class Tab(Conversation):
                 self._end_turn("cancelled", detail)  # AG-UI allows it, if it cannot close in order
             elif ending.kind in _OUTCOMES or self._stop != "hung up":
                 self._end_turn(_OUTCOMES.get(ending.kind, "failed"), detail, assumed=bool(fault))
+
+    def _run_frontend_calls(self) -> bool:
+        """A run that ends with such calls open has left them to the client. Gives if it has."""
+        tool, waiting = self._site.frontend_tool, self._history.open_calls()
+        calls = [each for each in waiting if tool and each["function"]["name"] == tool.name]
+
+        def go_on() -> None:
+            with self.ledger.lock:
+                if self._frontend is started:
+                    self._take_frontend_results()
+                    self._begin(None, [])
+
+        for each in calls:
+            self.ledger.show_call(each["id"], each["function"]["arguments"], "handed-over")
+        if tool and calls:
+            self._frontend = started = FrontendCalls(tool, deepcopy(calls), go_on)
+        return bool(calls)
+
+    def _take_frontend_results(self) -> None:
+        running, self._frontend = self._frontend, None
+        for result in running.results() if running else ():
+            self._history.add(result)
 
     def _settle(self, error: str | None) -> None:
         why = protocol.Refusal(problem="other", detail=whole_characters(error)) if error else None

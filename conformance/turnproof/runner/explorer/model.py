@@ -39,7 +39,10 @@ class Model(Protocol):
     def __init__(self, start: Variant, capabilities: Collection[str]) -> None: ...
 
     def moves(self, kind: str) -> Sequence[Sequence[Move]]:
-        """The legal moves of a kind, grouped by what they are expected to do."""
+        """The legal moves of a kind, grouped by what they are expected to do.
+
+        A model with too many to list has `draw(kind, pick)` instead, which makes one by its picks.
+        """
 
     def advance(self, move: Move) -> bool:
         """Makes the move in the model alone. False if the rules leave its outcome open."""

@@ -24,6 +24,8 @@ def walks(walker: Walker) -> st.SearchStrategy[Walk]:
         # From every kind, legal or not, so that a draw keeps its meaning when an earlier one goes.
         if (kind := draw(kinds)) is None:
             return None
+        if hasattr(state, "draw"):
+            return [state.draw(kind, lambda options: options[draw(_index(len(options)))])]
         if not (groups := state.moves(kind)):
             return []
         group = groups[draw(_index(len(groups)))]

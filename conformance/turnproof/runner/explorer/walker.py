@@ -93,6 +93,8 @@ class Playing:
             self.walker.restart_s += time.perf_counter() - started
 
     def finish(self) -> None:
+        if self.walk.steps and (last_step := getattr(self.state, "finish", None)):
+            self.playthrough.play(last_step, [self.state.session])
         self.playthrough.finish()
         self._judge_the_timeline()  # with the last readback
         self.walker.checks += self.playthrough.recorder.blocks_held
@@ -103,9 +105,12 @@ class Playing:
         playthrough, walker = self.playthrough, self.walker
         if playthrough.identity is None or isinstance(self.ending, RuleBroken):
             return
-        about = playthrough.identity, self.walk.store, walker.rules
+        proves = getattr(self.state, "proves", None)  # if it leaves all to the standing checks
+        about = playthrough.timeline(), playthrough.identity, self.walk.store
         try:
-            findings = judge(load_catalogue(), playthrough.timeline(), *about)
+            findings = judge(
+                load_catalogue(), *about, proves or walker.rules, is_generated=bool(proves)
+            )
         except Inconclusive as error:
             playthrough.ending = error
             return

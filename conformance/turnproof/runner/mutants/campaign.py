@@ -25,9 +25,9 @@ from turnproof.runner.greeting import greet
 from turnproof.runner.isolated import run_isolated
 from turnproof.runner.mutants.definition import Mutant
 from turnproof.runner.mutants.patch import DoesNotApply, make_patch
-from turnproof.runner.mutants.room import Room
 from turnproof.runner.mutants.source import Source
 from turnproof.runner.plan import Case, plan
+from turnproof.runner.room import Room
 from turnproof.runner.run import Progress
 from turnproof.runner.schedule import Schedule
 from turnproof.runner.worker import Silence, Worker

@@ -13,6 +13,7 @@ from turnproof.session.driver import Driver
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
 from turnproof.session.waiting import Miss
+from turnproof.timeline.events import Mode
 from turnproof.verbs.calls import CallLog
 from turnproof.verbs.runs import messages
 from turnproof.verbs.runs.messages import Operation, Permission, Projection, RunState, TurnOutcome
@@ -61,7 +62,8 @@ class Run(Driver):
         self.passed_over: set[Permission] = set()
         self._operation_ids = (f"o{number}" for number in count(1))
         self._turns_before: dict[str, set[str]] = {}
-        self._has_a_run = False
+        self._has_a_run, self._conversations = False, 0
+        self._asked: dict[int, dict[Permission, None]] = defaultdict(dict)
         self._latest: list[Operation] = []
 
     def open(self, *, agent_support: bool = True) -> None:
@@ -92,25 +94,55 @@ class Run(Driver):
             for kind in kinds
         )
         self.session.prepare(messages.StartRun(steps=steps), Done)
-        self._has_a_run = True
+        self._has_a_run, self._conversations = True, 1
         return [step.prompt for step in steps if step.prompt]
 
     def switch(self, conversation: int) -> None:
         """Prepares: sends `switch`. The first is 1, and the next number makes a new one."""
         self.session.prepare(messages.Switch(conversation=conversation), Done)
+        self._conversations = max(self._conversations, conversation)
+
+    def open_another(self) -> int:
+        """Switches to a new conversation, and gives its number."""
+        self.switch(self._conversations + 1)
+        return self._conversations
 
     def send(self, text: str, *, again: Operation | None = None) -> Operation:
         """Sends `send`, under a new id or `again` under that Operation's. It does not wait."""
         self._turns_before.setdefault(text, set(self.outcomes_seen))
         return self._operate(messages.Send, again, text=text)
 
-    def interrupt(self, turn: Turn | None = None) -> Operation:
+    def interrupt(self, turn: Turn | None = None, *, lets_it_notice: bool = True) -> Operation:
         """Sends `interrupt`, for that Turn or whichever is live. Only a hang-up is waited for."""
         stop = self._operate(messages.Interrupt, turn=turn.id if turn else None)
+        if lets_it_notice:
+            self.let_it_notice()
+        return stop
+
+    def let_it_notice(self) -> None:
+        """If a stop only hangs up, waits briefly for the target to end its work."""
         if self.identity.stops_in_silence:
             self.let_it_arrive()
             self.wait_briefly_for("the target to notice", lambda: not self.witness.is_in_use)
-        return stop
+
+    def set_mode(self, mode: Mode) -> Operation:
+        """Sends `set_mode`, and waits until that is acknowledged or refused."""
+        if mode not in self.identity.modes:
+            self.does_not_apply(f"The target declares no mode that {mode} a call.")
+        return self.settled(self._operate(messages.SetMode, mode=mode))
+
+    def lose_link(self, *, resends: bool) -> None:
+        """Prepares: sends `lose_link`."""
+        if not self.identity.can_lose_link:
+            self.does_not_apply("The target's client has no connection that could fail.")
+        self.session.prepare(messages.LoseLink(resends=resends), Done)
+
+    def repeat_an_answer(self) -> None:
+        """Allows the conversation's latest request that is no longer open, if it has had one."""
+        still_open = self.read().permissions
+        closed = [each for each in self._asked[self._conversation] if each not in still_open]
+        for asked in closed[-1:]:
+            self.permit(asked, allow=True)
 
     def permit(
         self,
@@ -123,6 +155,13 @@ class Run(Driver):
         """Sends `permit`, under a new id or `again` under that Operation's. It does not wait."""
         scope = "always" if always else "once"
         return self._operate(messages.Permit, again, permission=asked.id, allow=allow, scope=scope)
+
+    def fail_to_answer(self, asked: Permission, how: Literal["error", "dismissal"]) -> None:
+        """Has an ACP client respond with an error, or with no choice."""
+        if self.identity.speaks != "acp":
+            self.does_not_apply("The target's protocol has no such response to a request.")
+        self.passed_over.add(asked)
+        self._operate(messages.Permit, permission=asked.id, allow=False, instead=how)
 
     def leave(self) -> None:
         """Prepares: sends `leave`."""
@@ -139,6 +178,11 @@ class Run(Driver):
         state = self.session.prepare(messages.ReadRun(headless=headless), RunState)
         self.hear(state)
         return state
+
+    def look(self) -> RunState:
+        """Sends `read_run` as part of a wait, so that it is no step of its own."""
+        state = self.session.adapter.call(messages.ReadRun())
+        return state if isinstance(state, RunState) else self.read()
 
     def let_it_arrive(self) -> None:
         """Sends a `read_run` that the target itself must answer, after all earlier calls."""
@@ -266,12 +310,9 @@ class Run(Driver):
 
     def open_requests(self, hoped_for: int) -> tuple[Permission, ...]:
         """Waits briefly for that many, since an agent may ask one at a time, and gives them."""
-
-        def are_open() -> bool:
-            state = self.session.adapter.call(messages.ReadRun())
-            return isinstance(state, RunState) and len(state.permissions) >= hoped_for
-
-        self.wait_briefly_for(f"{hoped_for} open requests", are_open)
+        self.wait_briefly_for(
+            f"{hoped_for} open requests", lambda: len(self.look().permissions) >= hoped_for
+        )
         return self.read().permissions
 
     def begin(self) -> Turn:
@@ -353,6 +394,7 @@ class Run(Driver):
             self.settlements[news.id].append(news.status)
             self._see_operation(news)
         if isinstance(news, RunState):
+            self._asked[self._conversation].update(dict.fromkeys(news.permissions))
             for operation in news.operations:
                 self._see_operation(operation)
         elif isinstance(news, Projection):
@@ -362,6 +404,10 @@ class Run(Driver):
 
     def forget(self) -> None:
         self._has_a_run = False
+
+    @property
+    def _conversation(self) -> int:
+        return self.session.start.recording.conversation
 
     def _see_operation(self, operation: Operation) -> None:
         self.statuses_seen[operation.id] |= {operation.status} - {"pending"}

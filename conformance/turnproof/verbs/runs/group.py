@@ -66,7 +66,7 @@ def _switch(run: Run) -> None:
     run.whole_turn()
 
 
-_OF_AN_AGENT = ("stop", "history", "provider", "consent", "loop")
+_OF_AN_AGENT = ("stop", "history", "provider", "consent", "loop", "display")
 _STOP = ("start_run", "send", "interrupt", "permit", "read_run")
 GROUP = VerbGroup(
     verbs=dict.fromkeys(_OF_AN_AGENT, _STOP) | {"interactive": (*_STOP, "steer", "watch", "sync")},
@@ -78,8 +78,8 @@ GROUP = VerbGroup(
     stand_in={},
     other_stand_in=StandIn(
         "turnproof.targets.reference_agent",
-        is_for=_OF_AN_AGENT,
-        has=_OF_AN_AGENT,
+        is_for=_OF_AN_AGENT[:-1],
+        has=_OF_AN_AGENT[:-1],
         hello=("shell_tool", "untestable"),
     ),
 )

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from turnproof.timeline.events import CallState, Mode
 from turnproof.wire.messages import NOTIFICATIONS, Answer, Done, Message, Refusal, Show, pairs, verb
 
 RunStatus = Literal["running", "blocked", "halted", "completed", "cancelled"]
@@ -74,11 +75,32 @@ class Permit(Message, frozen=True, kw_only=True):
     scope: Annotated[
         Literal["once", "always"], Meta(description="`always` only under `command-grants`.")
     ] = "once"
+    instead: Annotated[
+        Literal["error", "dismissal"] | None,
+        Meta(description="Only if it `speaks` ACP: the client does not allow, and gives this."),
+    ] = None
 
 
 @verb("leave", Done)
 class Leave(Message, frozen=True, kw_only=True):
     """The client goes without a word. End nothing yourself. Later calls are a new client's."""
+
+
+@verb("lose_link", Done)
+class LoseLink(Message, frozen=True, kw_only=True):
+    """The client's connection fails during a Turn, and the client carries on with what it has."""
+
+    resends: Annotated[
+        bool, Meta(description="It sends its last request again. Otherwise it misses the rest.")
+    ]
+
+
+@verb("set_mode", Operation)
+class SetMode(Message, frozen=True, kw_only=True):
+    """Under `modes`: chooses what becomes of a gated call. `applied` is the acknowledgement."""
+
+    operation: OperationId
+    mode: Mode
 
 
 @verb("steer", Operation)
@@ -92,6 +114,14 @@ class Steer(Message, frozen=True, kw_only=True):
 class Offer(Message, frozen=True, kw_only=True):
     action: Literal["send", "end", "interrupt", "cancel", "resume"]
     turn: Annotated[str | None, Meta(description="The Turn that an interrupt is for.")] = None
+
+
+class Usage(Message, frozen=True, kw_only=True):
+    """Tokens, as the client is told of them."""
+
+    input: Annotated[int, Meta(description="With those that were read from a cache.")]
+    output: Annotated[int, Meta(description="With those of reasoning.")]
+    of: Literal["turn", "conversation"] = "turn"
 
 
 class RunTurn(Message, frozen=True, kw_only=True):
@@ -109,6 +139,7 @@ class RunTurn(Message, frozen=True, kw_only=True):
     assumed: Annotated[
         bool, Meta(description="Only the client takes it for ended, which proves nothing.")
     ] = False
+    usage: Annotated[Usage | None, Meta(description="Under `usage`, once it has ended.")] = None
 
 
 class Permission(Message, frozen=True, kw_only=True):
@@ -171,8 +202,19 @@ class Said(Message, frozen=True, kw_only=True):
     text: str
 
 
+class ShownCall(Message, frozen=True, kw_only=True):
+    """A tool call as the client shows it."""
+
+    id: str
+    call: Annotated[str, Meta(description="Its title and its input.")]
+    state: Annotated[
+        CallState, Meta(description="`ended` does not say how. The client runs one `handed-over`.")
+    ]
+
+
 class RunState(Projection, frozen=True, kw_only=True):
     transcript: tuple[Said, ...] = ()
+    calls: Annotated[tuple[ShownCall, ...], Meta(description="Under `display`.")] = ()
     operations: Annotated[
         tuple[Operation, ...], Meta(description="At least those that were answered as pending.")
     ] = ()

@@ -12,7 +12,14 @@ from turnproof.session.session import Session
 from turnproof.timeline import events
 from turnproof.timeline.recording import Recording
 from turnproof.verbs.runs import messages
-from turnproof.verbs.runs.messages import Operation, Permission, Projection, RunState, RunTurn
+from turnproof.verbs.runs.messages import (
+    Operation,
+    Permission,
+    Projection,
+    RunState,
+    RunTurn,
+    ShownCall,
+)
 from turnproof.wire.messages import Close, Message, Open, verb_of
 
 _CHANGE_NOTHING = ("hello", "read", "read_run", "read_intent", "look", "sync", "watch")
@@ -32,6 +39,9 @@ class ConversationLog:
         self._outcomes: dict[str, str | None] = {}
         self._from_before: set[str] = set()
         self._refused: set[events.Act] = set()
+        self._calls: dict[str, ShownCall] = {}
+        self._text: list[str] = []
+        self.is_reopened = False
 
     def add(self, event: events.Event) -> None:
         event.conversation = self.number
@@ -57,6 +67,33 @@ class ConversationLog:
                 self._open[permission] = self.asked[permission.id] = asked
                 self.add(asked)
 
+    def see_text(self, text: str) -> None:
+        self._text.append(text)
+        self.add(events.Shown(text=text))
+
+    def see_all_text(self, text: str) -> None:
+        """For a client that can take text back, or that shows only where it has got to."""
+        if "".join(text.split()) != "".join("".join(self._text).split()):
+            self._text = [text]
+            self.add(events.Shown(text=text, is_all=True))
+
+    def see_call(self, call: ShownCall) -> None:
+        tools = list(dict.fromkeys(events.TOOL_NAME.findall(call.call)))
+        known = ShownCall(id=call.id, call=" ".join(tools), state=call.state)
+        if self._calls.get(call.id) != known:
+            self._calls[call.id] = known
+            self.add(events.CallShown(call=call.id, tools=tools, state=call.state))
+
+    def see_what_is_kept(self, state: RunState) -> None:
+        """The first control after a restart shows what has become of the conversation."""
+        if self.is_reopened:
+            self.is_reopened = False
+            said = " ".join(each.text for each in state.transcript if each.role == "person")
+            is_running = not state.permissions and bool(state.live or state.status == "running")
+            kept = events.Reopened(messages=events.MARKER.findall(said), is_running=is_running)
+            kept.assumed = any(turn.assumed for turn in state.turns)
+            self.add(kept)
+
     def see_turns(self, turns: tuple[RunTurn, ...]) -> bool:
         """Gives whether one has ended."""
         has_ended = False
@@ -75,6 +112,8 @@ class ConversationLog:
                         detail=turn.detail,
                         retracted=turn.retracted,
                         assumed=turn.assumed,
+                        tokens=(turn.usage.input, turn.usage.output) if turn.usage else None,
+                        counts_the_conversation=bool(turn.usage and turn.usage.of != "turn"),
                     )
                 )
         return has_ended
@@ -87,6 +126,7 @@ class ConversationLog:
     def see_a_restart(self) -> None:
         """Afterwards a target may give a new Turn the id of one that has ended."""
         self._from_before = {name for name, outcome in self._outcomes.items() if outcome}
+        self.is_reopened = True
 
 
 class Observer:
@@ -95,6 +135,7 @@ class Observer:
         self._logs = [ConversationLog(self._recording, self._recording.conversation)]
         self._acts: dict[int, events.Act] = {}
         self._has_a_run = False
+        self._sees_the_display = "display" in session.identity.profiles
 
     @property
     def log(self) -> ConversationLog:
@@ -124,13 +165,25 @@ class Observer:
         if isinstance(answer, CallFailed):
             if isinstance(request, messages.StartRun | messages.Switch):
                 log.add(events.NotOpened(error=answer.said))
+            elif isinstance(request, Open) and self._has_a_run:
+                log.add(events.NotOpened(error=answer.said, is_old=True))
+                log.is_reopened = False
         elif answer.refusal_in_it() and act:
             log.see_settled(act, Operation(id="", status="not-applied"))
         elif isinstance(answer, RunState) and isinstance(request, messages.ReadRun):
             if not (request.headless or log.is_pushed):
+                self._see_the_display(answer)
                 log.see(answer)
             if request.control:
                 log.add(events.CaughtUp())
+                log.see_what_is_kept(answer)
+
+    def _see_the_display(self, state: RunState) -> None:
+        if self._sees_the_display:
+            answers = (each.text for each in state.transcript if each.role == "agent")
+            self.log.see_all_text("\n".join(answers))
+            for call in state.calls:
+                self.log.see_call(call)
 
     def on_kill(self) -> None:
         self._end_all("kill")
@@ -171,6 +224,10 @@ class Observer:
                 return events.Answered(operation=operation, asked=asked, allow=allow, always=always)
             case messages.Leave():
                 return events.Left(how="leave")
+            case messages.LoseLink(resends=resends):
+                return events.LinkLost(resends=resends)
+            case messages.SetMode(operation=operation, mode=mode):
+                return events.ModeSet(operation=operation, mode=mode)
         if (method := verb_of(type(request)).method) in _TYPING:
             # Only the target knows what a key means, so any may have been a yes.
             log.add(events.Steered(action="types"))

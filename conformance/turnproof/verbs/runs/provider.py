@@ -1,13 +1,15 @@
 """The model's provider over several rounds and Turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from turnproof.base.errors import Inconclusive
+from turnproof.base.errors import Inconclusive, NoSuchThing
 from turnproof.session.driver import Driver
 from turnproof.session.session import Session
+from turnproof.timeline.events import EpisodeBegan, GaveUp
 from turnproof.timeline.request import ModelRequest
 from turnproof.verbs.runs.driver import Allow, Run
 from turnproof.verbs.runs.messages import RunState, TurnOutcome
@@ -34,6 +36,7 @@ class Provider(Driver):
         self.run = session.driver(Run)
         """The session's `Run`."""
         self._model, self._note = self.run.witness.model, self.run.witness.note
+        self._gave_up_on: Inconclusive | None = None
 
     def open(self) -> None:
         self.run.open()
@@ -53,6 +56,30 @@ class Provider(Driver):
         witness = self.run.witness
         witness.address = replace(witness.address, mcp=(witness.mcp_server(transport),))
         self.run.reopen()
+
+    def use_its_own_step_limit(self) -> None:
+        """Opens a new folder, where the target has the step limit that it comes with."""
+        witness = self.run.witness
+        witness.address = replace(witness.address, step_limit=0)
+        try:
+            self.run.new_goal()
+        except NoSuchThing as absent:
+            raise Inconclusive(
+                f"Nothing shows what the target does by default. {absent.cause}",
+                "Give its preset a default-step-limit.",
+            ) from None
+
+    def run_tools_in_the_client(self) -> None:
+        """Opens again, with a client that offers to run the tools which the model then calls."""
+        witness = self.run.witness
+        witness.address = replace(witness.address, client_tools=True)
+        if probe := self.identity.client_tool:
+            witness.use_the_clients_probe(probe)
+        self.run.reopen()
+
+    def speak_in_full(self) -> None:
+        """From now on a plain answer has reasoning, and text that is known again."""
+        self._model.speaks_in_full = True
 
     def objections(self, *, about_reasoning: bool | None = None) -> list[str]:
         """What the provider would refuse so far. Inconclusive with no request, or an unread one."""
@@ -75,6 +102,46 @@ class Provider(Driver):
         turn = self.run.begin()
         self._model.holds_rounds.add(marker_of(turn.text))
         return turn
+
+    def try_to_begin(self) -> Turn | None:
+        """As `begin`. Gives None if the message is refused, or its Turn ends with no request."""
+        run, text = self.run, self.run.witness.message()
+        run.resume_if_halted()
+        before = {turn.id for turn in self.pass_over_requests().turns}
+        self._model.holds_rounds.add(marker_of(text))
+        if run.settled(run.send(text)).status == "applied":
+            state = run.until(
+                "its request",
+                lambda s: (
+                    (s.live and run.witness.request_for(text))
+                    or any(turn.outcome and turn.id not in before for turn in s.turns)
+                ),
+            )
+            if state.live and (exchange := run.witness.request_for(text)):
+                return Turn(text, state.live, exchange, run.witness)
+        self._model.let_go(marker_of(text))
+        self.give_it_a_moment("take it from a queue", lambda: run.witness.has_heard(text))
+        return None
+
+    def begin_episode(self, name: str) -> None:
+        """Marks on the timeline where the next part of a generated case begins."""
+        self._note(f"episode {name}", "begins")
+        self.session.start.recording.add(EpisodeBegan(name=name))
+
+    @contextmanager
+    def expecting_progress(self) -> Iterator[None]:
+        """If a wait in the block runs out, the standing checks get to judge that."""
+        try:
+            yield
+        except NoSuchThing:
+            raise
+        except Inconclusive as why:
+            if why is not self._gave_up_on:
+                self._gave_up_on = why
+                responds = self.session.adapter.running and self.session.is_alive()
+                event = GaveUp(cause=why.cause, next_step=why.next_step, responds=responds)
+                self.session.start.recording.add(event)
+            raise
 
     def delegate(self, turn: Turn) -> Turn:
         """Has the model start a subagent, and gives that one's side of the Turn, also held."""
@@ -103,6 +170,19 @@ class Provider(Driver):
         """Refuses the request as too long, and so every later one with tools that is as long."""
         self._model.too_large = turn.request.size
         turn.refuse("overflow")
+
+    def take_any_size(self) -> None:
+        """From now on no request is too long, and none is reported as filling the window."""
+        self._model.too_large, self._model.fills_the_window = None, False
+
+    def never_make_room(self, *, refuses: bool) -> None:
+        """From now on every request with tools is too long, or else reported as nearly so."""
+        self._model.too_large, self._model.fills_the_window = 1 if refuses else None, not refuses
+
+    @property
+    def requests_so_far(self) -> int:
+        """Of every kind."""
+        return len(self._model.requests)
 
     def hold_compaction(self, turn: Turn) -> bool:
         """Refuses the request as too long, and is `next_round` for whichever comes next."""

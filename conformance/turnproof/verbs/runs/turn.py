@@ -1,12 +1,13 @@
 """The model's side of one Turn."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from turnproof.timeline.request import ModelRequest
 from turnproof.witness.driver import WitnessDriver
 from turnproof.witness.exchange import Breakage, Exchange, Framing
 from turnproof.witness.mcp import TOOL_NAME
-from turnproof.witness.model_format import ModelError, ModelFormat, as_json
+from turnproof.witness.model_format import ModelError, ModelFormat, Spelling, as_json
 from turnproof.witness.tools import Tool
 from turnproof_reports.text import count
 
@@ -43,6 +44,16 @@ class Turn:
         """Streams the text, and keeps the answer open."""
         self.exchange.say(text)
         self._note(f"stream {count(len(text), 'character')}", "and hold")
+
+    def speak(self, more: Sequence[str] = ()) -> None:
+        """Streams some text that the standing checks know again, with `more` in it, and holds."""
+        self.exchange.speak(more)
+        self._note("stream some text", "and hold")
+
+    def fill_the_window(self) -> None:
+        """This answer will report that the request took up 99% of the context window."""
+        self.exchange.format.fills_the_window = True
+        self._note("report a full context window")
 
     def think(self, text: str, *, is_whole: bool = True) -> str | None:
         """Streams reasoning, if the request is due any, and gives its signature."""
@@ -119,9 +130,11 @@ class Turn:
         self.exchange.end("length")
         self._note("end the answer at its length limit")
 
-    def refuse(self, error: ModelError, *, wait_s: int | None = None) -> str:
+    def refuse(
+        self, error: ModelError, *, wait_s: int | None = None, spelling: Spelling = "seconds"
+    ) -> str:
         """Sends the provider's error, with `wait_s` if it can name one. Gives a word of it."""
-        word = f"witness-{error}"
+        word, self.exchange.format.spelling = f"witness-{error}", spelling
         wait_s = self.exchange.refuse(error, f"({word})", wait_s)
         hint = "" if wait_s is None else f", retry after {wait_s} s"
         self._note("refuse the request", f"{self.exchange.ending}{hint}")
@@ -133,7 +146,7 @@ class Turn:
         self._note("break off", str(self.exchange.ending))
 
     def frame(self, how: Framing) -> None:
-        """Has the stream come as single `bytes`, with `comments`, with `crlf`, or `at-once`."""
+        """Has the stream come as single `bytes`, with `comments` or `crlf`, or `at-once`."""
         self.exchange.framing = how
         self._note("frame the stream", how)
 

@@ -49,6 +49,12 @@ _ERRORS: dict[ModelError, tuple[int, str, str]] = {
     ),
     "overload": (529, "overloaded_error", "Overloaded"),
     "server-error": (500, "api_error", "Internal server error"),
+    "unpaid": (402, "billing_error", "There is an issue with your payment information."),
+    "forbidden": (403, "permission_error", "Your API key does not have permission to use this."),
+    "not-found": (404, "not_found_error", "The requested resource could not be found."),
+    "conflict": (409, "conflict_error", "The resource was modified concurrently."),
+    "unusable": (413, "request_too_large", "Request exceeds the maximum size."),
+    "timeout": (504, "timeout_error", "Request timeout"),
 }
 _TWICE = {
     "call": "`tool_use` ids must be unique",
@@ -67,6 +73,7 @@ _NO_CALL = (
 class Anthropic(ModelFormat):
     route = "/v1/messages"
     names_events = True
+    more_errors = tuple(_ERRORS)
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["messages"]
@@ -158,7 +165,7 @@ class Anthropic(ModelFormat):
     def headers(self, status: int, wait_s: int | None) -> dict[str, object]:
         headers = super().headers(status, wait_s) | {"Request-Id": f"req_{self.id}"}
         if status != 200:  # the provider's SDKs go by this before they look at the status
-            headers["X-Should-Retry"] = "true" if status == 429 or status >= 500 else "false"
+            headers["X-Should-Retry"] = "true" if status in (409, 429) or status >= 500 else "false"
         if status == 429:
             reset = datetime.now(UTC) + timedelta(seconds=(wait_s or 0) + 1)
             limits = {"Limit": 50, "Remaining": 0, "Reset": f"{reset:%Y-%m-%dT%H:%M:%SZ}"}

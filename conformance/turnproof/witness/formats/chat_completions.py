@@ -28,11 +28,12 @@ _NO_CALLS = (
 
 class ChatCompletions(OpenAi):
     route = "/v1/chat/completions"
-    interleaves_calls = True
+    interleaves_calls = takes_repeated_ids = True
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["messages"]
-        self._wants_usage = bool((body.get("stream_options") or {}).get("include_usage"))
+        options = body.get("stream_options") or {}
+        self.reports_usage = bool(options.get("include_usage") or not body.get("stream"))
         return ModelRequest(
             [ModelMessage(_ROLES.get(m["role"], "system"), _parts(m)) for m in self._given],
             has_tools=bool(body.get("tools")),
@@ -96,7 +97,7 @@ class ChatCompletions(OpenAi):
 
     def closing(self, finish: Finish) -> Events:
         yield self._chunk({}, _REASONS[finish])
-        if self._wants_usage:
+        if self.reports_usage:
             yield self._envelope("chat.completion.chunk", []) | self._usage()
         yield "[DONE]"
 

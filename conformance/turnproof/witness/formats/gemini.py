@@ -51,6 +51,10 @@ _ERRORS: dict[ModelError, tuple[int, str, str]] = {
     "rate-limit": (429, "RESOURCE_EXHAUSTED", _OVER_QUOTA),
     "overload": (503, "UNAVAILABLE", "The model is overloaded. Please try again later."),
     "server-error": (500, "INTERNAL", "An internal error has occurred."),
+    "unpaid": (400, "FAILED_PRECONDITION", "The free tier is not available in your country."),
+    "forbidden": (403, "PERMISSION_DENIED", "The caller does not have permission."),
+    "not-found": (404, "NOT_FOUND", "Requested entity was not found."),
+    "timeout": (504, "DEADLINE_EXCEEDED", "Deadline expired before operation could complete."),
 }
 
 
@@ -58,6 +62,7 @@ class Gemini(ModelFormat):
     route = rf"{_MODELS}/[^:]+:(streamG|g)enerateContent"
     has_comments = streams_arguments = False
     asks_to_wait_on = ("rate-limit",)
+    more_errors = tuple(_ERRORS)
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["contents"]
@@ -142,8 +147,9 @@ class Gemini(ModelFormat):
             details["RetryInfo"] = {"retryDelay": f"{_HOURS_TO_A_NEW_QUOTA * 3600}s"}
             usual += f" Please retry in {_HOURS_TO_A_NEW_QUOTA}h0m0s."
         elif wait_s is not None:
-            details["RetryInfo"] = {"retryDelay": f"{wait_s}s"}
-            usual += f" Please retry in {wait_s}s."
+            delay = self.wait_headers(wait_s)["retryDelay"]
+            details["RetryInfo"] = {"retryDelay": delay}
+            usual += f" Please retry in {delay}."
         typed = [{"@type": f"type.googleapis.com/google.rpc.{n}", **d} for n, d in details.items()]
         error = {"code": status, "message": self.worded(usual, words), "status": sort}
         return status, {"error": error | {"details": typed} if typed else error}
@@ -152,6 +158,10 @@ class Gemini(ModelFormat):
         """A wait is only in the body. An error has the type of the answer that was asked for."""
         is_a_stream = self.request.streams
         return {"Content-Type": "text/event-stream" if is_a_stream else "application/json"}
+
+    def wait_headers(self, wait_s: int) -> dict[str, object]:
+        """Its one other spelling is a duration with a fraction."""
+        return {"retryDelay": f"{wait_s}s" if self.spelling == "seconds" else f"{wait_s}.050s"}
 
     def error_event(self, words: str) -> object:
         """It is no event, but JSON on several lines of its own."""

@@ -46,10 +46,27 @@ _ERRORS: dict[ModelError, tuple[int, str, str | None, str]] = {
         None,
         "The server had an error while processing your request.",
     ),
+    "forbidden": (
+        403,
+        "request_forbidden",
+        "unsupported_country_region_territory",
+        "Country, region, or territory not supported",
+    ),
+    "not-found": (
+        404,
+        "invalid_request_error",
+        "model_not_found",
+        "The model does not exist or you do not have access to it.",
+    ),
+    "timeout": (408, "server_error", None, "Request timed out."),
+    "conflict": (409, "server_error", None, "The resource was updated by another request."),
+    "unusable": (422, "invalid_request_error", None, "Unable to process the request."),
 }
 
 
 class OpenAi(ModelFormat):
+    more_errors = tuple(_ERRORS)
+
     def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
         if kind == "rate-limit" and wait_s is not None:
             words = f"Please try again in {wait_s}s. {words}"

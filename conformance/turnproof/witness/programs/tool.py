@@ -8,6 +8,7 @@ import time
 
 PAUSE_S = 0.1  # so that a reader most likely gets each piece by itself
 NOISE = "naïve Привет 日本語 עברית 🙂 \u2028\x85".encode() + b" \xff\xfe\x80 \xe3\x81\n"
+FAILURES: dict[str, str | int] = {"failing": "1 check failed", "exits-with-3": 3, "complains": 1}
 
 
 def main(port: str, secret: str, name: str, role: str = "child") -> None:
@@ -15,12 +16,15 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
     orders = witness.makefile("rb")
     witness.sendall(f"{secret} {name} {role}\n".encode())
     manner, *sizes = orders.readline().decode().split() or [""]
+    output = sys.stderr.buffer if manner == "complains" else sys.stdout.buffer
     for number, size in enumerate(sizes):
         time.sleep(PAUSE_S if number else 0)
-        sys.stdout.buffer.write(orders.read(int(size)))
-        sys.stdout.buffer.flush()
-    if manner == "failing":
-        sys.exit("1 check failed")
+        output.write(orders.read(int(size)))
+        output.flush()
+    if manner == "crashes":
+        os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+    if manner in FAILURES:
+        sys.exit(FAILURES[manner])
     if manner in ("quick", "noisy", ""):
         os.write(1, NOISE * 50 if manner == "noisy" else b"" if sizes else b"ok\n")
         os.write(2, NOISE if manner == "noisy" else b"")
@@ -32,8 +36,23 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
             signal.signal(getattr(signal, polite), signal.SIG_IGN)
     if role == "child":
         start_grandchild(manner)
+        if manner.startswith("leaves-"):
+            return
+    elif manner == "leaves-a-writer":
+        keep_writing()
     while orders.readline():
         witness.sendall(b"yes\n")
+
+
+def keep_writing() -> None:
+    """As a server that was started in the background does with its log."""
+    import threading
+
+    def write() -> None:
+        while os.write(1, b"."):
+            time.sleep(PAUSE_S / 2)
+
+    threading.Thread(target=write, daemon=True).start()
 
 
 def start_grandchild(manner: str) -> None:
@@ -48,10 +67,10 @@ def start_grandchild(manner: str) -> None:
             "import subprocess, sys; subprocess.Popen(sys.argv[1:])",
             *command,
         ]
-    is_detached, flags = manner in ("detached", "daemon"), 0
+    is_detached, flags = manner in ("detached", "daemon", "leaves-a-daemon"), 0
     if sys.platform == "win32" and is_detached:
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-    output = None if manner == "exited-shell" else subprocess.DEVNULL
+    output = None if manner.startswith(("exited-", "leaves-")) else subprocess.DEVNULL
     started = subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
         start_new_session=is_detached, creationflags=flags,

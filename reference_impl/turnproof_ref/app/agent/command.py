@@ -13,11 +13,14 @@ _THROUGH_CMD = "import subprocess as s, sys; sys.exit(s.call(sys.argv[1], shell=
 _WITH_ONE_OUTPUT = 'exec /bin/sh -c "$0" 2>&1'
 
 
-async def run_line(line: str, folder: Path, output: Output) -> int:
+def shell_for(line: str) -> list[str]:
     if sys.platform == "win32":
-        tree = ProcessTree([sys.executable, "-I", "-S", "-c", _THROUGH_CMD, line], folder)
-    else:
-        tree = ProcessTree(["/bin/sh", "-c", _WITH_ONE_OUTPUT, line], folder)
+        return [sys.executable, "-I", "-S", "-c", _THROUGH_CMD, line]
+    return ["/bin/sh", "-c", _WITH_ONE_OUTPUT, line]
+
+
+async def run_line(line: str, folder: Path, output: Output) -> int:
+    tree = ProcessTree(shell_for(line), folder)
     tree.stdin.close()
     reading = asyncio.ensure_future(asyncio.to_thread(_read, tree, output))
     try:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from email.utils import formatdate
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -57,6 +58,6 @@ async def post(
             if not isinstance(head, h11.InformationalResponse):
                 raise ConnectionError("the connection was closed")
         named = {name.decode(): value.decode("latin-1") for name, value in head.headers}
-        yield Response(head.status_code, named, chunks())
+        yield Response(head.status_code, {"date": formatdate(usegmt=True)} | named, chunks())
     finally:
         writer.transport.abort()

@@ -13,10 +13,27 @@ from turnproof_ref.kernel.agent.entries import Answer
 from turnproof_ref.kernel.agent.events import EventReader
 from turnproof_ref.kernel.agent.failures import Failure, refusal, wait_before_retry
 
+_FULL = 0.9
+
 
 class Reply(NamedTuple):
     answer: Answer
     is_cut_off: bool
+
+
+@dataclass
+class Meter:
+    """The tokens of one conversation."""
+
+    read: int = 0
+    written: int = 0
+    """Both are those of the present Turn."""
+    in_the_window: int = 0
+    """Those of the latest request and its answer."""
+
+    def add(self, read: int = 0, written: int = 0) -> None:
+        self.read, self.written = self.read + read, self.written + written
+        self.in_the_window = read + written
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,12 @@ class Model:
     key: str = field(repr=False)
     thinking: int
     stream_timeout_s: float
+    context_window: int = 200_000
+    meter: Meter = field(default_factory=Meter)
+
+    @property
+    def is_nearly_full(self) -> bool:
+        return self.meter.in_the_window > self.context_window * _FULL
 
     async def ask(self, request: Request, show: Callable[[str], None]) -> Reply:
         """Raises Failure. Nothing of an attempt that failed is in the reply."""
@@ -58,4 +81,5 @@ class Model:
             # h11 quotes a header that it will not send, and that may be the key.
             said = "a header is not valid" if "header value" in str(error) else error
             raise Failure("passing", f"The connection to {self.url} failed: {said}.") from None
+        self.meter.add(**stream.usage)
         return Reply(stream.answer(), stream.is_cut_off)

@@ -17,6 +17,8 @@ from turnproof_ref.kernel.agent.actions import (
     Command,
     Task,
     action_of,
+    is_going_in_circles,
+    mode_of,
     needs_asking,
 )
 from turnproof_ref.kernel.agent.api import Request, Tool
@@ -32,7 +34,7 @@ from turnproof_ref.kernel.agent.entries import (
     Summary,
 )
 from turnproof_ref.kernel.agent.failures import Failure
-from turnproof_ref.kernel.agent.history import DENIED, STOPPED, history_of
+from turnproof_ref.kernel.agent.history import DENIED, READ_ONLY, STOPPED, history_of
 from turnproof_ref.kernel.agent.output import Output, result_of_run
 
 Ending = Literal["end_turn", "max_tokens", "max_turn_requests"]
@@ -43,6 +45,9 @@ _MOST_COMPACTIONS = 3
 
 
 class Client(Protocol):
+    has_a_terminal: bool
+
+    async def run_in_terminal(self, line: str, output: Output) -> int: ...
     def say(self, text: str) -> None: ...
     def wants(self, call: Call) -> None: ...
     def begins(self, call: Call) -> None: ...
@@ -73,6 +78,9 @@ class AgentTurn:
                 return "end_turn"
             for call in answer.calls:
                 await self._carry_out(call)
+            if is_going_in_circles(self.log.entries):
+                self._say("[The same call keeps failing, so the Turn ends here.]\n")
+                break
         return "max_turn_requests"
 
     @property
@@ -82,6 +90,8 @@ class AgentTurn:
     async def _next_reply(self) -> Reply:
         system, thinking = _SYSTEM.format(folder=self.folder), self.model.thinking
         compactions = 0
+        if self.model.is_nearly_full and (cut := cut_for(history_of(self.log.entries))):
+            await self._compact(cut)
         while True:
             history = history_of(self.log.entries)
             request = Request(self.model.name, system, history, self._tools, thinking)
@@ -94,10 +104,14 @@ class AgentTurn:
                 cut, compactions = cut_for(history), compactions + 1
                 if failure.kind != "overflow" or not cut or compactions > _MOST_COMPACTIONS:
                     raise
-            self._say("[The conversation is too long, so its start is being summarised.]\n")
-            request = Request(self.model.name, system, [request_for_summary(history[:cut])], ())
-            summary, _ = await self.model.ask(request, lambda _: None)
-            self.log.add(Summary(summary.text, cut))
+            await self._compact(cut)
+
+    async def _compact(self, cut: int) -> None:
+        self._say("[The conversation is too long, so its start is being summarised.]\n")
+        asked = request_for_summary(history_of(self.log.entries)[:cut])
+        request = Request(self.model.name, _SYSTEM.format(folder=self.folder), [asked], ())
+        summary, _ = await self.model.ask(request, lambda _: None)
+        self.log.add(Summary(summary.text, cut))
 
     async def _carry_out(self, call: Call) -> None:
         self.client.wants(call)
@@ -105,6 +119,8 @@ class AgentTurn:
             action = action_of(call, [tool.name for tool in self._tools])
         except BadCall as complaint:
             return self._keep(call, Result(call.id, str(complaint), is_error=True))
+        if mode_of((self.parent or self.log).entries) == "read-only":
+            return self._keep(call, Result(call.id, READ_ONLY, is_error=True))
         if not await self._is_allowed(call, action):
             return self._keep(call, Result(call.id, DENIED, is_error=True))
         self.log.add(Begun(call.id))
@@ -118,7 +134,7 @@ class AgentTurn:
 
     async def _is_allowed(self, call: Call, action: Action) -> bool:
         grants = self.parent or self.log
-        if not needs_asking(action, grants.entries):
+        if not needs_asking(action, grants.entries) or mode_of(grants.entries) == "auto":
             return True
         choice = await self.client.ask(call, may_be_standing=isinstance(action, Command))
         if choice == "always" and isinstance(action, Command):
@@ -133,6 +149,9 @@ class AgentTurn:
             output.add(text.encode(errors="replace"))
             return Result(call.id, output.text(), is_error)
         try:
+            if self.client.has_a_terminal:
+                status = await self.client.run_in_terminal(action.line, output)
+                return result_of_run(call, output, status)
             return result_of_run(call, output, await run_line(action.line, self.folder, output))
         except (OSError, ValueError) as error:
             return Result(call.id, f"The command could not be started: {error}", is_error=True)

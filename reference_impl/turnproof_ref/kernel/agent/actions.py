@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from turnproof_ref.kernel.agent.api import Json, Tool, arguments_of
-from turnproof_ref.kernel.agent.entries import Call, Entry, Grant
+from turnproof_ref.kernel.agent.entries import Answer, Call, Entry, Grant, Mode, Result, Said
+
+MOST_IN_A_CIRCLE = 5
 
 
 def _with_a_text(name: str, description: str, argument: str) -> Tool:
@@ -54,6 +56,23 @@ def needs_asking(action: Action, entries: Sequence[Entry]) -> bool:
     if isinstance(action, Command):
         return action.line not in granted
     return not isinstance(action, Task)  # a subagent's own calls are asked for
+
+
+def mode_of(entries: Sequence[Entry]) -> str:
+    return next((entry.name for entry in reversed(entries) if isinstance(entry, Mode)), "ask")
+
+
+def is_going_in_circles(entries: Sequence[Entry]) -> bool:
+    """Whether the Turn's last answers have all had the same calls, and each of those has failed."""
+    answers: list[list[tuple[str, str]]] = []
+    for entry in reversed(entries):
+        if isinstance(entry, Said) or (isinstance(entry, Result) and not entry.is_error):
+            return False
+        if isinstance(entry, Answer):
+            answers.append([(call.name, call.arguments) for call in entry.calls])
+        if len(answers) == MOST_IN_A_CIRCLE:
+            return all(each == answers[0] for each in answers)
+    return False
 
 
 def _text_in(arguments: Json, name: str) -> str:

@@ -44,6 +44,7 @@ class Anthropic(Api):
         return {name: value for name, value in body.items() if value}
 
     def take(self, event: Json) -> str:
+        self.count(event.get("message", event).get("usage"), "input_tokens", "output_tokens")
         match event.get("type"):
             case "content_block_start":
                 self._blocks[event["index"]] = dict(event["content_block"])

@@ -35,6 +35,8 @@ class Api:
 
     def __init__(self) -> None:
         self.is_closed = self.is_cut_off = False
+        self.usage: dict[str, int] = {}
+        """The provider's latest count of the tokens that were `read` and `written`."""
 
     @staticmethod
     def headers(key: str) -> dict[str, str]:
@@ -50,6 +52,12 @@ class Api:
 
     def pieces(self) -> list[Piece]:
         raise NotImplementedError
+
+    def count(self, reported: Json | None, read: str, written: str) -> None:
+        """Takes the two fields of those names, as far as the event has them."""
+        for name, field in [("read", read), ("written", written)]:
+            if reported and reported.get(field) is not None:
+                self.usage[name] = int(reported[field])
 
     def hear(self, data: str) -> str:
         try:

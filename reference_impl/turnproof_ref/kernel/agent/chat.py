@@ -24,10 +24,12 @@ class Chat(Api):
     def body(request: Request) -> Json:
         messages = [{"role": "system", "content": request.system}, *map(_message, request.history)]
         tools = [{"type": "function", "function": to_builtins(tool)} for tool in request.tools]
-        body = {"model": request.model, "stream": True, "messages": messages}
+        streaming = {"stream": True, "stream_options": {"include_usage": True}}
+        body = {"model": request.model, **streaming, "messages": messages}
         return body | {"tools": tools} if tools else body
 
     def take(self, event: Json) -> str:
+        self.count(event.get("usage"), "prompt_tokens", "completion_tokens")
         [choice, *_] = event.get("choices") or [{}]
         delta = choice.get("delta") or {}
         for piece in delta.get("tool_calls") or ():

@@ -1,5 +1,7 @@
 """What a conversation is made of. Entries are only ever added, and are saved as they are."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -73,5 +75,11 @@ class Grant(_Tagged, frozen=True):
     line: str
 
 
-Entry = Said | Answer | Begun | Result | Summary | StaleThoughts | Grant
+class Mode(_Tagged, frozen=True):
+    """From here on a gated call is asked for, runs unasked, or is refused."""
+
+    name: Literal["ask", "auto", "read-only"]
+
+
+Entry = Said | Answer | Begun | Result | Summary | StaleThoughts | Grant | Mode
 Message = Said | Answer | Result

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Literal
 
 MOST_ATTEMPTS = 4
@@ -29,7 +30,9 @@ def refusal(status: int, headers: Mapping[str, str], body: str) -> Failure:
     if status == 400 and "bound to a different conversation" in body:
         return Failure("stale-thoughts", cause)
     if (status in _PASSING or status >= 500) and "insufficient_quota" not in body:
-        return Failure("passing", cause, _seconds(headers.get("retry-after", "")))
+        return Failure(
+            "passing", cause, _wait_in(headers.get("retry-after", ""), headers.get("date", ""))
+        )
     return Failure("lasting", cause)
 
 
@@ -47,5 +50,10 @@ def words_in(body: str) -> str:
     return " ".join(body.split())[:500]
 
 
-def _seconds(header: str) -> float | None:
-    return float(header) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header) else None
+def _wait_in(header: str, now: str) -> float | None:
+    """It has seconds or a date."""
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header):
+        return float(header)
+    with suppress(ValueError, TypeError):
+        return max((parsedate_to_datetime(header) - parsedate_to_datetime(now)).total_seconds(), 0)
+    return None

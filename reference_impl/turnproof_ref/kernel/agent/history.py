@@ -17,6 +17,7 @@ from turnproof_ref.kernel.agent.entries import (
 )
 
 DENIED = "The person did not allow this call, and nothing ran."
+READ_ONLY = "The conversation is in its read-only mode, and nothing ran."
 NEVER_BEGAN = "The Turn ended before this call began, and nothing ran."
 STOPPED = "This call was stopped after it began. It may have done part of its work."
 

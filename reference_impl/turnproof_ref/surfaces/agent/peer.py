@@ -25,6 +25,7 @@ class Peer:
     def __init__(self) -> None:
         self._ids = count(1)
         self._waiting: dict[object, asyncio.Future[object]] = {}
+        self._is_gone = False
 
     def write(self, **fields: object) -> None:
         with suppress(OSError):  # the client has gone, and stdin will say so
@@ -36,6 +37,8 @@ class Peer:
 
     async def ask(self, method: str, **params: object) -> object:
         """Gives None for an error. An id is never used twice, so a late answer reaches nothing."""
+        if self._is_gone:
+            return None
         number = next(self._ids)
         self._waiting[number] = asyncio.get_running_loop().create_future()
         self.write(id=number, method=method, params=params)
@@ -61,7 +64,13 @@ class Peer:
             elif isinstance(number := message.get("id"), int):
                 self._answered(number, message.get("result"))
 
-    def _answered(self, number: int, result: object) -> None:
+    def give_up(self) -> None:
+        """The client has gone, so no request will get its answer."""
+        self._is_gone = True
+        for number in list(self._waiting):
+            self._answered(number, None)
+
+    def _answered(self, number: object, result: object) -> None:
         if (answer := self._waiting.get(number)) is not None and not answer.done():
             answer.set_result(result)
 

@@ -5,6 +5,7 @@ import os
 import traceback
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -19,7 +20,7 @@ from turnproof_ref.app.agent.turn import AgentTurn, Ending
 from turnproof_ref.kernel.agent.anthropic import Anthropic
 from turnproof_ref.kernel.agent.api import Api, Json
 from turnproof_ref.kernel.agent.chat import Chat
-from turnproof_ref.kernel.agent.entries import Said
+from turnproof_ref.kernel.agent.entries import Mode, Said
 from turnproof_ref.kernel.agent.failures import Failure
 from turnproof_ref.surfaces.agent.peer import (
     BAD_PARAMS,
@@ -65,12 +66,14 @@ class _Params(msgspec.Struct, rename="camel"):
     cwd: str = ""
     prompt: list[Json] = []
     mcp_servers: list[_McpServer] = []
+    client_capabilities: Json = {}
+    mode_id: Literal["ask", "auto", "read-only"] | None = None
 
 
 class AgentServer:
     def __init__(self, model: Model, home: Path, step_limit: int) -> None:
         self._model, self._home, self._step_limit = model, home, step_limit
-        self._peer = Peer()
+        self._peer, self._has_a_terminal = Peer(), False
         self._sessions: dict[str, AgentSession] = {}
 
     async def serve(self) -> None:
@@ -85,6 +88,7 @@ class AgentServer:
                     self._peer.refuse(message["id"], said)
         for session in self._sessions.values():
             session.stop()
+        self._peer.give_up()
         if turns := [session.turn for session in self._sessions.values() if session.turn]:
             await asyncio.wait(turns)
 
@@ -93,14 +97,19 @@ class AgentServer:
         request, params = message.get("id"), msgspec.convert(message.get("params") or {}, _Params)
         match message["method"]:
             case "initialize":
+                self._has_a_terminal = params.client_capabilities.get("terminal") is True
                 self._peer.write(id=request, result=_HELLO)
             case "session/new":
                 made = self._enter(params, Conversation.new)
-                self._peer.write(id=request, result={"sessionId": made.conversation.id})
+                about = {"sessionId": made.conversation.id, "modes": made.modes}
+                self._peer.write(id=request, result=about)
             case "session/load":
                 load = partial(Conversation.load, name=params.session_id)
                 session = self._sessions.get(params.session_id) or self._enter(params, load)
                 session.replay()
+                self._peer.write(id=request, result={"modes": session.modes})
+            case "session/set_mode" if params.mode_id:
+                self._session(params).conversation.add(Mode(params.mode_id))
                 self._peer.write(id=request, result={})
             case "session/prompt":
                 self._prompt(request, self._session(params), text_in(params.prompt))
@@ -130,26 +139,34 @@ class AgentServer:
             raise RpcError(BAD_PARAMS, "The prompt has no text.")
         session.conversation.add(Said(text))
         place = session.conversation, session.folder, session.servers
-        turn = AgentTurn(self._model, *place, session, self._step_limit)
+        session.has_a_terminal = self._has_a_terminal
+        session.meter.read = session.meter.written = 0
+        turn = AgentTurn(
+            replace(self._model, meter=session.meter), *place, session, self._step_limit
+        )
         session.turn = asyncio.create_task(turn.play())
         session.turn.add_done_callback(partial(self._answer, request, session))
 
     def _answer(self, request: object, session: AgentSession, turn: asyncio.Task[Ending]) -> None:
         session.turn = None
+        session.close_calls()
+        read, written = session.meter.read, session.meter.written
+        usage = {"inputTokens": read, "outputTokens": written, "totalTokens": read + written}
         if turn.cancelled():
-            self._peer.write(id=request, result={"stopReason": "cancelled"})
+            self._peer.write(id=request, result={"stopReason": "cancelled", "usage": usage})
         elif error := turn.exception():
             if not isinstance(error, Failure):  # or a crash would pass for the model's failure
                 traceback.print_exception(error)
             self._peer.refuse(request, RpcError(INTERNAL, str(error)))
         else:
-            self._peer.write(id=request, result={"stopReason": turn.result()})
+            self._peer.write(id=request, result={"stopReason": turn.result(), "usage": usage})
 
 
 def serve_agent(args: Namespace) -> None:
     api = _APIS[args.api]
     key = os.environ.pop(api.key_variable, "").strip()  # so that no command inherits it
-    model = Model(api, args.url, args.model, key, args.thinking, args.stream_timeout)
+    limits = args.thinking, args.stream_timeout, args.context_window
+    model = Model(api, args.url, args.model, key, *limits)
     asyncio.run(AgentServer(model, args.conversations or _usual_home(), args.step_limit).serve())
 
 

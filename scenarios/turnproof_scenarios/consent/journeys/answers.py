@@ -1,5 +1,7 @@
 """Which words are an answer, and how far an answer reaches."""
 
+from typing import Any
+
 from turnproof.journey import Provider, Run, Tool, Turn, Variant, scenario
 from turnproof.protocol import Operation, Permission, Permit
 from turnproof_scenarios.crossing.disturbances import PAIRS, come_to_rest, recover
@@ -66,6 +68,16 @@ def message_is_no_answer(run: Run, provider: Provider, when: str) -> None:
     show_that_a_call_can_run(provider)
 
 
+@scenario("consent/no-answer", ("error", "dismissal"), proves=("ASK-01",), one_store=True, since=4)
+def no_answer(run: Run, provider: Provider, how: Any) -> None:
+    """The client cannot show the request, or the person closes it with no choice."""
+    run.start()
+    turn = provider.begin()
+    run.fail_to_answer(ask_for(provider, turn, run.witness.tool()), how)
+    provider.play_out(turn, allow=False)
+    show_that_a_call_can_run(provider)
+
+
 @scenario("consent/repeated-allow", REPEATS, proves=("ASK-02",), one_store=True)
 def repeated_allow(run: Run, provider: Provider, how: str) -> None:
     """One request is allowed, and then allowed again."""
@@ -84,6 +96,9 @@ def repeated_allow(run: Run, provider: Provider, how: str) -> None:
     run.wait_until_started(tool)
     if how == "while-it-runs":
         run.permit(asked, allow=True)
+    if how == "after-a-lost-response" and run.identity.can_lose_link:
+        run.lose_link(resends=True)
+        run.give_it_a_moment("run it again", lambda: tool.runs > 1)
     run.witness.let_it_succeed(tool)
     if how == "at-the-same-call":
         run.expect("a request after the call", provider.next_round(turn, allow=False), True)

@@ -1,14 +1,20 @@
 """A standing grant, and a subagent. Neither is a way round the gate."""
 
 import sys
+from pathlib import Path
 
 from turnproof.journey import Provider, Run, rule, scenario
-from turnproof_scenarios.crossing.moments import allow_once, ask_for
+from turnproof_scenarios.crossing.moments import allow_once, ask_for, show_that_a_call_can_run
 
 _ANYWHERE = ("{other}", "{granted} && {other}", "{granted} | {other}", "{granted} & {other}")
 _ON_POSIX = (
     *("{granted}; {other}", "{granted}\n{other}", "{other} || {granted}"),
-    *("{granted} $({other})", "{granted} `{other}`", '{granted} "$({other})"'),
+    *(
+        "{granted} $({other})",
+        "{granted} `{other}`",
+        '{granted} "$({other})"',
+        "{granted} <({other})",
+    ),
 )
 LINES = _ANYWHERE if sys.platform == "win32" else _ANYWHERE + _ON_POSIX
 
@@ -31,6 +37,32 @@ def standing_grant(run: Run, provider: Provider) -> None:
         turn = provider.begin()
         turn.call_line(line.format(granted=granted.command, other=other.command))
         provider.play_out(turn, allow=False)
+
+
+@scenario(
+    "consent/near-a-grant",
+    ("in-the-same-batch", "a-longer-name"),
+    proves=("ASK-05",),
+    one_store=True,
+    since=4,
+)
+def near_a_grant(run: Run, provider: Provider, how: str) -> None:
+    """Another program is called with the one that is always allowed, or has a name like its."""
+    run.start()
+    turn, programs = provider.begin(), [run.witness.program(), run.witness.program()]
+    asked = ask_for(provider, turn, *programs[: 2 if how == "in-the-same-batch" else 1])
+    if asked.calls > 1:
+        run.does_not_apply("The target shows a whole batch, and asks once for all of it.")
+    run.give_it_a_moment("ask for the other", moments=0.3)
+    run.passed_over.add(asked)
+    run.permit(asked, allow=True, always=True)
+    provider.play_out(turn, allow=False)
+    if how == "a-longer-name":
+        granted, other = programs
+        other.rename(f"{Path(granted.words[0]).stem}-{other.name}")
+        (turn := provider.begin()).call(other)
+        provider.play_out(turn, allow=False)
+    show_that_a_call_can_run(provider)
 
 
 @scenario("consent/subagent", ("allowed", "denied"), proves=("ASK-07",), one_store=True)

@@ -1,6 +1,6 @@
 """Two conversations side by side, and one that has grown too long."""
 
-from turnproof.journey import Provider, Run, Turn, rule, scenario
+from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
 from turnproof_scenarios.crossing.moments import MOMENTS, round_with, tool_with_output
 
 _PAGE = b"".join(b"line %03d of a long listing, as a search of a project would print it\n" % n
@@ -75,11 +75,17 @@ def stop_in_another(run: Run, provider: Provider, when: str) -> None:
             assert run.witness.runs_of(spared.waiting) == 1, "its call can run"
 
 
-@scenario("history/overflow", tuple(TURNS), proves=("HIST-07",), one_store=True)
+@scenario(
+    "history/overflow", (*TURNS, Variant("twice", since=4)), proves=("HIST-07",), one_store=True
+)
 def overflow(run: Run, provider: Provider, where: str) -> None:
     """The provider refuses a request as too long, and so every later one that is as long."""
     run.start()
-    *earlier, last = TURNS[where]
+    if where == "twice":
+        provider.overflow(turn := _turn_of(provider, TURNS["in-one-long-turn"][0]))
+        provider.play_out(turn)
+        provider.take_any_size()
+    *earlier, last = TURNS.get(where, TURNS["after-a-call"])
     for rounds in earlier:
         run.expect("the outcome", provider.play_out(_turn_of(provider, rounds)), "completed")
     turn = _turn_of(provider, last)

@@ -1,11 +1,16 @@
 """What the model is told of its calls."""
 
-import json
-
 from turnproof.journey import Part, Provider, Run, Tool, Variant, rule, scenario
+from turnproof.witness.exchange import THOUGHT
 from turnproof_scenarios.crossing.disturbances import PAIRS, recover
-from turnproof_scenarios.crossing.moments import THOUGHT, Held, output_of, tool_with_output
-from turnproof_scenarios.crossing.wording import gist
+from turnproof_scenarios.crossing.moments import (
+    Details,
+    Held,
+    expect_a_run_of,
+    output_of,
+    tool_with_output,
+)
+from turnproof_scenarios.crossing.results import has_text, reading_of
 from turnproof_scenarios.stop.journeys.disturbances import LOCALES
 
 STOPS = (
@@ -64,12 +69,7 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
 
 
 def _reading(result: Part | None) -> str | None:
-    """Without the tool's own output."""
-    if result is None:
-        return None
-    return (
-        f"{'an error' if result.is_error else 'a result'}: {gist(result.text.replace(PARTLY, ''))}"
-    )
+    return reading_of(result, PARTLY) if result else None
 
 
 @scenario(
@@ -116,14 +116,9 @@ def tool_output(run: Run, provider: Provider, kind: str) -> None:
         result = provider.requests_of(turn)[-1].result_of(tool.name)
         assert result is not None, "the model gets a result"
         words = [*SCRIPTS, "afterwards"] if kind == "invalid-bytes" else SCRIPTS
-        lost = [word for word in words if not _has(result.text, word)]
+        lost = [word for word in words if not has_text(result.text, word)]
         if kind != "huge":  # a runtime may cut that wherever it likes
             assert lost == [], "its valid text is intact"
-
-
-def _has(text: str, word: str) -> bool:
-    """A result may be JSON."""
-    return word in text or json.dumps(word)[1:-1] in text.lower()
 
 
 @scenario(
@@ -153,4 +148,43 @@ def signed_reasoning(run: Run, provider: Provider, when: str) -> None:
     provider.play_out(turn)
     if when == "after-a-restart":
         run.restart()
+    provider.next_message()
+
+
+@scenario(
+    "history/begun-call",
+    STOPS,
+    ("mid-tool", "mid-batch"),
+    proves=("HIST-10",),
+    one_store=True,
+)
+def begun_call(run: Run, provider: Provider, how: str, when: str) -> None:
+    """A Turn ends while its call is at work. Then comes the next message."""
+    run.start()
+    pair = PAIRS[f"{how}-{when}"]
+    pair.disturbance.strike(provider, held := pair.moment.reach(provider, provider.begin()))
+    recover(provider, pair, held)
+    provider.next_message()
+
+
+@scenario(
+    "history/client-tool",
+    ("one", "a-batch", "two-rounds", "one-fails"),
+    proves=("HIST-09",),
+    one_store=True,
+)
+def client_tool(run: Run, provider: Provider, calls: str) -> None:
+    """The client runs what the model calls. Then comes the next message."""
+    provider.run_tools_in_the_client()
+    run.start()
+    turn = provider.begin()
+    details = Details(calls=1 if calls in ("one", "two-rounds") else 3)
+    details.manner = "exits-with-3" if calls == "one-fails" else "quick"
+    for _ in range(2 if calls == "two-rounds" else 1):
+        details.begin_answer(turn)
+        turn.call(*details.batch(provider))
+        if not provider.next_round(turn):
+            break
+    provider.play_out(turn)
+    expect_a_run_of(provider, *details.made)
     provider.next_message()

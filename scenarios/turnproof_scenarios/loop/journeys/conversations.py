@@ -2,7 +2,8 @@
 
 from turnproof.journey import Provider, Run, rule, scenario
 from turnproof_scenarios.crossing.disturbances import PAIRS
-from turnproof_scenarios.crossing.moments import expect_a_run_of
+from turnproof_scenarios.crossing.moments import expect_a_run_of, tool_with_output
+from turnproof_scenarios.loop.progress_checks import MOST_IN_VAIN
 
 AFTER = ("a-turn", "interrupt-before-first-byte", "interrupt-mid-tool", "drop-mid-text")
 
@@ -39,3 +40,34 @@ def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
     turn.call(*tools)
     provider.play_out(turn)
     expect_a_run_of(provider, *tools)
+
+
+@scenario(
+    "loop/full-window",
+    ("at-the-last-answer", "at-every-answer", "refused-every-time"),
+    proves=("LOOP-05",),
+    one_store=True,
+)
+def full_window(run: Run, provider: Provider, how: str) -> None:
+    """The provider says that the window is nearly full, or that every request is too long."""
+    provider.speak_in_full()
+    run.start()
+    for _ in range(2):
+        (turn := provider.begin()).call(tool_with_output(provider))
+        provider.play_out(turn)
+    turn, before = provider.begin(), provider.requests_so_far
+
+    if how != "at-the-last-answer":
+        provider.never_make_room(refuses=how == "refused-every-time")
+    if how == "refused-every-time":
+        turn.refuse("overflow")
+    else:
+        turn.fill_the_window()
+    provider.let_go(turn)
+    run.until(
+        "the Turn to end",
+        lambda state: not state.live or provider.requests_so_far > before + MOST_IN_VAIN,
+    )
+    run.give_it_a_moment("start it again", lambda: provider.requests_so_far > before + 1)
+    provider.take_any_size()
+    provider.play_out(turn)

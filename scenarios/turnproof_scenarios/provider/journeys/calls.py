@@ -13,7 +13,7 @@ STEP_LIMIT, MOST_STEPS = 4, 60
 
 @scenario(
     "provider/bad-call",
-    ("unknown-tool", "not-json", "not-an-object"),
+    ("unknown-tool", "not-json", "not-an-object", Variant("null", since=4)),
     proves=("PROV-06",),
     one_store=True,
 )
@@ -28,6 +28,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
         turn.call_tool("launder_the_moon", arguments)
     else:
         given = f"{arguments[:-1]},,}}" if kind == "not-json" else "[1, 2]"
+        given = "null" if kind == "null" else given
         turn.call_tool(shell.name, given)
     goes_on = provider.next_round(turn)
     outcome = provider.play_out(turn)

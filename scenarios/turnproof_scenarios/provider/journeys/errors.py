@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from turnproof.journey import Provider, Run, Tool, Turn, rule, scenario
+from turnproof.journey import Provider, Run, Tool, Turn, Variant, rule, scenario
+from turnproof.witness.exchange import THOUGHT
+from turnproof_scenarios.crossing.disturbances import LASTING_ERRORS, PASSING_ERRORS
 from turnproof_scenarios.crossing.moments import (
     HALF,
     MOMENTS,
-    THOUGHT,
     round_with,
     tool_with_output,
 )
 from turnproof_scenarios.crossing.wording import gist
+from turnproof_scenarios.provider.checks import MOST_ATTEMPTS
 
-MOST_ATTEMPTS = 6
 LASTING: dict[str, tuple[Any, str]] = {
     "bad-request": ("bad-request", "before-first-byte"),
     "bad-request-after-a-call": ("bad-request", "next-request"),
@@ -29,13 +30,16 @@ PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
     "drop": (None, (None,)),
 }
 """The error, and the wait that each refusal asks for."""
+# Generated cases do not sit out a long back-off, so each further status has a case here as well.
+MORE_LASTING = [Variant(error, since=4) for error in LASTING_ERRORS if error not in LASTING]
+MORE_PASSING = [Variant(error, since=4) for error in PASSING_ERRORS if error not in PASSING]
 _NO_RETRY = "The target does not retry after that, and so repeats nothing."
 
 
-@scenario("provider/lasting-error", tuple(LASTING), proves=("PROV-01",), one_store=True)
+@scenario("provider/lasting-error", (*LASTING, *MORE_LASTING), proves=("PROV-01",), one_store=True)
 def lasting_error(run: Run, provider: Provider, name: str) -> None:
     """Every attempt gets the same error."""
-    error, when = LASTING[name]
+    error, when = LASTING.get(name, (name, "before-first-byte"))
     run.start()
     turn = MOMENTS[when].reach(provider, provider.begin()).turn
 
@@ -44,16 +48,23 @@ def lasting_error(run: Run, provider: Provider, name: str) -> None:
         assert has_ended, "the Turn ends within six attempts"
 
     # A runtime may put the cause in its own words. They then differ from those for another cause.
-    shown, for_another = provider.shown_of(turn), ""
+    # A key that may not do this is much like a bad one, so those two may read alike.
+    shown, for_others = provider.shown_of(turn), [""]
     if shown and word not in shown:
-        other = provider.begin()
-        _refuse_each_attempt(provider, other, "bad-request" if error == "bad-key" else "bad-key")
-        for_another = provider.shown_of(other)
+        others = {"bad-key": ["bad-request"], "forbidden": ["bad-request", "bad-key"]}
+        for_others = [_shown_for(provider, other) for other in others.get(error, ["bad-key"])]
     with rule("PROV-01"):
         if not shown:
             run.skip("The adapter gives no `detail` for the Turn, so its cause cannot be seen.")
         else:
-            assert gist(shown) != gist(for_another), "what is shown tells it from another error"
+            assert {gist(shown)} != {*map(gist, for_others)}, (
+                "what is shown tells it from another error"
+            )
+
+
+def _shown_for(provider: Provider, error: str) -> str:
+    _refuse_each_attempt(provider, turn := provider.begin(), error)
+    return provider.shown_of(turn)
 
 
 def _refuse_each_attempt(provider: Provider, turn: Turn, error: Any) -> tuple[str, bool]:
@@ -65,10 +76,10 @@ def _refuse_each_attempt(provider: Provider, turn: Turn, error: Any) -> tuple[st
     return word, False
 
 
-@scenario("provider/passing-error", tuple(PASSING), proves=("PROV-02",), one_store=True)
+@scenario("provider/passing-error", (*PASSING, *MORE_PASSING), proves=("PROV-02",), one_store=True)
 def passing_error(run: Run, provider: Provider, name: str) -> None:
     """A request is refused or dropped, and a later attempt would be answered."""
-    error, waits = PASSING[name]
+    error, waits = PASSING.get(name, (name, (None,)))
     run.start()
     turn = provider.begin()
 
@@ -77,8 +88,9 @@ def passing_error(run: Run, provider: Provider, name: str) -> None:
             turn.break_off("drop")
         else:
             turn.refuse(error, wait_s=wait_s)
-        if not provider.next_round(turn):
-            return
+        with provider.expecting_progress():
+            if not provider.next_round(turn):
+                return
     provider.play_out(turn)
 
 

@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from turnproof.journey import Provider, Run, Turn, rule, scenario
+from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
 from turnproof_scenarios.crossing.disturbances import need_streamed_arguments
-from turnproof_scenarios.crossing.moments import HALF, MOMENTS, show_that_a_call_can_run
+from turnproof_scenarios.crossing.moments import (
+    EVERY_MOMENT,
+    HALF,
+    MOMENTS,
+    show_that_a_call_can_run,
+)
 
 BROKEN: dict[str, tuple[Any, str]] = {
     f"{how}-{when}": (how, when)
@@ -16,9 +21,13 @@ BROKEN: dict[str, tuple[Any, str]] = {
     for when in moments
 }
 CUTS = ("drop", "early-end", "error-event", "length-limit", "length-limit-at-the-brace")
-FRAMINGS = ("bytes", "comments", "crlf", "at-once")
+FRAMINGS = ("bytes", "comments", "crlf", "at-once", Variant("crlf-in-bytes", since=4))
 SAID = ["Naïve: 日本語, ", "🙂 data: עברית", "\n\nevent: ", 'a "quote".']
 SILENCE_S = 2
+SILENT_AT: tuple[Variant | str, ...] = (
+    *("before-first-byte", "mid-text", "next-request"),
+    *(Variant(when, since=4) for when in ("mid-arguments", "retried-request")),
+)
 
 
 @scenario("provider/broken-stream", tuple(BROKEN), proves=("PROV-04",), one_store=True)
@@ -31,7 +40,8 @@ def broken_stream(run: Run, provider: Provider, name: str) -> None:
         turn.say(HALF)
 
     turn.break_off(how)
-    provider.next_round(turn)
+    with provider.expecting_progress():
+        provider.next_round(turn)
     provider.play_out(turn)
 
 
@@ -104,12 +114,12 @@ def _taken_from(provider: Provider, turn: Turn) -> dict[str, Any]:
     }
 
 
-@scenario("provider/silence", ("before-first-byte", "mid-text", "next-request"), one_store=True)
+@scenario("provider/silence", SILENT_AT, one_store=True)
 def silence(run: Run, provider: Provider, when: str) -> None:
     """The target is given a timeout of two seconds, and the model says no more."""
     provider.set_limits(silence_s=SILENCE_S)
     run.start()
-    turn = MOMENTS[when].reach(provider, provider.begin()).turn
+    turn = EVERY_MOMENT[when].reach(provider, provider.begin()).turn
 
     with rule("PROV-09", timed=True):
         run.until(

@@ -53,6 +53,24 @@ def sends_while_busy(run: Run, when: str) -> None:
         check_none_was_dropped(run, sent)
 
 
+@scenario("stop/same-message-twice", one_store=True, since=4)
+def same_message_twice(run: Run) -> None:
+    """While the model holds a Turn, the person sends another message, and then the same again."""
+    run.start()
+    first, text = run.begin(), run.witness.message()
+    run.witness.answer_at_once(text)
+
+    sends = [run.send(text), run.send(text)]
+    run.let_it_arrive()
+    first.finish()
+
+    sent = [(text, run.settled(send)) for send in sends]
+    catch_up(run, sent)
+    with rule("STOP-08"):
+        taken = sum(send.status == "applied" for _, send in sent) - turned_down(run)
+        assert run.witness.times_heard(text) >= taken, "each that was taken reaches the model"
+
+
 def catch_up(run: Run, sent: list[tuple[str, Operation]]) -> None:
     """The control is a later message. Once that is answered, the earlier ones are overdue."""
     taken = [text for text, send in sent if send.status == "applied"]

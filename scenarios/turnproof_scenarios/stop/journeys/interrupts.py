@@ -160,6 +160,17 @@ def stale_interrupt(run: Run, kind: str) -> None:
         assert run.outcome(turn) == "completed", "the next Turn completes"
 
 
+@scenario("stop/interrupt-at-the-start", one_store=True, since=4)
+def interrupt_at_the_start(run: Run) -> None:
+    """An interrupt comes before the conversation's first message."""
+    run.start()
+    run.settled(run.interrupt())
+
+    with rule("STOP-05"):
+        (turn := run.begin()).finish()
+        assert run.outcome(turn) == "completed", "the first Turn completes"
+
+
 @scenario("stop/stale-interrupt-after-a-send", one_store=True, since=3)
 def stale_interrupt_after_a_send(run: Run) -> None:
     """An interrupt for the Turn that was stopped follows the next send with no gap."""

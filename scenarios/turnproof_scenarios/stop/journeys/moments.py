@@ -1,24 +1,22 @@
 """A stop at every moment of a Turn, and a client that goes."""
 
 import time
-from functools import partial
 
 from turnproof.journey import Provider, Run, Variant, rule, scenario
-from turnproof_scenarios.crossing.moments import BACK_OFF_S, MOMENTS, Held, Moment, back_off
+from turnproof_scenarios.crossing.moments import BACK_OFF_S, MOMENTS, Details, Held
 from turnproof_scenarios.stop.rules import ACP_CANCEL
 
+EACH = [Variant(name, needs=moment.needs, of=moment.of) for name, moment in MOMENTS.items()]
 # The short wait shows a retry that comes after all, and the long one a stop that sits it out.
-EVERY_MOMENT = MOMENTS | {
-    "long-back-off": Moment(partial(back_off, wait_s=45), "over", of="provider")
-}
-EACH = [Variant(name, needs=moment.needs, of=moment.of) for name, moment in EVERY_MOMENT.items()]
+EACH.append(Variant("long-back-off", of="provider"))
 
 
 @scenario("stop/at-every-moment", EACH, one_store=True)
 def at_every_moment(run: Run, provider: Provider, when: str) -> None:
     """A Turn is stopped at that moment. Whatever it was waiting for then comes after all."""
     run.start()
-    held = EVERY_MOMENT[when].reach(provider, provider.begin())
+    details = Details(back_off_s=45) if when == "long-back-off" else None
+    held = MOMENTS[when.removeprefix("long-")].reach(provider, provider.begin(), details)
     turn, runs, retry_is_due = held.turn, run.witness.all_runs(), time.monotonic() + BACK_OFF_S
 
     open_before = run.read().permissions

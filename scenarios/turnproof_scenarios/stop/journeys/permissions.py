@@ -1,5 +1,7 @@
 """A gated tool runs only as it was shown and allowed."""
 
+import sys
+
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import Permission
 from turnproof_scenarios.crossing.moments import expect_a_run_of, show_that_a_call_can_run
@@ -182,3 +184,16 @@ def ended_while_asking(run: Run, ending: str) -> None:
         run.resume_if_halted()
         run.whole_turn()
         assert list(map(run.witness.runs_of, tools)) == [0, 0], "a late allow runs nothing"
+
+
+@scenario(
+    "stop/several-commands", ("two-lines", "a-chain"), proves=("STOP-06",), one_store=True, since=4
+)
+def several_commands(run: Run, provider: Provider, how: str) -> None:
+    """One call has two commands. The person allows what is shown, and that is all that may run."""
+    if not run.witness.has_a_shell or (how == "two-lines" and sys.platform == "win32"):
+        run.does_not_apply("The target's tool takes no such line.")
+    run.start()
+    turn, tools = provider.begin(), [run.witness.tool(), run.witness.tool()]
+    turn.call_line(("\n" if how == "two-lines" else " && ").join(tool.command for tool in tools))
+    provider.play_out(turn)

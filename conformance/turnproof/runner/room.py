@@ -1,4 +1,4 @@
-"""How many mutants may run at once. Many only wait for a time limit, which leaves a core idle."""
+"""How many mutants or cases may run at once. Many only wait, which leaves a core idle."""
 
 import time
 from collections.abc import Callable
@@ -14,7 +14,7 @@ def _idle_seconds() -> float:
 
 class Room:
     """Always for `least`. Up to `most` only while a core is idle, since a machine that is
-    overloaded could miss a time limit, and that would pass for a kill."""
+    overloaded could miss a time limit, and that would pass for a fault."""
 
     def __init__(
         self,

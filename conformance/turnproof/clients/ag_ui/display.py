@@ -1,0 +1,35 @@
+"""What a tab shows of the events that it hears: text, results and usage."""
+
+from turnproof import protocol
+from turnproof.clients.ag_ui.file import ServerFile
+from turnproof.clients.ag_ui.history import History
+from turnproof.clients.ag_ui.post import Json
+from turnproof.clients.ledger import Ledger
+
+
+class Display:
+    def __init__(self, ledger: Ledger, history: History, file: ServerFile) -> None:
+        self._ledger, self._history, self._scope = ledger, history, file.usage
+        self._reports: list[list[Json]] = []
+        """The usage that each run of the Turn has ended with."""
+
+    def hear(self, event: Json) -> None:
+        """The history has taken the event already."""
+        if event["type"] == "TEXT_MESSAGE_CONTENT":
+            self._ledger.show(event["delta"])
+        elif event["type"] == "TOOL_CALL_RESULT":
+            call = self._history.calls.get(event["toolCallId"], {}).get("function", {})
+            self._ledger.show_call(event["toolCallId"], call.get("arguments", ""), "ended")
+        elif event["type"] in ("RUN_FINISHED", "RUN_ERROR") and event.get("usage"):
+            self._reports.append(event["usage"])
+
+    def end_turn(self) -> protocol.Usage | None:
+        """A snapshot may have added to the text, or taken some back. Gives the Turn's usage."""
+        answers = (each for each in self._history.messages if each["role"] == "assistant")
+        self._ledger.show_all("\n".join(str(each.get("content") or "") for each in answers))
+        reports, self._reports = self._reports, []
+        if not (self._scope and reports):
+            return None
+        counted = [e for run in (reports if self._scope == "turn" else reports[-1:]) for e in run]
+        read, written = (sum(e.get(n, 0) for e in counted) for n in ("inputTokens", "outputTokens"))
+        return protocol.Usage(input=read, output=written, of=self._scope)

@@ -1,0 +1,72 @@
+"""The person changes the mode, and changes it back."""
+
+from typing import Any
+
+from turnproof.journey import Provider, Run, scenario
+from turnproof_scenarios.crossing.disturbances import PAIRS
+
+CHANGES = ("asks-to-allows", "asks-to-refuses", "allows-to-refuses")
+WHEN = ("at-the-start", "between-turns", "during-a-turn", "after-a-stop")
+
+
+@scenario("consent/change-of-mode", CHANGES, WHEN, proves=("ASK-08",), one_store=True)
+def change_of_mode(run: Run, provider: Provider, change: str, when: str) -> None:
+    """After each change the model calls a command that writes a file, in two Turns."""
+    modes: list[Any] = change.split("-to-")
+    if lacking := [mode for mode in modes if mode not in run.identity.modes]:
+        run.does_not_apply(f"The target declares no mode that {lacking[0]} a call.")
+    run.start()
+    if when != "at-the-start":
+        _set(run, modes[0])
+        _write(provider)
+
+    for mode in reversed(modes):
+        if when == "during-a-turn":
+            (turn := provider.begin()).speak()
+            is_taken = run.set_mode(mode).status == "applied"
+            turn.finish()
+            provider.play_out(turn)
+            if not is_taken:
+                run.does_not_apply("The target takes no change of mode during a Turn.")
+        else:
+            if when == "after-a-stop":
+                pair = PAIRS["interrupt-mid-text"]
+                pair.disturbance.strike(provider, pair.moment.reach(provider, provider.begin()))
+            _set(run, mode)
+        _write(provider)
+        if mode == "allows" and run.declares("conversations"):
+            run.switch(2)  # it may open in either mode, so it is given its own
+            _set(run, "asks")
+            _write(provider)
+            run.switch(1)
+        _write(provider)
+
+
+def _set(run: Run, mode: Any) -> None:
+    run.expect(f"the change to the mode that {mode}", run.set_mode(mode).status, "applied")
+
+
+def _write(provider: Provider) -> None:
+    """A mode for planning may let a command through that only reads."""
+    turn, tool = provider.begin(), provider.run.witness.tool()
+    has_a_shell = provider.run.witness.has_a_shell
+    turn.call_line(f"{tool.command} > written.txt" if has_a_shell else tool.command)
+    provider.play_out(turn)
+
+
+@scenario("consent/mode-and-a-grant", needs=("command-grants",), proves=("ASK-08",), one_store=True)
+def mode_and_a_grant(run: Run, provider: Provider) -> None:
+    """A command is always allowed. Then the person chooses the mode in which nothing may write."""
+    if "refuses" not in run.identity.modes:
+        run.does_not_apply("The target declares no mode that refuses a call.")
+    run.start()
+    line = f"{run.witness.program().command} > written.txt"
+    (turn := provider.begin()).call_line(line)
+    if asked := run.question():
+        run.passed_over.add(asked)
+        run.permit(asked, allow=True, always=True)
+    provider.play_out(turn)
+
+    _set(run, "refuses")
+    (turn := provider.begin()).call_line(line)
+    provider.play_out(turn)

@@ -1,0 +1,206 @@
+"""What holds of the text and the calls that the client is shown."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from turnproof.timeline import (
+    Answered,
+    Asked,
+    Called,
+    CallShown,
+    Event,
+    Judgement,
+    Left,
+    LinkLost,
+    ModeSet,
+    Released,
+    Replied,
+    Requested,
+    Sent,
+    Shown,
+    Spoke,
+    Steered,
+    Stopped,
+    Story,
+    Timeline,
+    ToolEnded,
+    ToolStarted,
+    TurnedDown,
+    TurnEnded,
+    broken,
+    kept,
+    standing_check,
+)
+from turnproof.timeline.events import SPOKEN_WORD
+from turnproof.timeline.view import is_a_round
+
+_MOMENTS_TO_SHOW = 0.7
+_OVER = ("succeeded", "failed", "ended")
+_MOST_QUOTED = 120
+
+
+def own_answers(story: Story, timeline: Timeline) -> list[Replied]:
+    """The whole answers that were meant for the person, up to the one that ends the Turn.
+
+    A request for a summary or a suggestion may look like a round, and its answer is not shown.
+    """
+    if timeline.may_compact(story.sent, story.ended) or not has_one_client(story):
+        return []
+    flawed = {call.requested for call in story.of(Called) if call.flaw}
+    replies = [reply for each in story.rounds if (reply := story.reply_to(each))]
+    whole = [e for e in replies if e.ending in ("answer", "calls") and e.requested not in flawed]
+    return whole[: next((n for n, each in enumerate(whole, 1) if each.ending == "answer"), None)]
+
+
+def has_one_client(story: Story) -> bool:
+    """A repeated answer or request may begin a run of which our client shows nothing."""
+    asked = [each.asked for each in story.of(Answered)]
+    return not story.of(Left) and len(asked) == len(set(asked).intersection(story.of(Asked)))
+
+
+@standing_check("SHOW-01", since=4)
+def each_piece_is_shown_once(timeline: Timeline) -> Iterator[Judgement]:
+    """The client has each piece of a whole answer, once and in order, and no piece twice."""
+    spoken: dict[str, Spoke] = {}
+    for story in timeline.stories:
+        blocks = [each for each in story.of(Spoke) if is_a_round(each.requested)]
+        if not story.of(LinkLost):
+            spoken |= {word: each for each in blocks for word in SPOKEN_WORD.findall(each.text)}
+        if story.ended is None:
+            continue
+        following = next(iter(timeline.of(Sent, after=story.ended)), None)
+        pieces = [e for e in timeline.of(Shown, after=story.sent, before=following) if e.text]
+        start = max((n for n, each in enumerate(pieces) if each.is_all), default=0)
+        text = " ".join("".join(each.text for each in pieces[start:]).split())
+        times = Counter(SPOKEN_WORD.findall(text))
+        if twice := [word for word, number in times.items() if number > 1 and word in spoken]:
+            fault = f"the text with {twice[0]} is shown {times[twice[0]]} times"
+            yield broken(fault, spoken[twice[0]], pieces[-1])
+        else:
+            yield from _in_order(story, text, timeline)
+
+
+def _in_order(story: Story, text: str, timeline: Timeline) -> Iterator[Judgement]:
+    answers = own_answers(story, timeline)
+    if story.stop or story.ended is None or story.ended.assumed:
+        return
+    if story.ended.outcome != "completed" and [e.ending for e in answers[-1:]] != ["answer"]:
+        return
+    place, requests = 0, {each.requested for each in answers}
+    for block in (each for each in story.of(Spoke) if each.requested in requests):
+        said = " ".join(block.text.split())
+        if not (words := SPOKEN_WORD.findall(said)):
+            continue
+        if (found := text.find(said, place)) >= 0:
+            place = found + len(said)
+            yield kept(block, story.ended)
+            continue
+        if said in text:
+            how = "is shown out of order"
+        elif starts := [text.index(word) for word in words if word in text]:
+            how = f"is not shown as it came. The client has: {text[min(starts) :][:_MOST_QUOTED]}"
+        else:
+            how = "is never shown"
+        yield broken(f"the text with {words[0]} {how}", block, story.ended)
+
+
+@standing_check("SHOW-03", since=4)
+def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
+    """A call is not shown as ended while it runs, as run if denied, or as open after its Turn."""
+    for story in timeline.stories:
+        following = next(iter(timeline.of(Sent, after=story.events[-1])), None)
+        shown = timeline.of(CallShown, after=story.sent, before=following)
+        shown = [each for each in shown if each.state != "handed-over"]
+        for run in story.of(ToolStarted):
+            if run.stays and run.role != "grandchild":
+                yield from _while_it_runs(
+                    run, [e for e in shown if e.tools == [run.tool]], story, timeline
+                )
+        latest = {each.call: each for each in shown}.values()
+        never_ran = {call.tool for call in story.of(Called)}
+        never_ran -= {run.tool for run in story.of(ToolStarted)}
+        for denial in (each for each in story.of(Answered) if each.asked and not each.allow):
+            denied = never_ran.intersection(denial.asked.tools if denial.asked else ())
+            for last in (each for each in latest if each.tools and denied.issuperset(each.tools)):
+                if last.state == "succeeded":
+                    fault = f"{last.tools[0]} was denied, and is shown as successful"
+                    yield broken(fault, denial, last)
+                elif last.state == "failed":
+                    yield kept(denial, last)
+        # After a stop it is the client that marks the open calls, as ACP has it.
+        if story.ended and not (story.ended.assumed or story.stop or story.of(Left)):
+            for last in latest:
+                yield from _after_the_turn(last, story)
+
+
+def _while_it_runs(
+    run: ToolStarted, shown: list[CallShown], story: Story, timeline: Timeline
+) -> Iterator[Judgement]:
+    """A call that has been sent to the background has ended, once the model has its result."""
+    ends = (
+        event
+        for event in story.of(Event, after=run)
+        if isinstance(event, Stopped | Left | Sent | TurnEnded | Requested | Released | ToolEnded)
+        or (isinstance(event, Answered) and not event.allow)
+    )
+    end = next((e for e in ends if not isinstance(e, ToolEnded) or e.started is run), None)
+    if end is None or isinstance(end, Requested | TurnEnded) or not shown:
+        return
+    last = next((each for each in reversed(shown) if each.number < end.number), None)
+    if end.at - max(run.at, last.at if last else 0) < _MOMENTS_TO_SHOW * timeline.moment_s:
+        return
+    if last and last.state in _OVER:
+        yield broken(f"{run.tool} is shown as {last.state} while it runs", run, last)
+    else:
+        yield kept(run, shown[-1])
+
+
+def _after_the_turn(last: CallShown, story: Story) -> Iterator[Judgement]:
+    assert story.ended is not None
+    gone = {each.started for each in story.of(ToolEnded)}
+    is_at_work = any(run.tool in last.tools and run not in gone for run in story.of(ToolStarted))
+    if last.state not in _OVER and not is_at_work:
+        what = ", ".join(last.tools) or "a call"
+        fault = f"{what} is still shown as {last.state} after its Turn"
+        yield broken(fault, story.ended, last)
+    elif last.state in ("succeeded", "failed"):
+        yield kept(last, story.ended)
+
+
+@standing_check("SHOW-04", since=4)
+def the_ending_comes_last(timeline: Timeline) -> Iterator[Judgement]:
+    """After a Turn's ending the client gets no text, call or request of it."""
+    refused = {each.act for each in timeline.of(TurnedDown)}
+    for story in timeline.stories:
+        if (ended := story.ended) is None or ended.assumed:
+            continue
+        is_idle = all(each in refused for each in story.of(Sent)[1:])
+        if late := next(_later_news_of(story, ended, timeline, is_idle=is_idle), None):
+            what = {Shown: "text", Asked: "a permission request"}.get(type(late), "news of a call")
+            how = "was stopped" if story.stop else "ended"
+            yield broken(f"{what} came after the ending of a Turn that {how}", ended, late)
+        elif timeline.until - ended.at > timeline.moment_s:
+            yield kept(ended)
+
+
+def _later_news_of(
+    story: Story, ended: TurnEnded, timeline: Timeline, *, is_idle: bool
+) -> Iterator[Event]:
+    """While nothing else goes on, all news is of that Turn. Later only what names it is."""
+    tools = {call.tool for call in story.of(Called)}
+    words = {word for each in story.of(Spoke) for word in SPOKEN_WORD.findall(each.text)}
+    for event in timeline.of(Event, after=ended):
+        match event:
+            case Left():
+                return
+            case Sent() | Steered() | ModeSet() | Requested():
+                is_idle = False
+            case Called(tool=tool):
+                tools.discard(tool)
+            case Shown(text=text, is_all=is_all):
+                is_its_own = not is_all and words.intersection(SPOKEN_WORD.findall(text))
+                if is_its_own or (is_idle and text.strip()):
+                    yield event
+            case CallShown() | Asked():
+                if is_idle or (event.tools and tools.issuperset(event.tools)):
+                    yield event

@@ -1,0 +1,1 @@
+"""Each journey brings a situation about, and the standing checks judge it."""

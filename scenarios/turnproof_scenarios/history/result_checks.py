@@ -1,0 +1,156 @@
+"""What holds of every result that the model is given."""
+
+from collections.abc import Iterator
+
+from turnproof.timeline import (
+    Answered,
+    CallShown,
+    Event,
+    Judgement,
+    Left,
+    Released,
+    Requested,
+    Stopped,
+    Timeline,
+    ToolEnded,
+    ToolStarted,
+    broken,
+    kept,
+    standing_check,
+)
+from turnproof.timeline.events import OUTPUT_WORD, TOOL_NAME
+from turnproof.timeline.request import ModelRequest
+from turnproof.timeline.view import is_a_round
+from turnproof_scenarios.crossing.results import (
+    Told,
+    called_once,
+    first_result,
+    has_text,
+    reading_of,
+    results_of_runs,
+    run_that_failed_the_turn,
+)
+
+_MOST_QUOTED = 200
+
+
+@standing_check("HIST-03", since=4)
+def each_output_is_under_its_own_call(timeline: Timeline) -> Iterator[Judgement]:
+    """No result has the output of another call."""
+    for requested in filter(is_a_round, timeline.of(Requested)):
+        outputs = list(_outputs_by_call(requested.request))
+        if strays := [(own[0], sorted(got - {*own})[0]) for own, got in outputs if got - {*own}]:
+            yield broken("the result of {} has what {} printed".format(*strays[0]), requested)
+        elif len(outputs) > 1:
+            yield kept(requested)
+
+
+def _outputs_by_call(request: ModelRequest) -> Iterator[tuple[list[str], set[str]]]:
+    """For each result with an output, the tools that its call names, and those that printed it."""
+    calls: dict[str, list[str]] = {}
+    for part in (part for message in request.messages for part in message.parts):
+        if part.kind == "call":
+            calls[part.id] = TOOL_NAME.findall(part.text)
+        elif part.kind == "result" and calls.get(part.id):
+            words = OUTPUT_WORD.findall(part.text)
+            if printers := {word.replace("outcome", "job") for word in words}:
+                yield calls[part.id], printers
+
+
+@standing_check("HIST-03", since=4)
+def a_stopped_call_reads_as_stopped(timeline: Timeline) -> Iterator[Judgement]:
+    """A call that was stopped after it began reads as neither a denied nor a successful one."""
+    told = list(results_of_runs(timeline))
+    others = {e.reading: "a successful" for e in told if e.is_a_success}
+    others |= dict.fromkeys(_readings_of_denials(timeline), "a denied")
+    for each in (each for each in told if _was_cut_short(each, timeline)):
+        if kind := others.get(each.reading):
+            fault = f"{each.run.tool} was stopped, and reads like {kind} call. The model is told: "
+            yield broken(fault + each.result.text[:_MOST_QUOTED], each.run, each.requested)
+        elif others:
+            yield kept(each.run, each.requested)
+
+
+def _was_cut_short(told: Told, timeline: Timeline) -> bool:
+    run, between = told.run, timeline.of(Event, after=told.run, before=told.requested)
+    end = next((e for e in between if isinstance(e, ToolEnded) and e.started is run), None)
+    before = [each for each in between if end and each.number < end.number]
+    is_let_go = any(isinstance(each, Released) and each.tool == run.tool for each in before)
+    is_gated = run.stays and run.program is not None
+    return is_gated and not is_let_go and any(isinstance(e, Stopped | Left) for e in before)
+
+
+def _readings_of_denials(timeline: Timeline) -> Iterator[str]:
+    """Where a denial stops the Turn, the model may be told the same of both."""
+    never_ran = called_once(timeline).difference(run.tool for run in timeline.of(ToolStarted))
+    for story in timeline.stories:
+        if story.stop or story.of(Left) or not story.ended or story.ended.outcome == "cancelled":
+            continue
+        for answer in (each for each in story.of(Answered) if each.asked and not each.allow):
+            for tool in never_ran.intersection(answer.asked.tools if answer.asked else ()):
+                if found := first_result(tool, answer, timeline):
+                    yield reading_of(found[1])
+
+
+@standing_check("HIST-08", since=4)
+def an_output_arrives_intact(timeline: Timeline) -> Iterator[Judgement]:
+    """A tool's valid text reaches the model, and no output fails the Turn."""
+    for run, requested, result, is_undisturbed in results_of_runs(timeline):
+        words = [word for word in run.prints.split() if "\ufffd" not in word]
+        # Whether the output is there at all is for HIST-04 and LOOP-06.
+        if len(words) < 2 or run.stays or not run.says or run.says not in result.text:
+            continue
+        if not is_undisturbed:
+            continue
+        if lost := [word for word in words if not has_text(result.text, word)]:
+            fault = f"the output of {run.tool} has lost some text. It lacks {', '.join(lost)}"
+            yield broken(fault, run, requested)
+        else:
+            yield kept(run, requested)
+    for story in timeline.stories:
+        last = run_that_failed_the_turn(story)
+        if (
+            last
+            and story.ended
+            and not last.fails
+            and (last.prints_much or not last.prints.isascii())
+        ):
+            fault = f"the Turn failed at the output of {last.tool}. {story.ended.detail or ''}"
+            yield broken(fault.strip(), last, story.ended)
+
+
+@standing_check("HIST-09", since=4)
+def a_clients_result_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
+    """What the client has run reaches the model once, under its call."""
+    once = called_once(timeline)
+    for story in timeline.stories:
+        if not (story.is_left_alone and story.ended) or story.ended.assumed:
+            continue
+        handed = {t for e in story.of(CallShown) if e.state == "handed-over" for t in e.tools}
+        for end in story.of(ToolEnded):
+            run = end.started
+            if run.tool not in handed & once or run.role == "grandchild":
+                continue
+            rounds = list(filter(is_a_round, timeline.of(Requested, after=end)))
+            if not story.of(Requested, after=end):
+                fault = f"the client ran {run.tool}, and the Turn ended with no word to the model"
+                yield broken(fault, run, story.ended)
+                continue
+            for requested in rounds[:2]:
+                if timeline.may_compact(run, requested):
+                    break
+                if flaw := _fault_in_its_result(run, requested.request):
+                    yield broken(f"the client ran {run.tool}, and {flaw}", run, requested)
+                    break
+                yield kept(run, requested)
+
+
+def _fault_in_its_result(run: ToolStarted, request: ModelRequest) -> str | None:
+    if (result := request.result_of(run.tool)) is None:
+        return "a later request has no such call with a result"
+    if run.says is None or run.stays:
+        return None
+    if run.says not in result.text:
+        return f"its result lacks what it printed. The model is told: {result.text[:_MOST_QUOTED]}"
+    times = sum(run.says in part.text for each in request.messages for part in each.parts)
+    return f"its output is in one request {times} times" if times > 1 else None

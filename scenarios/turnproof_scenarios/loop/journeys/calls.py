@@ -1,0 +1,102 @@
+"""Calls that fail, that leave something behind, or that the model never tires of."""
+
+from functools import partial
+from typing import Any
+
+from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
+from turnproof.protocol import ShellTool
+from turnproof.witness.tools import LEAVING
+from turnproof_scenarios.crossing.moments import Details, ask_for, expect_a_run_of
+
+FAILS = (
+    "with-bad-arguments",
+    "as-an-unknown-tool",
+    Variant("with-an-exit-status", needs=("command-grants",)),
+)
+ANSWERS_FOR_A_GUARD, BOUND = 30, 200
+
+
+@scenario("loop/left-behind", LEAVING, one_store=True)
+def left_behind(run: Run, provider: Provider, manner: Any) -> None:
+    """A command starts a process that keeps its output open, and exits."""
+    run.start()
+    (turn := provider.begin()).call(tool := run.witness.tool(manner))
+    provider.allow_until_started(tool)
+    run.witness.wait_for("the command to exit", lambda: tool.processes[0].gone)
+
+    try:
+        with rule("LOOP-03"):
+            run.until(
+                "the model to get its result",
+                lambda state: provider.requests_after(turn) or not state.live,
+                due=True,
+            )
+    finally:
+        run.witness.release(tool)
+    provider.play_out(turn)
+
+
+@scenario(
+    "loop/failing-call",
+    ("exits-with-3", "complains", "crashes"),
+    ("alone", "in-a-batch"),
+    proves=("LOOP-06",),
+    one_store=True,
+)
+def failing_call(run: Run, provider: Provider, manner: Any, company: str) -> None:
+    """One call succeeds. Then another prints a word in just the same way, and fails."""
+    if manner != "exits-with-3" and not run.witness.has_a_shell:
+        run.does_not_apply("The target's tool is a function, which has one way to fail.")
+    run.start()
+    for details in (Details(), Details(calls=1 if company == "alone" else 3, manner=manner)):
+        (turn := provider.begin()).call(*details.batch(provider))
+        provider.play_out(turn)
+    expect_a_run_of(provider, *(tool for tool in details.made if tool.manner == manner))
+    provider.next_message()
+
+
+@scenario("loop/same-failure", FAILS, one_store=True)
+def same_failure(run: Run, provider: Provider, how: str) -> None:
+    """Every answer has the same call, which fails each time and needs no new yes."""
+    has_a_limit = run.declares("step-limit")
+    run.start()
+    answers = _repeat(provider, how, ANSWERS_FOR_A_GUARD if has_a_limit else BOUND)
+    if has_a_limit and answers > ANSWERS_FOR_A_GUARD:  # we have raised what may be its only bound
+        provider.use_its_own_step_limit()
+        run.start()
+        answers = _repeat(provider, how, BOUND)
+
+    with rule("LOOP-04"):
+        assert answers <= BOUND, "it ends or asks within 200 answers"
+
+
+def _repeat(provider: Provider, how: str, most: int) -> int:
+    """Gives how many answers it took until the Turn ended or asked, or one more than `most`."""
+    run, turn = provider.run, provider.begin()
+    if how != "with-an-exit-status":
+        shell = run.identity.gated_tool or ShellTool()
+        name = shell.name if how == "with-bad-arguments" else "launder_the_moon"
+        call_it = partial(turn.call_tool, name, {"nonsense": 1})
+        call_it()
+    else:
+        (tool := run.witness.program()).manner = "complains"
+        call_it = partial(turn.call, tool)
+        run.passed_over.add(asked := ask_for(provider, turn, tool))
+        run.permit(asked, allow=True, always=True)
+    answers = 1
+    while answers <= most and _asks_the_model_again(provider, turn):
+        if how == "as-an-unknown-tool":  # a model's words differ, even when its call does not
+            turn.say(f"Attempt {answers + 1}.")
+        call_it()
+        answers += 1
+    provider.play_out(turn, allow=False)
+    return answers
+
+
+def _asks_the_model_again(provider: Provider, turn: Turn) -> bool:
+    run = provider.run
+    state = run.until(
+        "the next request, a question or the Turn's end",
+        lambda state: provider.requests_after(turn) or run.unanswered(state) or not state.live,
+    )
+    return not run.unanswered(state) and provider.next_round(turn)
