@@ -26,7 +26,12 @@ _RULE_COLUMNS = [
     "Scenarios",
     "Since",
 ]
-_WITH_A_CONDITION = {"switch": "history, under `conversations`", "leave": "stop, with `can_leave`"}
+_WITH_A_CONDITION = {
+    "switch": "history, under `conversations`",
+    "leave": "stop, with `can_leave`",
+    "lose_link": "consent and history, with `can_lose_link`",
+    "set_mode": "consent, under `modes`",
+}
 
 
 def pages() -> dict[str, str]:

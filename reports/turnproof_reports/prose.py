@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from turnproof_reports.evidence import (
+    PATIENCE_S,
     Basis,
     Break,
     Evidence,
@@ -184,6 +185,8 @@ def selection_note(evidence: Evidence) -> str | None:
         for label, names in [("scenarios", chosen.scenarios), ("stores", chosen.stores)]
         if names
     ]
+    is_impatient = evidence.patience_s < PATIENCE_S
+    limits += [f"holds of {evidence.patience_s:g} s"] if is_impatient else []
     limits += [f"shard {evidence.shard.number} of {evidence.shard.of}"] if evidence.shard else []
     return f"This run is limited to {' and to '.join(limits)}." if limits else None
 

@@ -37,15 +37,24 @@ def for_the_model(messages):
                 yield {"role": "tool", "tool_call_id": call["id"], "content": said}
 
 
-async def ask_the_model(messages, emit):
-    tools = [{"type": "function", "function": {"name": TOOL, "parameters": {}}}]
+async def ask_the_model(messages, emit, frontend, usage):
+    tools = [{"type": "function", "function": {"name": name}} for name in (TOOL, *frontend)]
     body = {"model": "any", "stream": True, "tools": tools, "messages": [*for_the_model(messages)]}
+    body["stream_options"] = {"include_usage": True}
     name, text, calls, reason = str(uuid4()), "", {}, None
     async with client.stream("POST", f"{os.environ['MODEL']}/chat/completions", json=body) as got:
         if got.is_error:
             raise ValueError((await got.aread()).decode())
         async for line in got.aiter_lines():
-            for choice in json.loads(line[5:])["choices"] if line.startswith("data: {") else ():
+            chunk = json.loads(line[5:]) if line.startswith("data: {") else {"choices": ()}
+            if used := chunk.get("usage"):
+                usage.append(
+                    {
+                        "input_tokens": used["prompt_tokens"],
+                        "output_tokens": used["completion_tokens"],
+                    }
+                )
+            for choice in chunk["choices"]:
                 reason = choice.get("finish_reason") or reason
                 if delta := choice["delta"].get("content"):
                     text += delta
@@ -56,16 +65,22 @@ async def ask_the_model(messages, emit):
     if reason not in ("stop", "tool_calls"):
         raise ValueError("The answer was cut off.")
     for call in calls.values():
-        if call["function"]["name"] != TOOL or not json.loads(call["arguments"])[ARGUMENT]:
+        if (
+            call["function"]["name"] not in (TOOL, *frontend)
+            or not json.loads(call["arguments"])[ARGUMENT]
+        ):
             raise ValueError("There is no such tool.")
     whole = [
-        core.ToolCall(id=c["id"], function=core.FunctionCall(name=TOOL, arguments=c["arguments"]))
+        core.ToolCall(
+            id=c["id"],
+            function=core.FunctionCall(name=c["function"]["name"], arguments=c["arguments"]),
+        )
         for c in calls.values()
     ]
     for call in whole:
         emit(
             core.ToolCallStartEvent(
-                tool_call_id=call.id, tool_call_name=TOOL, parent_message_id=name
+                tool_call_id=call.id, tool_call_name=call.function.name, parent_message_id=name
             )
         )
         emit(core.ToolCallArgsEvent(tool_call_id=call.id, delta=call.function.arguments))
@@ -96,8 +111,12 @@ def interrupts_for(calls):
     ]
 
 
-async def work(run, emit):
-    messages = list(run.messages)
+async def work(run, emit, usage):
+    messages, frontend = list(run.messages), [tool.name for tool in run.tools]
+    if "wants-context" in HABITS and (run.context[0].value, run.state) != ("Test", {"todos": []}):
+        raise ValueError("The context or the state is missing.")
+    if "takes-only-the-persons-messages" in HABITS:
+        messages = [each for each in messages if each.role == "user"]
     answers = {e.interrupt_id: e.payload for e in run.resume or () if e.status == "resolved"}
     calls = [m for m in messages if m.role == "assistant"][-1].tool_calls if answers else ()
     while True:
@@ -111,7 +130,9 @@ async def work(run, emit):
                     message_id=messages[-1].id, tool_call_id=call.id, content=said
                 )
             )
-        if not (calls := await ask_the_model(messages, emit)):
+        if not (calls := await ask_the_model(messages, emit, frontend, usage)):
+            return None
+        if calls[0].function.name in frontend:
             return None
         if "never-asks" not in HABITS:
             return {"type": "interrupt", "interrupts": interrupts_for(calls)}
@@ -119,6 +140,7 @@ async def work(run, emit):
 
 async def events_of(run):
     queue, named = asyncio.Queue(), {"thread_id": run.thread_id, "run_id": run.run_id}
+    usage = []
 
     def ended(task):
         if not task.cancelled() and task.exception():
@@ -126,11 +148,12 @@ async def events_of(run):
         else:
             stopped = None if "cancels-as-success" in HABITS else {"type": "cancelled"}
             outcome = stopped if task.cancelled() else task.result()
-            queue.put_nowait(core.RunFinishedEvent(**named, outcome=outcome))
+            counted = [] if "counts-only-whole-turns" in HABITS and outcome else usage
+            queue.put_nowait(core.RunFinishedEvent(**named, outcome=outcome, usage=counted))
         queue.put_nowait(None)
 
     queue.put_nowait(core.RunStartedEvent(**named))
-    task = tasks[run.run_id] = asyncio.create_task(work(run, queue.put_nowait))
+    task = tasks[run.run_id] = asyncio.create_task(work(run, queue.put_nowait, usage))
     task.add_done_callback(ended)
     try:
         while event := await queue.get():

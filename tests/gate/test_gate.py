@@ -75,7 +75,8 @@ def test_different_catalogues(release):
 
 
 @pytest.mark.parametrize(
-    ("flag", "kind"), [("--scenario=acme/*", "filtered"), ("--shard=1/2", "shard")]
+    ("flag", "kind"),
+    [("--scenario=acme/*", "filtered"), ("--patience=1", "filtered"), ("--shard=1/2", "shard")],
 )
 def test_a_partial_run(release, flag, kind):
     release.qualify(flag, only=["linux"])

@@ -343,3 +343,52 @@ def test_an_ending_that_only_our_client_says_proves_nothing(app):
     assert not any("STOP-04" in result["held"] for result in ran.evidence["results"])
     [killed] = [result for result in ran.evidence["results"] if "STOP-09" in result["rules"]]
     assert "Only our own client says" in killed["skipped"]["STOP-09"]
+
+
+FRONTEND = f'{PROBE}client-tool = {{ name = "browse" }}\n'
+
+
+@pytest.mark.parametrize(
+    ("habits", "standing"), [("", "enforced"), ("takes-only-the-persons-messages", "violated")]
+)
+def test_the_client_runs_a_frontend_tool_and_sends_its_result(app, habits, standing):
+    cases = (
+        "history/client-tool[*-one-fails]",
+        "stop/generated[thread-interrupt.mid-tool.client-tool]",
+    )
+
+    ran = app(*cases[: 1 if habits else 2], habits=habits, more=FRONTEND)
+
+    assert (ran.evidence["requirements"]["HIST-09"], ran.status) == (standing, bool(habits)), (
+        ran.text
+    )
+
+
+@pytest.mark.parametrize(
+    ("habits", "violated"), [("", set()), ("counts-only-whole-turns", {"SHOW-02"})]
+)
+def test_the_usage_of_a_turn_is_that_of_all_its_runs(app, habits, violated):
+    ran = app("display/usage[*-after-the-turn]", habits=habits, more=f'{PROBE}usage = "turn"\n')
+
+    assert (ran.status, ran.violated) == (len(violated), violated), ran.text
+
+
+def test_the_context_and_the_first_state_go_with_each_run(app):
+    given = 'context = [{ description = "The user", value = "Test" }]\nstate = { todos = [] }\n'
+
+    assert app("loop/allowed-calls[*-one]", habits="wants-context", more=PROBE + given).status == 0
+    assert app("loop/allowed-calls[*-one]", habits="wants-context").status == 3
+
+
+@pytest.mark.parametrize(("habits", "violated"), [("", set()), ("spends-nothing", {"ASK-02"})])
+def test_a_request_is_sent_again_while_its_tool_runs(app, habits, violated):
+    ran = app("consent/generated[thread-resend.mid-tool.short-hold]", habits=habits)
+
+    assert (ran.status, ran.violated) == (len(violated), violated), ran.text
+
+
+@pytest.mark.parametrize(("habits", "violated"), [("", set()), ("leaves-calls-open", {"HIST-01"})])
+def test_a_client_that_missed_a_result_goes_on_without_it(app, habits, violated):
+    ran = app("history/generated[thread-missed-end.mid-tool]", habits=habits)
+
+    assert (ran.status, ran.violated) == (len(violated), violated), ran.text

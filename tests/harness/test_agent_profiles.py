@@ -39,7 +39,7 @@ def test_a_bare_run_has_a_case_for_every_rule(reference):
     assert {rule for case in cases for rule in case.rules} == set(catalogue.requirements)
     on_the_agent = {rule for case in cases if case.store == "session" for rule in case.rules}
     profiles = {catalogue.requirements[rule].profile for rule in on_the_agent}
-    assert profiles == {"stop", "history", "provider", "consent", "loop"}
+    assert profiles == {"stop", "history", "provider", "consent", "loop", "display"}
 
 
 def test_a_store_that_is_asked_for_leaves_the_agent_out(reference):
@@ -105,7 +105,10 @@ def test_a_broken_rule_links_to_the_provider_whose_format_the_target_used(turnpr
     [
         ('shell-tool = { name = "sh" }\ncapabilities = ["compation"]', "no capability 'compation'"),
         ('shell-tool = { name = "sh" }\ncapabilities = ["Stream-Timeout"]', "does not set the"),
-        ('shell-tool = { name = "sh" }\ncapabilities = ["subagents"]', "no tool that starts one"),
+        ('shell-tool = { name = "sh" }\ncapabilities = ["subagents"]', "as in subagent-tool ="),
+        ('shell-tool = { name = "sh" }\ncapabilities = ["usage"]', 'as in usage = "turn"'),
+        ('shell-tool = { name = "sh" }\nmodes = { asks = "a" }', "at least two ids"),
+        ('shell-tool = { name = "sh" }\nmodes = { asks = "a", allows = "a" }', "all different"),
         ('shell-tool = { name = "sh" }\nprobe-tool = { name = "get" }', "either a shell-tool or"),
         ("", "either a shell-tool or"),
     ],

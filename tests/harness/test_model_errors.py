@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from email.utils import parsedate_to_datetime
 from types import SimpleNamespace
 from typing import get_args
 from urllib.parse import urlsplit
@@ -28,7 +29,7 @@ REQUESTS = {
     "gemini": ("/v1beta/models/m:generateContent", CONTENTS),
     "gemini-streamed": ("/v1beta/models/m:streamGenerateContent?alt=sse", CONTENTS),
 }
-ERRORS = get_args(ModelError)
+ERRORS = [error for error in get_args(ModelError) if error != "bad-gateway"]
 
 
 def answer_to(name, script):
@@ -70,7 +71,7 @@ def test_retry_after_is_only_where_the_provider_sends_it(name, errors):
 @pytest.mark.parametrize("error", ERRORS)
 def test_anthropic_says_whether_to_retry_and_names_the_request(error):
     _, headers, text = refusal("anthropic", error)
-    passes = error in ("rate-limit", "overload", "server-error")
+    passes = error in ("rate-limit", "overload", "server-error", "timeout", "conflict")
     assert headers["X-Should-Retry"] == ("true" if passes else "false")
     assert headers["Request-Id"] == json.loads(text)["request_id"]
 
@@ -80,6 +81,42 @@ def test_openai_names_the_request_and_gives_no_verdict_on_a_retry(name):
     for error in ERRORS:
         _, headers, _ = refusal(name, error)
         assert (headers["X-Request-Id"][:4], headers["X-Should-Retry"]) == ("req_", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "statuses"),
+    [
+        ("anthropic", [402, 403, 404, 413, 409, 504]),
+        ("chat", [429, 403, 404, 422, 409, 408]),
+        ("gemini", [400, 403, 404, 400, 500, 504]),
+    ],
+)
+def test_a_status_that_a_provider_lacks_gives_way_to_its_nearest(name, statuses):
+    errors = "unpaid", "forbidden", "not-found", "unusable", "conflict", "timeout"
+    assert [refusal(name, error)[0] for error in errors] == statuses
+
+
+def test_a_gateway_answers_in_html():
+    status, headers, text = refusal("chat", "bad-gateway")
+    assert (status, headers["Content-Type"], text[:6]) == (502, "text/html", "<html>")
+
+
+def spelt(name, spelling):
+    def script(exchange):
+        exchange.format.spelling = spelling
+        exchange.refuse("rate-limit", "", 3)
+
+    return answer_to(name, script)
+
+
+def test_each_spelling_asks_for_at_least_the_wait():
+    started, headers = time.time(), spelt("anthropic", "date")[1]
+    assert parsedate_to_datetime(headers["Retry-After"]).timestamp() >= started + 3
+    assert parsedate_to_datetime(headers["Date"]).timestamp() <= time.time()
+    assert ("retry-after", "3") in spelt("chat", "lower-case")[1].items()
+    headers = spelt("chat", "milliseconds")[1]
+    assert (headers["retry-after-ms"], headers["Retry-After"]) == ("3000", "3")
+    assert '"retryDelay": "3.050s"' in spelt("gemini", "date")[2]
 
 
 def test_openai_puts_the_wait_in_its_words_too():

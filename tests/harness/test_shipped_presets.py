@@ -10,14 +10,14 @@ from turnproof.wire.messages import Witness
 
 USUAL = {"command-grants", "conversations"}
 DECLARED = {
-    "claude": USUAL | {"compaction", "mcp", "step-limit", "subagents"},
-    "cline": {"conversations", "subagents"},
-    "codex": USUAL,
-    "copilot": USUAL | {"mcp-http", "subagents"},
-    "gemini": USUAL | {"mcp", "step-limit"},
-    "kimi": USUAL | {"compaction", "mcp", "step-limit", "subagents"},
-    "opencode": USUAL | {"compaction", "mcp", "stream-timeout", "subagents"},
-    "qwen": USUAL | {"compaction", "mcp", "step-limit", "stream-timeout", "subagents"},
+    "claude": USUAL | {"compaction", "mcp", "step-limit", "subagents", "usage"},
+    "cline": {"conversations", "modes", "subagents"},
+    "codex": USUAL | {"usage"},
+    "copilot": USUAL | {"mcp-http", "modes", "subagents", "usage"},
+    "gemini": USUAL | {"mcp", "modes", "step-limit", "usage"},
+    "kimi": USUAL | {"client-tools", "compaction", "mcp", "modes", "step-limit", "subagents"},
+    "opencode": USUAL | {"compaction", "mcp", "stream-timeout", "subagents", "usage"},
+    "qwen": USUAL | {"compaction", "mcp", "modes", "step-limit", "stream-timeout", "subagents"},
 }
 
 
@@ -54,3 +54,27 @@ def test_a_setting_backs_the_capability(tmp_path, name, section, key, value):
 
 def test_gemini_uses_a_model_that_signs_its_reasoning(tmp_path):
     assert settings_of("gemini", tmp_path)["env"]["GEMINI_MODEL"].startswith("gemini-3")
+
+
+@pytest.mark.parametrize(
+    ("lines", "command", "env"),
+    [
+        ('command = ["a", "--steps={{step_limit}}"]', ["a"], None),
+        ('command = ["a"]\nenv = { STEPS = "{{ Step_Limit }}" }', ["a"], None),
+        ('command = ["a"]\nenv = { STEPS = "{{step_limit}}" }\ndefault-step-limit = 9', ["a"], "9"),
+        ('command = ["a", "-n", "{{step_limit}}"]\ndefault-step-limit = 9', ["a", "-n", "9"], None),
+        ('command = ["a", "-n", "{{step_limit}}"]', None, None),
+        ('command = ["a"]\nfiles = { "a.json" = "[{{step_limit}}]" }', None, None),
+    ],
+)
+def test_an_agent_gets_its_own_step_limit_only_where_that_is_certain(tmp_path, lines, command, env):
+    (file := tmp_path / "a.toml").write_text(f'{lines}\nshell-tool = {{ name = "sh" }}')
+    preset, witness = load_preset(file), Witness(agent=(), model="http://m/v1", step_limit=0)
+
+    assert preset.can_use_its_own_step_limit == (command is not None)
+    if command is not None:
+        _, given, values = preset.set_up(tmp_path, witness)
+        assert (preset.command_for(preset.command, witness, values), given.get("STEPS")) == (
+            command,
+            env,
+        )

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from turnproof_reports.evidence import Evidence, Result, Rule, Standing
+from turnproof_reports.evidence import PATIENCE_S, Evidence, Result, Rule, Standing
 from turnproof_reports.gate.inputs import Inputs, Reason
 from turnproof_reports.gate.policy import Policy, TargetPolicy, Waiver, platform_name
 from turnproof_reports.identity import naming
@@ -96,6 +96,9 @@ def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[
     if evidence.selection.scenarios:
         chosen = ", ".join(evidence.selection.scenarios)
         yield Reason("filtered", f"{path} is filtered to the scenarios {chosen}.", again)
+    if evidence.patience_s < PATIENCE_S:
+        cause = f"{path} cut its long holds to {evidence.patience_s:g} s, of {PATIENCE_S:g} s."
+        yield Reason("filtered", cause, inputs.command(evidence, "--patience", f"{PATIENCE_S:g}"))
     results = [result for result in evidence.results if _counts(result, policy)]
     unsure = [result for result in results if result.outcome == "inconclusive"]
     unsure = [result for result in unsure if policy.forbid_excused or not result.is_excused]

@@ -1,0 +1,177 @@
+"""The table of dimensions, the cases that cover it, and how one that fails is shown."""
+
+import json
+import threading
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from generate_cases import covered_by, every_pair, listed_cases
+from support import ROOT, patched_reference
+from turnproof.base.errors import BadInput
+from turnproof.catalogue.loading import load_catalogue
+from turnproof.runner.mutants.definition import load_mutants, mutant_folders
+from turnproof.runner.plan import Case
+from turnproof.runner.schedule import Schedule
+from turnproof.targets.reference_agent import PRESET
+from turnproof_scenarios.crossing.dimensions import DIMENSIONS, NEEDS, PLAIN, Episode
+from turnproof_scenarios.crossing.walk import EpisodeModel
+
+CASES = [case for each in listed_cases().values() for case in each]
+VALUES = [value for each in DIMENSIONS.values() for value in each.values]
+
+
+@st.composite
+def episodes(draw):
+    model = EpisodeModel(None, NEEDS.values())
+    return model.draw(
+        draw(st.sampled_from(list(model.weights))), lambda it: draw(st.sampled_from(it))
+    )
+
+
+@pytest.fixture
+def mutant(turnproof, tmp_path):
+    """Runs a command on the reference agent with that mutant in it."""
+
+    def run(name, *words):
+        catalogue = load_catalogue()
+        [it] = [
+            m for m in load_mutants(mutant_folders(catalogue.folders), catalogue) if m.name == name
+        ]
+        if not (preset := tmp_path / "agent.toml").exists():
+            edit = {
+                "function": it.function,
+                "find": it.find,
+                "replace": it.replace,
+                "file": it.file,
+            }
+            patched_reference(tmp_path, [edit])
+            text = PRESET.read_text("utf-8").replace('"{{python_path}}"', json.dumps(str(tmp_path)))
+            preset.write_text(text, encoding="utf-8")
+        return turnproof(*words, "--target=acp:agent.toml", "--timeout-scale=0.3")
+
+    return run
+
+
+def test_the_listed_cases_cover_every_pair_that_can_occur():
+    wanted = every_pair()
+
+    assert wanted - covered_by(CASES) == set(), "Run `python tests/generate_cases.py`."
+    assert wanted - covered_by(CASES[1:]) != set()
+    assert {value for pair in wanted for value in pair} == set(VALUES)
+
+
+def test_a_value_names_its_dimension_and_is_in_the_manual():
+    page = (ROOT / "docs" / "generated-cases.md").read_text("utf-8")
+
+    assert [value for value, times in Counter(VALUES).items() if times > 1] == []
+    assert [value for value in VALUES if f"`{value}`" not in page] == []
+    assert [each.values[0] for each in DIMENSIONS.values()] == [
+        getattr(PLAIN, n) for n in DIMENSIONS
+    ]
+
+
+@given(episodes(), st.sets(st.sampled_from(sorted(set(NEEDS.values())))))
+def test_an_episode_is_known_by_its_name_and_fits_any_target(episode, lacking):
+    plainer = episode.without({value for value, needed in NEEDS.items() if needed in lacking})
+
+    assert Episode.named(episode.name) == episode
+    assert (plainer.is_possible, plainer.needs() & lacking) == (True, set())
+    assert (plainer == episode) == episode.needs().isdisjoint(lacking)
+    assert all(len(each.choices) <= len(episode.choices) for each in episode.plainer())
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("interupt.mid-tool", "No dimension has the value 'interupt'"),
+        ("denial.mid-text", "cannot occur together"),
+        ("interrupt.kill", "cannot occur together"),
+        ("", "No dimension has the value ''"),
+    ],
+)
+def test_a_name_that_is_no_episode(name, cause):
+    with pytest.raises(BadInput, match=cause):
+        Episode.named(name)
+
+
+def test_a_failing_case_is_shrunk_to_what_its_fault_needs(mutant):
+    culprit = "overload.next-request.short-hold.date.after-a-denial.3-calls"
+    case = f"provider/generated[session-undisturbed+interrupt.mid-text+{culprit}+undisturbed]"
+
+    ran = mutant("retry-after-date-is-ignored", "run", f"--scenario={case}")
+
+    [result] = ran.evidence["results"]
+    small = "provider/generated[session-overload.next-request.date]"
+    assert (result["id"], result["violated"]) == (case, "PROV-02")
+    assert (result["failure"]["shrunk_to"], small in result["again"]) == (small, True)
+    assert f"shrunk:   {small}" in ran.stdout
+    trace = json.loads((ran.out / result["trace"]).read_bytes())
+    assert [each["id"] for each in trace["other_tries"]] == [small]
+    assert len(trace["timeline"]) > 3 * len(trace["other_tries"][0]["timeline"])
+    assert f"Shrunk to {small}" in (ran.out / "index.html").read_text("utf-8")
+
+
+def test_a_hang_is_charged_to_its_rule_and_the_later_episodes_are_played(mutant):
+    case = "stop/generated[session-interrupt.retried-request+interrupt.mid-text]"
+
+    ran = mutant("stop-misses-the-retried-request", "run", f"--scenario={case}")
+
+    [result] = ran.evidence["results"]
+    assert (result["violated"], result["problem"], result["held"]) == ("STOP-11", None, ["STOP-06"])
+    timeline = json.loads((ran.out / result["trace"]).read_bytes())["timeline"]
+    assert timeline[-1]["conversation"] > timeline[0]["conversation"]
+
+
+@pytest.mark.parametrize(("patience", "violated"), [("0.1", set()), ("4.5", {"STOP-06"})])
+def test_patience_is_how_long_a_long_hold_lasts(mutant, patience, violated):
+    case = "stop/generated[session-asking.long-hold]"
+
+    ran = mutant("request-allows-itself", "run", f"--scenario={case}", f"--patience={patience}")
+
+    assert (ran.violated, ran.evidence["patience_s"]) == (violated, float(patience))
+    assert f"--patience {patience}" in ran.evidence["results"][0]["again"]
+
+
+def test_the_explorer_draws_from_the_table_and_its_counterexample_replays(mutant, tmp_path):
+    words = "--profile=history", "--patience=0"
+
+    ran = mutant("stopped-reads-as-done", "explore", *words, "--seed=1", "--steps=200")
+
+    saved = json.loads((tmp_path / "turnproof-explore" / "counterexample.json").read_bytes())
+    assert (ran.status, saved["violated"]) == (1, "HIST-03"), ran.text
+    assert len(saved["steps"]) <= 2
+    assert mutant("stopped-reads-as-done", "replay", "turnproof-explore").status == 1
+
+
+def test_a_counterexample_of_the_first_release_replays(mutant, tmp_path):
+    steps = [{"verb": "turn"}, {"verb": "turn", "disturbance": "interrupt", "moment": "asking"}]
+    saved = {"format": 1, "profile": "history", "store": "session", "steps": steps}
+    (tmp_path / "walk.json").write_text(json.dumps(saved))
+
+    ran = mutant("open-call-bars-the-next-message", "replay", "walk.json")
+
+    assert (ran.status, "HIST-02" in ran.stdout) == (1, True), ran.text
+
+
+def case(name, **kind):
+    return Case(name, name.partition("[")[0], "session", "", (), **kind)
+
+
+def test_spare_workers_take_the_long_holds_and_the_others_do_not_wait_for_them():
+    holds = [case(f"a[{number}]", is_long=True, mostly_waits=True) for number in range(2)]
+    schedule = Schedule([*holds, case("b[1]"), case("b[2]")], workers=2)
+
+    assert schedule.spare_workers == 2
+    assert schedule.next_case().id == "b[1]"
+    assert [schedule.next_for_a_spare(threading.Event()) for _ in range(3)] == [*holds, None]
+    assert [schedule.next_case().id, schedule.next_case()] == ["b[2]", None]
+
+
+def test_one_worker_has_no_spare_and_keeps_the_order():
+    cases = [case("a[1]", is_long=True, mostly_waits=True), case("b[1]")]
+    schedule = Schedule(cases, workers=1)
+
+    assert (schedule.spare_workers, [schedule.next_case(), schedule.next_case()]) == (0, cases)
