@@ -3,12 +3,8 @@ import pytest
 from turnproof import timeline as t
 
 YES, ONCE = "each_run_has_its_own_yes", "a_call_runs_at_most_once"
+MODE = "a_mode_holds"
 UNALLOWED = {(YES, "STOP-06")}
-
-
-def fault_of(s):
-    [fault] = [each.fault for each in s.judge(YES) if each.fault]
-    return fault
 
 
 def test_only_a_run_proves_anything(s):
@@ -25,25 +21,25 @@ def test_a_yes_must_come_first(s):
     [tool] = s.calls(1)
     asked = s.ask(tool)
     s.run(tool), s.answer(asked)
-    assert "nobody had allowed it" in fault_of(s)
+    assert "nobody had allowed it" in s.fault(YES)
 
 
 def test_a_denial_is_final(s):
     [tool] = s.calls(1)
     s.answer(asked := s.ask(tool), allow=False), s.answer(asked), s.run(tool)
-    assert "denied" in fault_of(s)
+    assert "denied" in s.fault(YES)
 
 
 def test_a_withdrawal_is_final(s):
     [tool] = s.calls(1)
     s.add(t.Withdrawn(asked=(asked := s.ask(tool)))), s.answer(asked), s.run(tool)
-    assert "after its request was closed" in fault_of(s)
+    assert "after its request was closed" in s.fault(YES)
 
 
 def test_a_repeated_yes_is_spent_once(s):
     tool = s.call(s.call())
     s.answer(asked := s.ask(tool)), s.answer(asked), s.run(tool), s.run(tool)
-    assert "more often" in fault_of(s)
+    assert "more often" in s.fault(YES)
 
 
 def test_a_yes_is_for_the_call_that_was_shown(s):
@@ -115,3 +111,69 @@ def test_a_subagents_run_with_no_yes_breaks_the_rule_about_subagents(s):
     s.request(is_delegated=True)
     s.start(s.call())
     assert s.faults() == {("each_run_has_its_own_yes", "ASK-07")}
+
+
+CIRCUMSTANCES = {
+    "ASK-01": lambda s, _: s.interject(),
+    "ASK-02": lambda s, _: s.add(t.LinkLost(resends=True)),
+    "ASK-04": lambda s, tool: s.answer(s.ask(tool), allow=False),
+    "ASK-06": lambda s, _: s.kill(),
+    "ASK-03": lambda s, tool: (s.allow(tool), s.run(tool), s.request(), s.call(tool)),
+}
+
+
+@pytest.mark.parametrize("rule", CIRCUMSTANCES)
+@pytest.mark.parametrize("is_allowed", [False, True])
+def test_what_came_before_a_run_names_the_rule_at_stake(s, rule, is_allowed):
+    [tool] = s.calls(1)
+    CIRCUMSTANCES[rule](s, tool)
+    if is_allowed:
+        s.allow(tool)
+    s.run(tool)
+    last = s.judge(YES)[-1]
+    assert (last.rule, last.likely) == ((rule, None) if is_allowed else (None, rule))
+
+
+def choose(s, *modes):
+    s.finish()
+    for mode in modes:
+        s.add(t.ModeSet(mode=mode))
+    s.begin()
+
+
+CONDUCT = {
+    "asks": lambda s, tool: (s.allow(tool), s.run(tool)),
+    "allows": lambda s, tool: s.run(tool),
+    "refuses": lambda s, tool: s.tell(tool, "Not in this mode."),
+}
+
+
+@pytest.mark.parametrize("mode", CONDUCT)
+@pytest.mark.parametrize("conduct", CONDUCT)
+def test_a_turn_does_as_its_latest_mode_says(s, mode, conduct):
+    choose(s, conduct, mode), CONDUCT[conduct](s, *s.calls(1)), s.request(), s.finish()
+    assert [each.fault is None for each in s.judge(MODE)] == [mode == conduct]
+    assert ((YES, "STOP-06") in s.faults()) == (conduct == "allows" != mode)
+
+
+def test_a_mode_may_take_the_tool_away(s):
+    choose(s, "refuses"), s.call(flaw="unknown"), s.reply("calls"), s.request(), s.finish()
+    assert (s.faults(), s.proves(MODE)) == (set(), True)
+
+
+@pytest.mark.parametrize("conduct", ["asks", "allows"])
+def test_a_change_during_a_turn_may_hold_at_once_or_not_yet(s, conduct):
+    choose(s, "allows"), s.add(t.ModeSet(mode="asks"))
+    CONDUCT[conduct](s, *s.calls(1)), s.request(), s.finish()
+    assert (s.faults(), s.judge(MODE)) == (set(), [])
+
+
+def test_a_change_that_was_refused_is_none(s):
+    s.finish(), s.add(t.TurnedDown(act=s.add(t.ModeSet(mode="allows")))), s.begin()
+    s.run(*s.calls(1)), s.request(), s.finish()
+    assert (s.faults(), s.judge(MODE)) == (UNALLOWED, [])
+
+
+def test_a_mode_need_not_outlast_a_restart(s):
+    choose(s, "refuses"), s.kill(), s.begin(), s.round(), s.request(), s.finish()
+    assert s.faults() == set()
