@@ -177,3 +177,19 @@ def test_a_change_that_was_refused_is_none(s):
 def test_a_mode_need_not_outlast_a_restart(s):
     choose(s, "refuses"), s.kill(), s.begin(), s.round(), s.request(), s.finish()
     assert s.faults() == set()
+
+
+UNASKED = {
+    "a call that broke off": lambda s: (s.call(), s.reply("broken", "drop")),
+    "a subagent's start": lambda s: (s.call("delegate"), s.reply("calls")),
+    "an ungated tool": lambda s: s.run(*s.calls(1), program=None),
+    "a granted program": lambda s: s.run(*s.calls(1), program="ls"),
+}
+
+
+@pytest.mark.parametrize("what", UNASKED)
+def test_the_mode_that_asks_need_not_ask_for(s, what):
+    [tool] = s.calls(1)
+    s.answer(s.ask(tool), always=True), s.run(tool, program="ls"), s.request()
+    choose(s, "asks"), UNASKED[what](s), s.request(), s.finish()
+    assert s.faults() == set()

@@ -23,6 +23,7 @@ from turnproof.timeline import (
     kept,
     standing_check,
 )
+from turnproof.timeline.events import TOOL_NAME
 
 _ABOUT_A_YES = (*(f"ASK-0{number}" for number in range(1, 9)), "STOP-07")
 _ABOUT_A_REPEAT = ("STOP-09", "STOP-15", "PROV-03", "PROV-05", "PROV-06", "ASK-02", "LOOP-06")
@@ -171,11 +172,17 @@ def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
         changes = [e for e in timeline.of(ModeSet, before=story.sent) if e not in refused]
         # A mode may take the tool away, so that a call of it is one of an unknown tool.
         calls = [each for each in story.of(Called) if each.flaw in (None, "unknown")]
+        whole = {reply.requested for reply in story.of(Replied) if reply.ending == "calls"}
+        calls = [each for each in calls if each.requested in whole and TOOL_NAME.match(each.tool)]
         if not (changes and calls and story.is_left_alone and story.ended) or story.of(ModeSet):
             continue
         if timeline.of(Left, after=(change := changes[-1]), before=story.sent):
             continue
         asked, runs, tool = story.of(Asked), story.of(ToolStarted), calls[0].tool
+        if change.mode == "asks" and any(
+            run.program is None or _has_a_standing_grant(run, timeline) for run in runs
+        ):
+            continue
         start = f"in the mode that {change.mode},"
         if change.mode == "refuses" and runs:
             yield broken(f"{start} {tool} ran", change, runs[0])
