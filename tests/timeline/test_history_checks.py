@@ -271,3 +271,13 @@ GUARDS = {
 def test_a_limit_or_a_guard_may_fail_a_turn_that_has_its_answer(s, guard):
     s.finish(), s.begin(), GUARDS[guard](s), s.reply(), s.end("failed")
     assert s.faults() == set()
+
+
+def test_a_failed_turn_is_not_mended_by_the_next_one_that_has_its_message(s):
+    s.cancel(), s.send(), s.end("failed"), s.begin(), s.finish()
+    assert s.faults() == UNANSWERED
+
+
+def test_a_request_for_a_title_is_no_proof_of_an_answer(s):
+    s.cancel(), s.send(), s.reply(to=s.request(is_side_request=True)), s.end()
+    assert not s.proves(NEXT)

@@ -36,14 +36,16 @@ def the_next_message_is_answered(timeline: Timeline) -> Iterator[Judgement]:
         trouble = _trouble_before(sent, timeline)
         errors = {each.error for each in trouble if isinstance(each, Replied)}
         rule = "HIST-07" if "overflow" in errors else "HIST-02"
-        if not any(sent.message in each.messages for each in timeline.of(Requested, after=sent)):
+        having = [e for e in timeline.of(Requested, after=sent) if sent.message in e.messages]
+        # A later Turn may send it along, which is no answer to a Turn that has failed.
+        if not any(each.message == sent.message or ended.outcome == "completed" for each in having):
             is_excused = ended.assumed or any(
                 _may_turn_it_down(e, ended, timeline) for e in trouble
             )
             if not is_excused and timeline.until - ended.at > timeline.moment_s:
                 fault = f"{sent.message} never reached the model. The client {ended}"
                 yield broken(fault, *trouble[-1:], sent, ended, likely=rule)
-        elif ended.outcome == "completed" and trouble:
+        elif ended.outcome == "completed" and trouble and story.rounds:
             yield kept(trouble[-1], sent, ended, rule=rule)
         elif ended.outcome == "failed" and not ended.assumed and _was_answered(story, timeline):
             fault = f"the model answered {sent.message}, and the Turn failed. {ended.detail or ''}"
