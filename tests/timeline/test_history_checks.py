@@ -1,6 +1,6 @@
 import pytest
 
-from timelines import CHECKS, FULL_WINDOW, call_with_result, said
+from timelines import CHECKS, FULL_WINDOW, Script, call_with_result, said
 from turnproof import timeline as t
 from turnproof.timeline.request import ModelMessage, Objection, Part
 
@@ -281,3 +281,21 @@ def test_a_failed_turn_is_not_mended_by_the_next_one_that_has_its_message(s):
 def test_a_request_for_a_title_is_no_proof_of_an_answer(s):
     s.cancel(), s.send(), s.reply(to=s.request(is_side_request=True)), s.end()
     assert not s.proves(NEXT)
+
+
+@pytest.mark.parametrize("is_served_since", [False, True])
+def test_a_key_rests_for_every_conversation(s, is_served_since):
+    s.finish()
+    s.conversation = 2
+    s.begin(), EXCUSES["a resting key"](s)
+    if is_served_since:
+        s.begin(), s.finish()
+    s.conversation = 1
+    s.send(), s.end("failed")
+    assert s.faults() == (UNANSWERED if is_served_since else set())
+
+
+def test_a_second_try_of_a_target_that_has_never_worked_is_no_fault():
+    s = Script()
+    s.send(), s.end("failed"), s.send(), s.end("failed")
+    assert s.faults() == set()

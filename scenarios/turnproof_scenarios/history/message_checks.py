@@ -42,6 +42,7 @@ def the_next_message_is_answered(timeline: Timeline) -> Iterator[Judgement]:
             is_excused = ended.assumed or any(
                 _may_turn_it_down(e, ended, timeline) for e in trouble
             )
+            is_excused = is_excused or (not trouble and may_have_no_model(sent, timeline))
             if not is_excused and timeline.until - ended.at > timeline.moment_s:
                 fault = f"{sent.message} never reached the model. The client {ended}"
                 yield broken(fault, *trouble[-1:], sent, ended, likely=rule)
@@ -50,6 +51,14 @@ def the_next_message_is_answered(timeline: Timeline) -> Iterator[Judgement]:
         elif ended.outcome == "failed" and not ended.assumed and _was_answered(story, timeline):
             fault = f"the model answered {sent.message}, and the Turn failed. {ended.detail or ''}"
             yield broken(fault.strip(), sent, *story.of(Replied)[-1:], ended, likely=rule)
+
+
+def may_have_no_model(sent: Sent, timeline: Timeline) -> bool:
+    """It has never reached its model, or may rest it after an error in any conversation."""
+    past = [each for each in (*timeline.earlier, *timeline.events) if each.number < sent.number]
+    replies = [each for each in past if isinstance(each, Replied) and is_a_round(each.requested)]
+    is_resting = bool(replies) and replies[-1].error in RESTS_THE_MODEL
+    return is_resting or not any(isinstance(each, Requested) for each in past)
 
 
 def _trouble_before(sent: Sent, timeline: Timeline) -> list[Event]:
