@@ -119,3 +119,20 @@ def test_a_turn_may_wait_for(s, what):
 def test_a_conversation_must_open_again(s, how, rule):
     s.add(t.Left(how=how)), s.add(t.NotOpened(error="No.", is_old=True)), s.give_up(after_s=0)
     assert s.faults() == {(HANGING, rule)}
+
+
+def test_a_queued_turn_is_not_bound_by_the_stop_of_the_one_before(s):
+    sent = s.interject()
+    s.add(t.TurnBegan(turn="next")), s.cancel(), s.request([said(sent.message)]), s.give_up()
+    assert s.faults() == set()
+
+
+def test_a_message_may_wait_for_its_summary(s):
+    s.reply(tokens=FULL_WINDOW), s.end(), s.send()
+    s.request(s.history[:-1], is_side_request=True), s.give_up()
+    assert s.faults() == set()
+
+
+def test_a_message_may_wait_out_the_rate_limit_of_the_turn_before(s):
+    s.reply("error", "rate-limit", 90), s.stop(), s.end("cancelled"), s.send(), s.give_up()
+    assert s.faults() == set()

@@ -25,6 +25,7 @@ from turnproof.timeline import (
 )
 from turnproof.timeline.events import SPOKEN_WORD
 from turnproof.timeline.view import is_a_round
+from turnproof_scenarios.history.message_checks import may_have_no_model
 from turnproof_scenarios.provider.checks import rule_about
 from turnproof_scenarios.stop.message_checks import live_turns
 
@@ -104,11 +105,15 @@ def _what_hangs(wait: GaveUp, timeline: Timeline) -> tuple[str, str, Event] | No
     story = Story(sends[0], timeline.of(Event, after=sends[0], before=wait))
     is_heard = any(story.sent.message in each.messages for each in story.of(Requested))
     was_queued = bool(live_turns(story.sent, timeline))
-    if not is_heard and (was_queued or not story.stop):
+    # A stop that has ended the Turn before it was not for one that was queued.
+    stop = None if story.of(TurnEnded, after=story.stop) and was_queued else story.stop
+    if not is_heard and (was_queued or not stop):
+        if story.holds_at(wait) or may_have_no_model(story.sent, timeline):
+            return None
         rule = "STOP-08" if was_queued else "HIST-02"
         return rule, f"{story.sent.message} had not reached the model", story.sent
-    if story.stop:
-        return "STOP-11", "the Turn was stopped, and had not ended", story.stop
+    if stop:
+        return "STOP-11", "the Turn was stopped, and had not ended", stop
     last = story.reply_to(story.rounds[-1]) if story.rounds else None
     if last is None or story.of(Left) or story.holds_at(wait) or last.error in _MAY_WAIT_FOR_LONG:
         return None
