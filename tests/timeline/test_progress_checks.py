@@ -136,3 +136,10 @@ def test_a_message_may_wait_for_its_summary(s):
 def test_a_message_may_wait_out_the_rate_limit_of_the_turn_before(s):
     s.reply("error", "rate-limit", 90), s.stop(), s.end("cancelled"), s.send(), s.give_up()
     assert s.faults() == set()
+
+
+def test_a_queued_message_goes_on_after_the_summary(s):
+    sent = s.interject()
+    s.reply(tokens=FULL_WINDOW), summarise(s, is_side_request=True), s.end()
+    s.add(t.TurnBegan(turn="next")), s.request([*s.history, said(sent.message)])
+    assert s.faults() == set()

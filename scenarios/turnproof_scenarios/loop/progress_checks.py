@@ -50,7 +50,8 @@ def compaction_comes_to_an_end(timeline: Timeline) -> Iterator[Judgement]:
         progress = [each for each in replies if each.ending == "calls"][-1:]
         since = max([full[0], *progress], key=lambda each: each.number)
         requests = timeline.of(Requested, after=since, before=following)
-        if restart := _restart_after(full, requests, timeline):
+        is_for_it = full[0].requested.message == sent.message
+        if is_for_it and (restart := _restart_after(full, requests, timeline)):
             fault = "the model ended the Turn, and after a summary it was asked to go on"
             yield broken(fault, *restart)
         elif len(requests) > MOST_IN_VAIN:
