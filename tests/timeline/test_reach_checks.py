@@ -172,3 +172,12 @@ def test_a_kill_may_lose_a_message_that_is(s, why):
 def test_a_shutdown_is_no_kill(s):
     s.wait(1), s.add(t.Left(how="close")), s.reopen(is_running=True)
     assert s.judge(KILL) == []
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_anothers_stop_may_not_withdraw_a_permission_request(s, is_answered):
+    asked = s.ask(*(tools := s.calls(1)))
+    stop_another(s)
+    (s.answer(asked), s.run(*tools)) if is_answered else s.add(t.Withdrawn(asked=asked))
+    s.request(), s.finish()
+    assert s.faults() == (set() if is_answered else REACHED)

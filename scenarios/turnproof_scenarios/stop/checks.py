@@ -23,6 +23,7 @@ from turnproof.timeline import (
     ToolStarted,
     TurnBegan,
     TurnEnded,
+    Withdrawn,
     broken,
     kept,
     standing_check,
@@ -213,7 +214,10 @@ def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Even
     is_unanswered = any(isinstance(e, Asked) for e in holds) and not story.of(Answered, after=stop)
     is_unexplained = last is None or last.ending == "answer" or is_unanswered
     is_cancelled = story.ended and story.ended.outcome == "cancelled"
-    return story.ended if is_cancelled and is_unexplained else None
+    if is_cancelled and is_unexplained:
+        return story.ended
+    withdrawn = (each for each in story.of(Withdrawn, after=stop) if each.asked in holds)
+    return next((each for each in withdrawn if is_unanswered and each.at < deadline), None)
 
 
 @standing_check("STOP-14", since=4)
