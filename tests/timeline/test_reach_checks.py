@@ -181,3 +181,8 @@ def test_anothers_stop_may_not_withdraw_a_permission_request(s, is_answered):
     (s.answer(asked), s.run(*tools)) if is_answered else s.add(t.Withdrawn(asked=asked))
     s.request(), s.finish()
     assert s.faults() == (set() if is_answered else REACHED)
+
+
+def test_a_turn_may_not_retry_unseen(s):
+    s.reply("error", "server-error", 3), s.leave(), s.wait(3), s.request()
+    assert s.faults() == {(UNSEEN, "STOP-14")}

@@ -227,7 +227,8 @@ def nothing_works_on_unseen(timeline: Timeline) -> Iterator[Judgement]:
         left = next((e for e in story.of(Left) if type(e) is Left and e.how == "leave"), None)
         if left is None or story.stop or not (story.ended and story.ended.assumed):
             continue
-        for held in story.holds_at(left):
+        later = until_it_is_taken_up(story.sent, left, timeline)
+        for held in (*story.holds_at(left), *(e for e in later if is_a_round_for(e, story.sent))):
             if not (
                 isinstance(held, Requested) or (isinstance(held, ToolStarted) and held.program)
             ):
