@@ -186,3 +186,10 @@ def test_anothers_stop_may_not_withdraw_a_permission_request(s, is_answered):
 def test_a_turn_may_not_retry_unseen(s):
     s.reply("error", "server-error", 3), s.leave(), s.wait(3), s.request()
     assert s.faults() == {(UNSEEN, "STOP-14")}
+
+
+def test_a_waiting_message_that_gets_only_a_title_is_lost(s):
+    sent = s.interject()
+    s.finish(), s.reply(to=s.request([said(sent.message)], is_side_request=True))
+    s.begin(), s.finish()
+    assert s.faults() == LOST

@@ -86,6 +86,7 @@ def a_waiting_message_is_not_lost(timeline: Timeline) -> Iterator[Judgement]:
             (e for e in ends if isinstance(began, TurnBegan) and e.turn == began.turn), None
         )
         having = [e for e in later if isinstance(e, Requested) and sent.message in e.messages]
+        having = [each for each in having if not each.is_side_request]
         if ended and ended.outcome == "cancelled" and not ended.assumed:
             rounds = (
                 e for e in until_it_is_taken_up(sent, ended, timeline) if is_a_round_for(e, sent)
