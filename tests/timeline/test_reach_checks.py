@@ -193,3 +193,8 @@ def test_a_waiting_message_that_gets_only_a_title_is_lost(s):
     s.finish(), s.reply(to=s.request([said(sent.message)], is_side_request=True))
     s.begin(), s.finish()
     assert s.faults() == LOST
+
+
+def test_a_turn_that_began_after_the_restart_may_be_running(s):
+    s.kill(), s.reopen("msg0001", s.send().message, is_running=True)
+    assert s.faults() == set()

@@ -11,6 +11,7 @@ from turnproof.timeline import (
     Replied,
     Requested,
     Sent,
+    Steered,
     Stopped,
     Timeline,
     TurnBegan,
@@ -139,6 +140,9 @@ def a_kill_leaves_nothing_running(timeline: Timeline) -> Iterator[Judgement]:
         if seen.assumed or not kills:
             continue
         times, sends = Counter(seen.messages), Counter(e.message for e in timeline.of(Sent))
+        since = timeline.of(Event, after=kills[0], before=seen)
+        if seen.is_running and any(isinstance(each, Sent | Steered) for each in since):
+            continue
         if seen.is_running:
             yield broken("after the restart, something still reads as running", kills[0], seen)
         elif twice := [name for name, number in times.items() if number > max(sends[name], 1)]:
