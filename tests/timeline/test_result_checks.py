@@ -181,3 +181,10 @@ def test_a_failure_needs_its_mark_and_its_output(s, told, fault):
 def test_a_stop_may_take_the_place_of_a_failure(s):
     s.round(fails=True, told="It was stopped."), s.stop(), s.end("cancelled"), s.begin()
     assert s.faults() == set()
+
+
+def test_a_compaction_may_prune_the_output_of_a_failure(s):
+    tool = s.call()
+    s.reply("calls", tokens=FULL_WINDOW), s.allow(tool)
+    s.run(tool, fails=True, told="Cleared to make room."), s.request()
+    assert s.faults() == set()

@@ -71,6 +71,8 @@ def results_of_runs(timeline: Timeline) -> Iterator[Told]:
     for run in timeline.of(ToolStarted):
         is_plain = run.role != "grandchild" and run.tool in once
         if is_plain and (found := first_result(run.tool, run, timeline)):
+            if timeline.may_compact(run, found[0]):
+                continue
             between = timeline.of(Event, after=run, before=found[0])
             yield Told(run, *found, not any(map(may_end_a_tool, between)))
 
