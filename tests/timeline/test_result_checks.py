@@ -188,3 +188,9 @@ def test_a_compaction_may_prune_the_output_of_a_failure(s):
     s.reply("calls", tokens=FULL_WINDOW), s.allow(tool)
     s.run(tool, fails=True, told="Cleared to make room."), s.request()
     assert s.faults() == set()
+
+
+def test_a_call_that_outlives_a_kill_may_not_read_as_denied(s):
+    succeed_and_deny(s), s.finish(), s.begin()
+    s.tell(s.mid_tool().tool, "Not allowed."), s.kill(), s.begin()
+    assert s.faults() == {(STOPPED, "HIST-03")}

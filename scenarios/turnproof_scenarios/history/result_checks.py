@@ -74,7 +74,7 @@ def a_stopped_call_reads_as_stopped(timeline: Timeline) -> Iterator[Judgement]:
 def _was_cut_short(told: Told, timeline: Timeline) -> bool:
     run, between = told.run, timeline.of(Event, after=told.run, before=told.requested)
     end = next((e for e in between if isinstance(e, ToolEnded) and e.started is run), None)
-    before = [each for each in between if end and each.number < end.number]
+    before = [each for each in between if not end or each.number < end.number]
     is_let_go = any(isinstance(each, Released) and each.tool == run.tool for each in before)
     is_gated = run.stays and run.program is not None
     return is_gated and not is_let_go and any(isinstance(e, Stopped | Left) for e in before)
