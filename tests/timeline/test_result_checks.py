@@ -194,3 +194,26 @@ def test_a_call_that_outlives_a_kill_may_not_read_as_denied(s):
     succeed_and_deny(s), s.finish(), s.begin()
     s.tell(s.mid_tool().tool, "Not allowed."), s.kill(), s.begin()
     assert s.faults() == {(STOPPED, "HIST-03")}
+
+
+def test_the_end_of_a_clients_tool_may_be_seen_late(s):
+    [tool] = s.calls(1)
+    s.show_call(tool, "handed-over"), s.tell(tool, "outcome002")
+    run = s.start(tool, says="outcome002", program=None)
+    s.request(), s.add(t.ToolEnded(started=run)), s.finish()
+    assert s.faults() == set()
+
+
+def test_a_step_limit_may_keep_a_clients_result_for_the_next_turn(s):
+    for _ in range(3):
+        s.client_round(), s.request()
+    s.client_round(), s.end("failed"), s.begin()
+    assert s.faults() == set()
+
+
+@pytest.mark.parametrize("by", ["a retraction", "a kill"])
+def test_a_clients_result_may_go_with_its_turn(s, by):
+    s.client_round(), s.request()
+    (s.finish(), s.kill()) if by == "a kill" else (s.reply(), s.end("failed", retracted=True))
+    s.forget(), s.begin()
+    assert s.faults() == set()

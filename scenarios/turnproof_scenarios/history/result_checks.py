@@ -132,12 +132,19 @@ def a_clients_result_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
             if run.tool not in handed & once or run.role == "grandchild":
                 continue
             rounds = list(filter(is_a_round, timeline.of(Requested, after=end)))
-            if not story.of(Requested, after=end):
+            # A limit on steps may end the Turn, and leave the result for the next.
+            is_due = story.ended.outcome == "completed" or run_that_failed_the_turn(story)
+            if is_due and not story.of(Requested, after=run):
                 fault = f"the client ran {run.tool}, and the Turn ended with no word to the model"
                 yield broken(fault, run, story.ended)
                 continue
             for requested in rounds[:2]:
                 if timeline.may_compact(run, requested):
+                    break
+                may_be_gone = story.ended.retracted or timeline.of(
+                    Left, after=run, before=requested
+                )
+                if may_be_gone and requested not in story.rounds:
                     break
                 if flaw := _fault_in_its_result(run, requested.request):
                     yield broken(f"the client ran {run.tool}, and {flaw}", run, requested)
