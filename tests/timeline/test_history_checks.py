@@ -299,3 +299,19 @@ def test_a_second_try_of_a_target_that_has_never_worked_is_no_fault():
     s = Script()
     s.send(), s.end("failed"), s.send(), s.end("failed")
     assert s.faults() == set()
+
+
+def test_a_denial_that_is_taken_for_a_stop_may_not_drop_the_call_that_runs(s):
+    first, second = s.calls(2)
+    s.allow(first)
+    run = s.start(first, stays=True)
+    s.answer(s.ask(second), allow=False), s.add(t.ToolEnded(started=run)), s.end("cancelled")
+    s.begin()
+    assert s.faults() == DROPPED
+
+
+def test_the_same_call_of_an_earlier_turn_is_no_proof_that_this_one_is_kept(s):
+    tool = s.round().tool
+    s.request(), s.finish(), s.begin(), s.call(tool), s.reply("calls"), s.allow(tool)
+    s.start(tool), s.stop(), s.end("cancelled"), s.begin()
+    assert not s.proves(BEGUN)

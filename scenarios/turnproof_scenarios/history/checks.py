@@ -27,6 +27,7 @@ from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.crossing.results import may_end_a_tool
 
 _MOST_QUOTED = 200
+_CUT_SHORT = ("failed", "cancelled")
 _NEARLY = 0.9  # of a moment, since the journey that waits for one may have begun a little earlier
 
 
@@ -134,7 +135,7 @@ def a_call_that_has_begun_is_not_dropped(timeline: Timeline) -> Iterator[Judgeme
     """The next Turn's request tells of each call that had begun when its own Turn was cut short."""
     for story in timeline.stories_with_the_crowded:
         cuts: list[Event] = [*filter(None, [story.stop]), *story.of(Left), *story.of(Sent)[1:]]
-        cuts += [story.ended] if story.ended and story.ended.outcome == "failed" else []
+        cuts += [story.ended] if story.ended and story.ended.outcome in _CUT_SHORT else []
         later = {each.message for each in timeline.of(Sent, after=story.sent)}
         rounds = filter(is_a_round, timeline.of(Requested, after=story.events[-1]))
         requested = next((each for each in rounds if each.message in later), None)
@@ -152,7 +153,8 @@ def a_call_that_has_begun_is_not_dropped(timeline: Timeline) -> Iterator[Judgeme
             if run.tool not in own or run.role == "grandchild" or is_too_soon:
                 continue
             if run.tool in _words_in(requested):
-                yield kept(run, requested)
+                if all(call.tool != run.tool for call in timeline.of(Called, before=story.sent)):
+                    yield kept(run, requested)
             else:
                 fault = f"{run.tool} had begun, and the next Turn's request says nothing of it"
                 yield broken(fault, run, cuts[0], requested)
