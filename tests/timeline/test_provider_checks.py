@@ -126,3 +126,13 @@ def test_a_call_that_the_model_made_twice_is_there_twice(s):
     s.request(), s.reply("error", "server-error"), s.request()
     s.call(tool), s.reply("calls"), s.allow(tool), s.run(tool), s.request()
     assert s.faults() == set()
+
+
+def test_a_turn_that_was_served_at_last_does_not_show_that_it_gives_up(s):
+    refuse(s, 2, "forbidden"), s.request(), s.finish()
+    assert s.judge(LASTING) == []
+
+
+def test_a_retry_before_the_model_has_said_anything_is_no_proof(s):
+    s.reply("error", "server-error"), s.request(), s.finish()
+    assert s.judge(TWICE) == []

@@ -102,7 +102,7 @@ def a_lasting_error_ends_the_turn(timeline: Timeline) -> Iterator[Judgement]:
         if len(refusals) > MOST_ATTEMPTS:
             fault = f"it made {len(refusals)} attempts, each of which got {refusals[0].error}"
             yield broken(fault, refusals[0], refusals[-1].requested)
-        elif story.ended and not story.stop:
+        elif story.ended and not story.stop and refusals[-1].requested is story.rounds[-1]:
             yield kept(refusals[-1], story.ended)
 
 
@@ -127,7 +127,8 @@ def a_retry_adds_nothing_twice(timeline: Timeline) -> Iterator[Judgement]:
                 fault = f"after a retry, {what} {twice[0]} is in the history twice"
                 yield broken(fault, failures[0], requested)
                 break
-            yield kept(failures[0], requested)
+            if any(times[word] for word in own):
+                yield kept(failures[0], requested)
 
 
 def _times_in(requested: Requested) -> Counter[str]:
