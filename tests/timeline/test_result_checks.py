@@ -217,3 +217,8 @@ def test_a_clients_result_may_go_with_its_turn(s, by):
     (s.finish(), s.kill()) if by == "a kill" else (s.reply(), s.end("failed", retracted=True))
     s.forget(), s.begin()
     assert s.faults() == set()
+
+
+def test_plain_ascii_is_no_proof_of_an_intact_output(s):
+    s.round(prints="{} went well", told="{} went well"), s.request()
+    assert s.judge(INTACT) == []

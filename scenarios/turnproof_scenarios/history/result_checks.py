@@ -105,7 +105,7 @@ def an_output_arrives_intact(timeline: Timeline) -> Iterator[Judgement]:
         if lost := [word for word in words if not has_text(result.text, word)]:
             fault = f"the output of {run.tool} has lost some text. It lacks {', '.join(lost)}"
             yield broken(fault, run, requested)
-        else:
+        elif not run.prints.isascii():
             yield kept(run, requested)
     for story in timeline.stories:
         last = run_that_failed_the_turn(story)
