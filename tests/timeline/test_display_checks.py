@@ -212,3 +212,15 @@ def test_only_a_watched_silence_after_the_targets_own_ending_is_proof(s, assumed
     s.reply(), s.end(assumed=assumed), s.show(" ")
     assert s.judge(LAST, watched_s=0.5) == []
     assert (s.faults(), s.proves(LAST)) == (set(), not assumed)
+
+
+@pytest.mark.parametrize("wait_s", [0, 1])
+def test_silence_is_proof_only_while_a_client_listens(s, wait_s):
+    s.finish(), s.wait(wait_s), s.add(t.Left(how="close"))
+    assert s.proves(LAST) == bool(wait_s)
+
+
+@pytest.mark.parametrize("event", [t.Answered(asked=None, allow=True), t.TurnBegan(turn="next")])
+def test_a_late_answer_or_a_turn_that_begins_by_itself_may_have_a_notice(s, event):
+    s.cancel(), s.add(event), s.show("There is nothing to resume.")
+    assert s.faults() == set()

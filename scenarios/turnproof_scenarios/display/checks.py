@@ -25,6 +25,7 @@ from turnproof.timeline import (
     Timeline,
     ToolEnded,
     ToolStarted,
+    TurnBegan,
     TurnedDown,
     TurnEnded,
     broken,
@@ -180,7 +181,9 @@ def the_ending_comes_last(timeline: Timeline) -> Iterator[Judgement]:
             how = "was stopped" if story.stop else "ended"
             yield broken(f"{what} came after the ending of a Turn that {how}", ended, late)
         elif timeline.until - ended.at > timeline.moment_s:
-            yield kept(ended)
+            gone = timeline.of(Left, after=ended)[:1]
+            if all(each.at - ended.at > _MOMENTS_TO_SHOW * timeline.moment_s for each in gone):
+                yield kept(ended)
 
 
 def _later_news_of(
@@ -193,7 +196,7 @@ def _later_news_of(
         match event:
             case Left():
                 return
-            case Sent() | Steered() | ModeSet() | Requested():
+            case Sent() | Steered() | ModeSet() | Requested() | Answered() | TurnBegan():
                 is_idle = False
             case Called(tool=tool):
                 tools.discard(tool)
