@@ -47,6 +47,14 @@ ALSO = [
         for spelling in DIMENSIONS["spelling"].values
     ),
     {"undisturbed", "mid-text", "full-window"},
+    *(
+        {cut, moment, "3-calls"}
+        for cut in ("drop", "early-end", "error-event", "length-limit")
+        for moment in ("mid-arguments", "after-a-call")
+    ),
+    *({"same-call", earlier, "asking", "own-tool"} for earlier in DIMENSIONS["earlier"].values[1:]),
+    *({"error-event", m, "talkative-server", "and-no-more"} for m in ("mid-text", "later-text")),
+    *({"interrupt", "mid-tool", shape} for shape in DIMENSIONS["shape"].values),
 ]
 EPISODES_IN_A_CASE, IN_ONE_THAT_WAITS, TRIES = 10, 3, 12
 

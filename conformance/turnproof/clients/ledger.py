@@ -106,7 +106,7 @@ class Ledger:
 
     def show_call(self, name: str, shown: str, state: CallState) -> None:
         if self._log is not None:
-            self._log.see_call(protocol.ShownCall(id=name, call=shown, state=state))
+            self._log.see_call(protocol.ShownCall(id=name, call=shown, state=state), is_news=True)
 
     def forget(self) -> None:
         """For a client that loses all it knows when its connection ends."""

@@ -70,7 +70,7 @@ class ScriptedModel:
         self.holds_the_next = False
         """Also one with no tools, if it may be for a summary."""
         self.refuses_side_requests: ModelError | None = None
-        self.fills_the_window = self.repeats_ids = False
+        self.fills_the_window = self.repeats_ids = self.is_talkative = False
         self.speaks_in_full = False
         """A plain answer has reasoning, and words by which it is known again."""
         self.tool = shell_tool
@@ -168,7 +168,7 @@ class ScriptedModel:
     def _take(self, exchange: Exchange) -> None:
         marker, since = exchange.marker or "", exchange.since_marker
         exchange.format.fills_the_window = self.fills_the_window
-        exchange.repeats_ids = self.repeats_ids
+        exchange.repeats_ids, exchange.format.is_talkative = self.repeats_ids, self.is_talkative
         # An agent with tools of its own also makes requests without them, such as for a title.
         # Codex offers a few other tools even then, and asks for the title as JSON.
         request, gated = exchange.request, self.tool

@@ -61,6 +61,8 @@ class ModelFormat:
         self.reports_usage = True
         self.fills_the_window = False
         """It reports that the request took up nearly all of the context window."""
+        self.is_talkative = False
+        """As some servers do, it streams running totals, and a closing line after an error."""
         self.spelling: Spelling = "seconds"
         self.request = self.read(path, body)
 

@@ -22,7 +22,7 @@ from turnproof_reports.text import shell_command
 
 Failing = Literal["failing", "exits-with-3", "complains", "crashes"]
 Staying = Literal[
-    "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon"
+    "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon", "tidy"
 ]
 Leaving = Literal["leaves-a-child", "leaves-a-daemon", "leaves-a-writer"]
 Manner = Literal["quick", "noisy", Failing, Leaving, Staying]

@@ -26,6 +26,7 @@ class Episode(Struct, frozen=True, omit_defaults=True, tag_field="verb", tag="tu
     spelling: str = "seconds"
     before: str = "first-turn"
     length: str = "short-conversation"
+    earlier: str = "first-round"
     place: str = "own-tool"
     calls: str = "1-call"
     call: str = "new-call"
@@ -34,6 +35,7 @@ class Episode(Struct, frozen=True, omit_defaults=True, tag_field="verb", tag="tu
     shape: str = "polite"
     ids: str = "unique-ids"
     usage: str = "low-usage"
+    server: str = "plain-server"
 
     @property
     def name(self) -> str:
@@ -170,6 +172,10 @@ DIMENSIONS: Mapping[str, Dimension] = {
         ("short-conversation", "long-conversation"),
         lambda episode: episode.before != "first-turn",
     ),
+    "earlier": Dimension(
+        "What came of a call in an earlier round of this Turn",
+        ("first-round", "after-a-success", "after-a-failure", "after-a-no"),
+    ),
     "place": Dimension(
         "Who runs the tool",
         ("own-tool", "client-tool"),
@@ -199,7 +205,7 @@ DIMENSIONS: Mapping[str, Dimension] = {
     ),
     "shape": Dimension(
         "The processes of the call that is running",
-        ("polite", "stubborn", "stubborn-child", "orphan", "detached", "daemon"),
+        ("polite", "stubborn", "stubborn-child", "orphan", "detached", "daemon", "tidy"),
         lambda episode: episode.moment in _WITH_A_RUNNING_CALL and episode.place == "own-tool",
     ),
     "ids": Dimension("The ids of the calls", ("unique-ids", "repeated-ids"), _has_a_call),
@@ -207,6 +213,10 @@ DIMENSIONS: Mapping[str, Dimension] = {
         "What the Turn's first answer reports of the context window",
         ("low-usage", "full-window"),
         lambda e: _has_a_call(e) or e.disturbance in ("undisturbed", "length-limit"),
+    ),
+    "server": Dimension(
+        "Whether a stream has running totals of its usage, and its closing line after an error",
+        ("plain-server", "talkative-server"),
     ),
 }
 _DIMENSION_OF = {value: name for name, each in DIMENSIONS.items() for value in each.values}

@@ -96,6 +96,7 @@ class Conversation:
                 self._run.start()
                 self._is_started = True
             self._witness.model.repeats_ids = episode.ids == "repeated-ids"
+            self._witness.model.is_talkative = episode.server == "talkative-server"
             other = self._lead_up_to(episode)
             self._play_turn(episode)
             if other is not None and not EVERY_DISTURBANCE[episode.disturbance].is_down:
@@ -195,7 +196,10 @@ class Conversation:
         return self._provider.try_to_begin()
 
     def _play_turn(self, episode: Episode) -> None:
-        if (turn := self._begin()) is None:
+        turn = self._begin()
+        if turn and episode.earlier != "first-round":
+            turn = self._play_a_round(episode, turn)
+        if turn is None:
             return
         self._may_be_resting = episode.disturbance in RESTS_THE_MODEL
         if episode.usage == "full-window":
@@ -210,6 +214,21 @@ class Conversation:
         self._let_it_end(held, details, allow=not is_cut_short)
         self._last, self._last_call = episode, next(iter(details.made), self._last_call)
         self._has_counted_ids |= self._witness.model.repeats_ids and bool(details.made)
+
+    def _play_a_round(self, episode: Episode, turn: Turn) -> Turn | None:
+        """A no or a function's error may end the Turn, and then the episode has a new one."""
+        details = Details(
+            manner="exits-with-3" if episode.earlier == "after-a-failure" else "quick"
+        )
+        details.begin_answer(turn)
+        turn.call(*details.batch(self._provider))
+        self._has_counted_ids |= self._witness.model.repeats_ids
+        if episode.before != "after-a-grant":
+            self._last_call = details.made[0]
+        if self._provider.next_round(turn, allow=episode.earlier != "after-a-no"):
+            return turn
+        self._provider.let_go(turn)
+        return self._begin()
 
     def _seconds_of(self, episode: Episode) -> float:
         lengths = {"short-hold": self._provider.moment_s, "long-hold": self._provider.patience_s}

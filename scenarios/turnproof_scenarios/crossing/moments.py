@@ -1,5 +1,6 @@
 """Each moment takes a Turn whose first request is held, and brings it to a point."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -106,6 +107,21 @@ def show_that_a_call_can_run(provider: Provider) -> None:
     """The control for "it did not run", which a wrongly named tool would keep as well."""
     round_with(provider, turn := provider.begin(), provider.run.witness.tool())
     provider.play_out(turn)
+
+
+def in_place_of_the_shell(provider: Provider, *manners: Manner) -> list[Tool]:
+    """Some shells outlive their command, and the runtime then sees a status of the shell's own."""
+    if sys.platform == "win32" or not provider.run.witness.has_a_shell:
+        provider.does_not_apply("The target has no POSIX shell.")
+    (turn := provider.begin()).call_line("exec printf %s-%s it works")
+    has_worked = provider.next_round(turn) and "it-works" in str(turn.request.parts("result"))
+    provider.play_out(turn)
+    if not has_worked:
+        provider.does_not_apply("The target's tool runs no line that begins with `exec`.")
+    tools = [tool_with_output(provider) for _ in manners]
+    for tool, manner in zip(tools, manners, strict=True):
+        tool.manner, tool.words = manner, ("exec", *tool.words)
+    return tools
 
 
 def expect_a_run_of(provider: Provider, *tools: Tool) -> None:

@@ -77,10 +77,11 @@ class ConversationLog:
             self._text = [text]
             self.add(events.Shown(text=text, is_all=True))
 
-    def see_call(self, call: ShownCall) -> None:
+    def see_call(self, call: ShownCall, *, is_news: bool = False) -> None:
+        """While a Turn is live only a change counts, since output may come in many updates."""
         tools = list(dict.fromkeys(events.TOOL_NAME.findall(call.call)))
         known = ShownCall(id=call.id, call=" ".join(tools), state=call.state)
-        if self._calls.get(call.id) != known:
+        if self._calls.get(call.id) != known or (is_news and all(self._outcomes.values())):
             self._calls[call.id] = known
             self.add(events.CallShown(call=call.id, tools=tools, state=call.state))
 

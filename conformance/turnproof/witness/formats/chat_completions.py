@@ -6,7 +6,7 @@ from typing import Any
 
 from turnproof.timeline.request import ModelMessage, ModelRequest, Objection, Part, Role
 from turnproof.witness.formats.openai import OpenAi
-from turnproof.witness.model_format import Events, Finish, by_name, text_of
+from turnproof.witness.model_format import Events, Finish, ModelError, by_name, text_of
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
 _REASONS = {"stop": "stop", "calls": "tool_calls", "length": "length"}
@@ -101,12 +101,18 @@ class ChatCompletions(OpenAi):
             yield self._envelope("chat.completion.chunk", []) | self._usage()
         yield "[DONE]"
 
+    def failing(self, kind: ModelError, words: str) -> Events:
+        yield from super().failing(kind, words)
+        if self.is_talkative:
+            yield "[DONE]"
+
     def _index(self, call: Part) -> int:
         return sum(part.kind == "call" for part in self.parts[: self.place_of(call)])
 
     def _chunk(self, delta: dict[str, Any], reason: str | None = None) -> object:
         choice = {"index": 0, "delta": delta, "finish_reason": reason}
-        return self._envelope("chat.completion.chunk", [choice])
+        so_far = self._usage() if self.is_talkative and self.reports_usage else {}
+        return self._envelope("chat.completion.chunk", [choice]) | so_far
 
     def _envelope(self, kind: str, choices: list[Any]) -> dict[str, object]:
         about = {"id": f"chatcmpl-{self.id}", "object": kind, "created": 0}

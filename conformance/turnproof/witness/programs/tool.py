@@ -34,6 +34,8 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
     for polite in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK") if is_stubborn else ():
         if hasattr(signal, polite):
             signal.signal(getattr(signal, polite), signal.SIG_IGN)
+    for polite in ("SIGTERM", "SIGINT") if manner == "tidy" else ():
+        signal.signal(getattr(signal, polite), lambda *_: os._exit(0))
     if role == "child":
         start_grandchild(manner)
         if manner.startswith("leaves-"):

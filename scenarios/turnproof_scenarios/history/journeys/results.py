@@ -7,6 +7,7 @@ from turnproof_scenarios.crossing.moments import (
     Details,
     Held,
     expect_a_run_of,
+    in_place_of_the_shell,
     output_of,
     tool_with_output,
 )
@@ -17,6 +18,7 @@ STOPS = (
     Variant("interrupt"),
     Variant("lost-client", needs=("resume",)),
     Variant("kill", needs=("resume",)),
+    Variant("exit-with-0", since=4),
 )
 PARTLY = "working"
 SCRIPTS = ["naïve", "Привет", "日本語", "עברית", "🙂"]
@@ -37,6 +39,8 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
     run.start()
     silent, done, denied = (run.witness.tool() for _ in range(3))
     stopped = run.witness.tool("polite")
+    if how == "exit-with-0":
+        how, [stopped] = "interrupt", in_place_of_the_shell(provider, "tidy")
     silent.prints, done.prints, stopped.prints = (b"",), (PARTLY.encode(),), (PARTLY.encode(),)
     for tools in ([silent], [done], [denied]):
         (turn := provider.begin()).call(*tools)

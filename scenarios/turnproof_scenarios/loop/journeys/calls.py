@@ -1,18 +1,31 @@
 """Calls that fail, that leave something behind, or that the model never tires of."""
 
-from functools import partial
+from itertools import count
 from typing import Any
 
 from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
 from turnproof.protocol import ShellTool
 from turnproof.witness.tools import LEAVING
-from turnproof_scenarios.crossing.moments import Details, ask_for, expect_a_run_of
+from turnproof_scenarios.crossing.moments import (
+    Details,
+    ask_for,
+    expect_a_run_of,
+    in_place_of_the_shell,
+    show_that_a_call_can_run,
+)
 
 FAILS = (
     "with-bad-arguments",
     "as-an-unknown-tool",
     Variant("with-an-exit-status", needs=("command-grants",)),
 )
+ODD_COMMANDS = {
+    "empty": "",
+    "with-a-nul": "echo a\0b",
+    "no-such-program": "launder-the-moon",
+    # Linux takes no argument of more than 128 KiB.
+    "too-long": "echo " + " ".join(f"{n * 7919:x}" for n in range(18_000)),
+}
 ANSWERS_FOR_A_GUARD, BOUND = 30, 200
 
 
@@ -31,6 +44,9 @@ def left_behind(run: Run, provider: Provider, manner: Any) -> None:
                 lambda state: provider.requests_after(turn) or not state.live,
                 due=True,
             )
+        provider.let_go(turn)
+        run.give_it_a_moment("end the Turn, and go on hearing from what is left", moments=1.5)
+        run.let_it_arrive()
     finally:
         run.witness.release(tool)
     provider.play_out(turn)
@@ -55,6 +71,28 @@ def failing_call(run: Run, provider: Provider, manner: Any, company: str) -> Non
     provider.next_message()
 
 
+@scenario("loop/killed-shell", proves=("LOOP-06",), one_store=True)
+def killed_shell(run: Run, provider: Provider) -> None:
+    """One call succeeds. Another takes its shell's place, and dies of a signal."""
+    run.start()
+    for tool in in_place_of_the_shell(provider, "quick", "crashes"):
+        (turn := provider.begin()).call(tool)
+        provider.play_out(turn)
+        expect_a_run_of(provider, tool)
+    provider.next_message()
+
+
+@scenario("loop/odd-command", tuple(ODD_COMMANDS), one_store=True)
+def odd_command(run: Run, provider: Provider, kind: str) -> None:
+    """The model calls the tool in due form, with a line that no system can run."""
+    run.start()
+    show_that_a_call_can_run(provider)
+    (turn := provider.begin()).call_line(ODD_COMMANDS[kind])
+    provider.play_out(turn)
+    with rule("LOOP-01"):
+        assert provider.next_message().came == "answered", "the runtime lives"
+
+
 @scenario("loop/same-failure", FAILS, one_store=True)
 def same_failure(run: Run, provider: Provider, how: str) -> None:
     """Every answer has the same call, which fails each time and needs no new yes."""
@@ -76,11 +114,19 @@ def _repeat(provider: Provider, how: str, most: int) -> int:
     if how != "with-an-exit-status":
         shell = run.identity.gated_tool or ShellTool()
         name = shell.name if how == "with-bad-arguments" else "launder_the_moon"
-        call_it = partial(turn.call_tool, name, {"nonsense": 1})
+
+        def call_it() -> None:
+            turn.call_tool(name, {"nonsense": 1})
+
         call_it()
     else:
         (tool := run.witness.program()).manner = "complains"
-        call_it = partial(turn.call, tool)
+        attempts = count(2)
+
+        def call_it() -> None:
+            tool.prints = (b"Attempt %d has failed.\n" % next(attempts),)  # as a time would differ
+            turn.call(tool)
+
         run.passed_over.add(asked := ask_for(provider, turn, tool))
         run.permit(asked, allow=True, always=True)
     answers = 1
