@@ -74,9 +74,14 @@ def test_different_catalogues(release):
     assert release.gate().kinds == {"other-catalogue", "missing-platform"}
 
 
+def test_a_run_with_shorter_holds(release):
+    release.qualify("--patience=1", only=["linux"])
+    gate = release.gate()
+    assert (gate.kinds, "--patience 10" in gate.text) == ({"filtered"}, True)
+
+
 @pytest.mark.parametrize(
-    ("flag", "kind"),
-    [("--scenario=acme/*", "filtered"), ("--patience=1", "filtered"), ("--shard=1/2", "shard")],
+    ("flag", "kind"), [("--scenario=acme/*", "filtered"), ("--shard=1/2", "shard")]
 )
 def test_a_partial_run(release, flag, kind):
     release.qualify(flag, only=["linux"])

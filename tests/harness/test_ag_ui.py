@@ -113,7 +113,8 @@ def test_crlf_is_named_in_the_result(app):
 
 def tab_at(url):
     server = SimpleNamespace(note=lambda _: None, is_let_go=False, how_it_ended=lambda _: None)
-    site = SimpleNamespace(preset=ServerFile(command=("x",), url=url), server=server, values={})
+    file = ServerFile(command=("x",), url=url)
+    site = SimpleNamespace(preset=file, server=server, values={}, frontend_tool=None)
     return Tab(Ledger(count(1)), "thread", site)
 
 

@@ -105,8 +105,11 @@ def test_a_broken_rule_links_to_the_provider_whose_format_the_target_used(turnpr
     [
         ('shell-tool = { name = "sh" }\ncapabilities = ["compation"]', "no capability 'compation'"),
         ('shell-tool = { name = "sh" }\ncapabilities = ["Stream-Timeout"]', "does not set the"),
-        ('shell-tool = { name = "sh" }\ncapabilities = ["subagents"]', "as in subagent-tool ="),
-        ('shell-tool = { name = "sh" }\ncapabilities = ["usage"]', 'as in usage = "turn"'),
+        (
+            'shell-tool = { name = "sh" }\ncapabilities = ["subagents"]',
+            "subagents, and lacks",
+        ),
+        ('shell-tool = { name = "sh" }\ncapabilities = ["usage"]', "usage, and lacks the key"),
         ('shell-tool = { name = "sh" }\nmodes = { asks = "a" }', "at least two ids"),
         ('shell-tool = { name = "sh" }\nmodes = { asks = "a", allows = "a" }', "all different"),
         ('shell-tool = { name = "sh" }\nprobe-tool = { name = "get" }', "either a shell-tool or"),
@@ -120,15 +123,17 @@ def test_a_preset_that_cannot_back_a_capability_is_refused(tmp_path, lines, caus
         load_preset(file)
 
 
-def test_the_explorer_walks_the_agent_and_shrinks_to_the_one_turn_at_fault(turnproof, tmp_path):
-    sound = turnproof("explore", "--profile=history", "--seed=1", "--steps=8")
-    found = turnproof("explore", "--mutant=open-call-stays-open", "--seed=1", "--steps=200")
+def test_the_explorer_walks_the_agent_and_shrinks_to_the_plainest_turn(turnproof, tmp_path):
+    walk = "explore", "--seed=1", "--patience=0"
+    sound = turnproof(*walk, "--profile=history", "--steps=4")
+    found = turnproof(*walk, "--mutant=repeated-piece-is-skipped", "--steps=200")
 
     assert (sound.status, "reference-agent" in sound.text) == (0, True), sound.text
     file = tmp_path / "turnproof-explore" / "counterexample.json"
     saved = json.loads(file.read_bytes())
-    assert (found.status, saved["violated"], len(saved["steps"])) == (1, "HIST-01", 1), found.text
-    assert turnproof("replay", file, "--mutant=open-call-stays-open").status == 1
+    assert (found.status, saved["violated"]) == (1, "SHOW-01"), found.text
+    assert saved["steps"] == [{"verb": "turn"}]
+    assert turnproof("replay", file, "--mutant=repeated-piece-is-skipped").status == 1
     assert turnproof("replay", file).status == 0
 
 

@@ -206,6 +206,4 @@ def test_the_interactive_model_finds_a_defect_that_replays(turnproof, tmp_path):
 
 
 def test_a_profile_with_no_model(turnproof):
-    turnproof("explore", "--profile=stop").explains(
-        2, "has no model", "monitor or interactive or history or intent"
-    )
+    turnproof("explore", "--profile=workbench").explains(2, "has no model", "monitor or inter")

@@ -135,17 +135,6 @@ def test_patience_is_how_long_a_long_hold_lasts(mutant, patience, violated):
     assert f"--patience {patience}" in ran.evidence["results"][0]["again"]
 
 
-def test_the_explorer_draws_from_the_table_and_its_counterexample_replays(mutant, tmp_path):
-    words = "--profile=history", "--patience=0"
-
-    ran = mutant("stopped-reads-as-done", "explore", *words, "--seed=1", "--steps=200")
-
-    saved = json.loads((tmp_path / "turnproof-explore" / "counterexample.json").read_bytes())
-    assert (ran.status, saved["violated"]) == (1, "HIST-03"), ran.text
-    assert len(saved["steps"]) <= 2
-    assert mutant("stopped-reads-as-done", "replay", "turnproof-explore").status == 1
-
-
 def test_a_counterexample_of_the_first_release_replays(mutant, tmp_path):
     steps = [{"verb": "turn"}, {"verb": "turn", "disturbance": "interrupt", "moment": "asking"}]
     saved = {"format": 1, "profile": "history", "store": "session", "steps": steps}

@@ -51,7 +51,8 @@ def test_real_traffic_of_every_verb_fits_the_schema(turnproof, tmp_path):
         else:
             validator(f"{asked}.result").validate(message["result"])
 
-    assert seen | {"switch"} == VERBS.keys() | NOTIFICATIONS.keys()  # only an agent has that
+    of_agents = {"switch", "set_mode", "lose_link"}
+    assert seen | of_agents == VERBS.keys() | NOTIFICATIONS.keys()
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ def test_a_starter_answers_every_verb(turnproof, language):
     ran = turnproof("doctor")
     assert ran.status == 0, ran.text
     shown = {line.split()[1] for line in ran.stdout.splitlines() if line.startswith("ok ")}
-    assert VERBS.keys() - shown == {"hello", "acquire", "release", "dispatch", "leave", "switch"}
+    optional = {"acquire", "release", "dispatch", "leave", "switch", "set_mode", "lose_link"}
+    assert VERBS.keys() - shown == {"hello", *optional}
     assert turnproof("run", "--scenario=interactive/agent-step").status == 0
     assert "no whole run of my-runtime" in turnproof("gate", "turnproof-evidence").text
 

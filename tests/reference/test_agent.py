@@ -118,7 +118,7 @@ def test_thinking_is_dropped_for_good_once_the_provider_finds_it_stale(tmp_path)
     stale = "The block is bound to a different conversation."
 
     class Provider:
-        name, thinking, refusals = "any", 0, 0
+        name, thinking, refusals, is_nearly_full = "any", 0, 0, False
 
         async def ask(self, request, _show):
             if thought in request.history[1].pieces:

@@ -71,7 +71,7 @@ class Subject:
             if any(store.postgres and store.name in stores for store in identity.stores):
                 adapter.close()  # it was started before the server had an address
             model = load_model(catalogue, profile)
-            judged = (profile, *getattr(model, "builds_on", ()))
+            judged = {profile, *getattr(model, "builds_on", ())}.intersection(identity.profiles)
             yield Walker(
                 model,
                 {r.id: r for r in catalogue.requirements.values() if r.profile in judged},

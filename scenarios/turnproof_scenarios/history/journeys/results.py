@@ -18,7 +18,6 @@ STOPS = (
     Variant("interrupt"),
     Variant("lost-client", needs=("resume",)),
     Variant("kill", needs=("resume",)),
-    Variant("exit-with-0", since=4),
 )
 PARTLY = "working"
 SCRIPTS = ["naïve", "Привет", "日本語", "עברית", "🙂"]
@@ -33,7 +32,7 @@ OUTPUTS = {
 }
 
 
-@scenario("history/stopped-call", STOPS, one_store=True)
+@scenario("history/stopped-call", (*STOPS, Variant("exit-with-0", since=4)), one_store=True)
 def stopped_call(run: Run, provider: Provider, how: str) -> None:
     """Two calls succeed, one is denied and one is stopped. Their results are compared."""
     run.start()
