@@ -38,6 +38,8 @@ class Bug(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     words: str | None = None
     """A regular expression that finds this bug's line among those of `breaks`. It is needed if
     there is no release without the bug, or if that one breaks the rule for another cause."""
+    scenario: str | None = None
+    """Once a run has caught it: the part of a default run that shows it, for a quick run."""
     missed: str | None = None
     """Why turnproof does not catch it."""
     unavailable: str | None = None

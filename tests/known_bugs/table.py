@@ -24,7 +24,7 @@ def markdown(bugs, runs):
                 finding = _finding(bug, evidence)
                 counts[finding.state] += 1
                 if all(evidence) and not bug.unavailable:
-                    counts["limited"] += any(run.selection.profiles for run in evidence)
+                    counts["limited"] += any(map(_is_limited, evidence))
                 rows.append(_row(name, bug, finding))
         blocks += [_figure(title, counts), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     return "\n\n".join(blocks)
@@ -39,8 +39,14 @@ def _newest_run(bug, release, runs):
     return max(fitting, key=lambda run: run.started_at, default=None)
 
 
+def _is_limited(run):
+    return bool(run.selection.profiles or run.selection.scenarios)
+
+
 def _covers(run, bug):
-    """A run of other profiles belongs to another bug of the same release."""
+    """A run of other profiles or scenarios belongs to another bug of the same release."""
+    if run.selection.scenarios:
+        return bug.scenario in run.selection.scenarios
     chosen, known = run.selection.profiles, run.catalogue.rules
     return not chosen or all(rule in known and known[rule].profile in chosen for rule in bug.rules)
 
@@ -73,7 +79,7 @@ def _figure(title, counts):
         "Missed": counts["missed"],
         "Undecided": counts["undecided"],
         "Not run": counts["not run"],
-        "Judged by a run of only their rules' profiles": counts["limited"],
+        "Judged by only a part of a default run": counts["limited"],
         "Left out, since they did not install or start offline": counts["unavailable"],
     }
     words = [f"**Of {tried} bugs that turnproof was {title}, it caught {counts['caught']}.**"]

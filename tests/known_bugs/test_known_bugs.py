@@ -20,14 +20,15 @@ def evidence_of(request, tmp_path_factory):
     runs = {}
 
     def run(bug, release):
-        profiles = []
-        if request.config.getoption("named_profiles"):
+        option, parts = "--scenario" if bug.scenario else "--profile", []
+        if request.config.getoption("quick"):
             profiles = sorted({load_catalogue().requirements[rule].profile for rule in bug.rules})
-        out = folder.absolute() / "+".join([bug.name_of(release), *profiles])
+            parts = [bug.scenario] if bug.scenario else profiles
+        out = folder.absolute() / "+".join([bug.name_of(release), *parts]).replace("/", "-")
         if out not in runs:
             if (out / "evidence.json").exists():
                 shutil.rmtree(out)  # or a run that writes nothing would be judged by an old one
-            limits = [f"--profile={profile}" for profile in profiles]
+            limits = [f"{option}={part}" for part in parts]
             runs[out] = turnproof_on(bug, release, "run", f"--out={out}", *limits)
         assert (out / "evidence.json").exists(), runs[out].stdout + runs[out].stderr
         return load_evidence(out).report
