@@ -8,10 +8,10 @@ import pytest
 from turnproof.clients.acp.preset import SHIPPED, load_preset
 from turnproof.wire.messages import Witness
 
-USUAL = {"command-grants", "conversations"}
+USUAL = {"command-grants", "conversations", "other-servers"}
 DECLARED = {
     "claude": USUAL | {"compaction", "mcp", "step-limit", "subagents", "usage"},
-    "cline": {"conversations", "modes", "subagents"},
+    "cline": {"conversations", "modes", "other-servers", "subagents"},
     "codex": USUAL | {"usage"},
     "copilot": USUAL | {"mcp-http", "modes", "subagents", "usage"},
     "gemini": USUAL | {"mcp", "modes", "step-limit", "usage"},

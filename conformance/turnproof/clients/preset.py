@@ -67,6 +67,8 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     """What the usage that it reports with a Turn's ending is the sum for."""
     default_step_limit: Annotated[int, msgspec.Meta(ge=1)] | None = None
     """What it has if `{{step_limit}}` is not set."""
+    other_servers: bool = True
+    """Its users point it at servers that differ from the maker's, as in the ids of their calls."""
     network: Literal["loopback", "host"] = "loopback"
     fresh: bool = False
     """Every case gets a start of its own."""
@@ -76,7 +78,7 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     placeholders: ClassVar[tuple[str, ...]] = _NAMES
     declarable: ClassVar[tuple[str, ...]] = (
         *("client-tools", "compaction", "conversations", "step-limit", "stream-timeout"),
-        *("subagents", "usage"),
+        *("other-servers", "subagents", "usage"),
     )
 
     @property
@@ -127,6 +129,7 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
         """The capabilities that follow from a key, each with its value and an example of it."""
         return {
             "subagents": (self.subagent_tool, 'subagent-tool = { name = "task" }'),
+            "other-servers": (self.other_servers, "other-servers = true"),
             "usage": (self.usage, 'usage = "turn" or usage = "conversation"'),
         }
 

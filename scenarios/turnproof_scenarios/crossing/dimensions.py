@@ -227,6 +227,7 @@ NEEDS = {
     **dict.fromkeys(("stop-elsewhere", "beside-another"), "conversations"),
     "after-a-grant": "command-grants",
     "client-tool": "client-tools",
+    **dict.fromkeys(("repeated-ids", "talkative-server"), "other-servers"),
 }
 """The capability that a value needs."""
 INSTEAD = {

@@ -114,9 +114,7 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
         shown = [each for each in shown if each.state != "handed-over"]
         for run in story.of(ToolStarted):
             if run.stays and run.role != "grandchild":
-                yield from _while_it_runs(
-                    run, [e for e in shown if e.tools == [run.tool]], story, timeline
-                )
+                yield from _while_it_runs(run, _news_of(run, shown, story), story, timeline)
         latest = {each.call: each for each in shown}.values()
         never_ran = {call.tool for call in story.of(Called)}
         never_ran -= {run.tool for run in story.of(ToolStarted)}
@@ -132,6 +130,15 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
         if story.ended and not (story.ended.assumed or story.stop or story.of(Left)):
             for last in latest:
                 yield from _after_the_turn(last, story)
+
+
+def _news_of(run: ToolStarted, shown: list[CallShown], story: Story) -> list[CallShown]:
+    """An earlier answer of the Turn may have had the very same call."""
+    shown = [each for each in shown if each.tools == [run.tool]]
+    calls = [each for each in story.of(Called, before=run) if each.tool == run.tool]
+    asked_at = calls[-1].requested.number if calls else 0
+    earlier = {each.call for each in shown if each.number < asked_at}
+    return [each for each in shown if each.call not in earlier]
 
 
 def _while_it_runs(

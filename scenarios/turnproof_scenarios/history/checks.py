@@ -102,12 +102,20 @@ def _must_remember(ended: ToolEnded, since_its_call: list[Event], timeline: Time
     moment_s = timeline.moment_s * _NEARLY
     told: Requested | None = None
     is_safe = False  # from all but a kill, since the client has had all that it is told of it
+    # A function's error may end the Turn, and the other calls of its batch with it.
+    may_be_cut_off = any(
+        isinstance(run, ToolStarted) and run.fails and run.role == "call"
+        for run in since_its_call
+        if run is not ended.started
+    )
     for event in since_its_call:
         if isinstance(event, TurnEnded) and event.retracted:
             return False
         if not told and event.number < ended.number and may_end_a_tool(event):
             return False
         has_had_time = event.at - ended.at >= moment_s
+        if isinstance(event, TurnEnded) and may_be_cut_off and not (told or has_had_time):
+            return False
         if isinstance(event, Requested) and not (told or _what_it_lacks(event, ended.started)):
             told = event
         elif isinstance(event, TurnEnded) or (told and isinstance(event, CaughtUp)):

@@ -43,6 +43,8 @@ class ServerFile(Preset, kw_only=True):
     """That of a new thread."""
     client_tool: TypedProbeTool | None = None
     """A frontend tool. The client offers it, and runs it as a probe."""
+    other_servers: bool = False
+    """An application's author has chosen its provider."""
     names_parent_run: bool = False
     checks_order: bool = True
     name: _Short | None = None
