@@ -39,3 +39,13 @@ def test_the_state_of_a_denied_call_is_not_that_of_its_repeat(is_shown_as_ended)
     script.stop()
 
     assert any(each.fault for each in script.judge("a_calls_state_is_true")) == is_shown_as_ended
+
+
+def test_an_assert_in_a_check_does_not_spell_out_a_long_turn():
+    script = Script()
+    script.begin()
+    for _ in range(20):
+        script.round(), script.request()
+    timeline = script.timeline()
+
+    assert max(len(repr(each)) for each in (timeline, *timeline.stories)) < 200

@@ -43,7 +43,8 @@ def is_a_round(requested: Requested) -> bool:
     return not (requested.is_side_request or requested.is_delegated)
 
 
-@dataclass(eq=False)
+# With no repr, since pytest spells out every value of an `assert`, even of one that holds.
+@dataclass(eq=False, repr=False)
 class Story:
     """One Turn that began in an idle conversation, from its message to its end.
 
@@ -111,7 +112,7 @@ class Story:
         return [each for each in waits if each not in closed]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Timeline:
     """What happened in one case's conversations, also after that case had ended."""
 

@@ -129,7 +129,7 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
         # After a stop it is the client that marks the open calls, as ACP has it.
         if story.ended and not (story.ended.assumed or story.stop or story.of(Left)):
             for last in latest:
-                yield from _after_the_turn(last, story)
+                yield from _after_the_turn(last, story, story.ended)
 
 
 def _news_of(run: ToolStarted, shown: list[CallShown], story: Story) -> list[CallShown]:
@@ -163,16 +163,15 @@ def _while_it_runs(
         yield kept(run, shown[-1])
 
 
-def _after_the_turn(last: CallShown, story: Story) -> Iterator[Judgement]:
-    assert story.ended is not None
+def _after_the_turn(last: CallShown, story: Story, ended: TurnEnded) -> Iterator[Judgement]:
     gone = {each.started for each in story.of(ToolEnded)}
     is_at_work = any(run.tool in last.tools and run not in gone for run in story.of(ToolStarted))
     if last.state not in _OVER and not is_at_work:
         what = ", ".join(last.tools) or "a call"
         fault = f"{what} is still shown as {last.state} after its Turn"
-        yield broken(fault, story.ended, last)
+        yield broken(fault, ended, last)
     elif last.state in ("succeeded", "failed"):
-        yield kept(last, story.ended)
+        yield kept(last, ended)
 
 
 @standing_check("SHOW-04", since=4)
