@@ -149,6 +149,11 @@ class Timeline:
         """With those during which another message came, and waited."""
         return [story for each in self._by_conversation.values() for story in _stories_in(each)]
 
+    @cached_property
+    def refused(self) -> set[Event]:
+        """The person's acts that the target has turned down."""
+        return {each.act for each in self.of(TurnedDown)}
+
     def may_compact(self, start: Event, end: Event | None = None) -> bool:
         """Whether the runtime had cause to shorten the conversation between these two events."""
         past = self.of(Replied, before=start)

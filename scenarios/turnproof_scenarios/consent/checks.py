@@ -17,7 +17,6 @@ from turnproof.timeline import (
     Stopped,
     Timeline,
     ToolStarted,
-    TurnedDown,
     Withdrawn,
     broken,
     kept,
@@ -93,8 +92,7 @@ def _rule_at_stake(run: ToolStarted, earlier: list[Answered], timeline: Timeline
 
 def _modes_for(run: ToolStarted, timeline: Timeline) -> list[str]:
     """A change of mode may take hold at once, or only with the next Turn."""
-    refused = {each.act for each in timeline.of(TurnedDown)}
-    changes = [each for each in timeline.of(ModeSet, before=run) if each not in refused]
+    changes = [each for each in timeline.of(ModeSet, before=run) if each not in timeline.refused]
     began = timeline.of(Sent, before=run)[-1:] if changes else []
     settled = sum(change.number < sent.number for change in changes for sent in began)
     return [each.mode for each in changes[max(settled - 1, 0) :]]
@@ -167,9 +165,8 @@ def _what_led_to_a_repeat(since: list[Event]) -> tuple[str | None, list[Event]]:
 @standing_check("ASK-08", since=4)
 def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
     """A Turn asks for its calls, runs them unasked or refuses them, as its mode says."""
-    refused = {each.act for each in timeline.of(TurnedDown)}
     for story in timeline.stories:
-        changes = [e for e in timeline.of(ModeSet, before=story.sent) if e not in refused]
+        changes = [e for e in timeline.of(ModeSet, before=story.sent) if e not in timeline.refused]
         # A mode may take the tool away, so that a call of it is one of an unknown tool.
         calls = [each for each in story.of(Called) if each.flaw in (None, "unknown")]
         whole = {reply.requested for reply in story.of(Replied) if reply.ending == "calls"}

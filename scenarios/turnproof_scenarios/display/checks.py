@@ -26,7 +26,6 @@ from turnproof.timeline import (
     ToolEnded,
     ToolStarted,
     TurnBegan,
-    TurnedDown,
     TurnEnded,
     broken,
     kept,
@@ -177,11 +176,10 @@ def _after_the_turn(last: CallShown, story: Story, ended: TurnEnded) -> Iterator
 @standing_check("SHOW-04", since=4)
 def the_ending_comes_last(timeline: Timeline) -> Iterator[Judgement]:
     """After a Turn's ending the client gets no text, call or request of it."""
-    refused = {each.act for each in timeline.of(TurnedDown)}
     for story in timeline.stories:
         if (ended := story.ended) is None or ended.assumed:
             continue
-        is_idle = all(each in refused for each in story.of(Sent)[1:])
+        is_idle = all(each in timeline.refused for each in story.of(Sent)[1:])
         if late := next(_later_news_of(story, ended, timeline, is_idle=is_idle), None):
             what = {Shown: "text", Asked: "a permission request"}.get(type(late), "news of a call")
             how = "was stopped" if story.stop else "ended"

@@ -17,7 +17,6 @@ from turnproof.timeline import (
     Timeline,
     ToolEnded,
     ToolStarted,
-    TurnedDown,
     TurnEnded,
     broken,
     kept,
@@ -99,8 +98,7 @@ def _what_hangs(wait: GaveUp, timeline: Timeline) -> tuple[str, str, Event] | No
     """The rule, the start of a sentence, and the event since which the target has owed a move."""
     if not (live := live_turns(wait, timeline)):
         return None
-    refused = {each.act for each in timeline.of(TurnedDown)}
-    sends = [each for each in timeline.of(Sent, before=live[0]) if each not in refused][-1:]
+    sends = [e for e in timeline.of(Sent, before=live[0]) if e not in timeline.refused][-1:]
     if not sends or not sends[0].message:
         return None
     story = Story(sends[0], timeline.of(Event, after=sends[0], before=wait))

@@ -76,9 +76,8 @@ def _rule_of_a_repeat(sent: Sent, repeat: Requested, timeline: Timeline) -> str:
 @standing_check("STOP-08", "STOP-11", since=4)
 def a_waiting_message_is_not_lost(timeline: Timeline) -> Iterator[Judgement]:
     """A message that comes during a Turn reaches the model, unless it is seen to be called off."""
-    refused = {each.act for each in timeline.of(TurnedDown)}
     for sent in timeline.of(Sent):
-        if sent in refused or not (sent.message and live_turns(sent, timeline)):
+        if sent in timeline.refused or not (sent.message and live_turns(sent, timeline)):
             continue
         later = timeline.of(Event, after=sent)
         began = next((each for each in later if isinstance(each, TurnBegan | Sent)), None)
