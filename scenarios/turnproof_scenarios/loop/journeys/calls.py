@@ -136,6 +136,8 @@ def _repeat(provider: Provider, how: str, most: int) -> int:
         call_it()
         answers += 1
     provider.play_out(turn, allow=False)
+    if how == "with-an-exit-status" and run.witness.runs_of(tool) < 2:
+        run.does_not_apply("The call did not run again unasked, so no failure was repeated.")
     return answers
 
 
