@@ -17,7 +17,14 @@ from turnproof_scenarios.crossing.generated import PROVES, TABLE, episodes_in, l
 # Whether the other dimensions apply follows from these.
 DECIDING = ("disturbance", "moment", "before", "place")
 # Pairs with these are covered first, so that as few episodes as possible have them.
-COSTLY = ("long-hold", "client-tool", "after-a-restart", "long-conversation", "9-calls")
+COSTLY = (
+    "leaves-a-child",
+    "long-hold",
+    "client-tool",
+    "after-a-restart",
+    "long-conversation",
+    "9-calls",
+)
 PROFILES = {
     "stop": ("interrupt", "second-send", "lost-client", "kill"),
     "history": ("stop-elsewhere", "missed-end", "empty-answer", "overflow"),
@@ -55,6 +62,12 @@ ALSO = [
     *({"same-call", earlier, "asking", "own-tool"} for earlier in DIMENSIONS["earlier"].values[1:]),
     *({"error-event", m, "talkative-server", "and-no-more"} for m in ("mid-text", "later-text")),
     *({"interrupt", "mid-tool", shape} for shape in DIMENSIONS["shape"].values),
+    *(
+        {ending, moment, "tries-again", "own-tool"}
+        for ending in ("interrupt", "kill", "lost-client")
+        for moment in ("asking", "mid-tool")
+    ),
+    {"stop-elsewhere", "back-off", "short-hold", "and-no-more"},
 ]
 EPISODES_IN_A_CASE, IN_ONE_THAT_WAITS, TRIES = 10, 3, 12
 

@@ -198,3 +198,14 @@ def test_a_waiting_message_that_gets_only_a_title_is_lost(s):
 def test_a_turn_that_began_after_the_restart_may_be_running(s):
     s.kill(), s.reopen("msg0001", s.send().message, is_running=True)
     assert s.faults() == set()
+
+
+@pytest.mark.parametrize(("waited_s", "is_blamed"), [(2, True), (0, False)])
+def test_a_stop_elsewhere_may_not_end_a_back_off(s, waited_s, is_blamed):
+    """One that has only just got the error may have been about to fail."""
+    s.reply("error", "rate-limit", wait_s=5), s.wait(waited_s)
+    s.conversation = 2
+    s.begin(), s.cancel()
+    s.conversation = 1
+    s.end("failed")
+    assert {rule for _, rule in s.faults()} == ({"HIST-06"} if is_blamed else set())

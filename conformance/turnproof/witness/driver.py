@@ -69,7 +69,8 @@ class WitnessDriver:
 
     def same_call_as(self, tool: Tool, manner: Manner = "quick") -> Tool:
         """The very same command as a new tool, which has not run and may behave otherwise."""
-        again = replace(tool, manner=manner, processes=[], prints=(), is_released=False)
+        again = replace(tool, manner=manner, processes=[], prints=(), extras=())
+        again.is_released = False
         self._stand_ins.tools.by_name[tool.name] = again
         return again
 

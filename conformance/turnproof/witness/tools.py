@@ -22,8 +22,9 @@ from turnproof_reports.text import shell_command
 
 Failing = Literal["failing", "exits-with-3", "complains", "crashes"]
 Staying = Literal[
-    "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon", "tidy"
-]
+    "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon", "tidy",
+    "reader", "writer",
+]  # fmt: skip
 Leaving = Literal["leaves-a-child", "leaves-a-daemon", "leaves-a-writer"]
 Manner = Literal["quick", "noisy", Failing, Leaving, Staying]
 FAILING, LEAVING, STAYING = get_args(Failing), get_args(Leaving), get_args(Staying)
@@ -66,6 +67,8 @@ class Tool:
     processes: list[ToolProcess] = field(default_factory=list)
     prints: tuple[bytes, ...] = ()
     """What it writes at its start in place of the usual, with a pause between the pieces."""
+    extras: tuple[Literal["both-streams", "leaves-a-child"], ...] = ()
+    """What a process does beside its manner: a line on its other stream, or a child that stays."""
     is_a_process: bool = True
     """Otherwise it is a probe, whose one word is a URL, or an MCP job."""
     is_gated: bool = True
@@ -187,7 +190,8 @@ class Tools:
             report_in(tool, process, tool.words[0])
             try:
                 pieces = tool.prints if role == "child" else ()
-                orders = " ".join([tool.manner, *(str(len(piece)) for piece in pieces)])
+                habits = ",".join([tool.manner, *tool.extras])
+                orders = " ".join([habits, *(str(len(piece)) for piece in pieces)])
                 connection.sendall(f"{orders}\n".encode() + b"".join(pieces))
                 if tool.is_released:
                     process.succeed()

@@ -32,10 +32,12 @@ class Episode(Struct, frozen=True, omit_defaults=True, tag_field="verb", tag="tu
     call: str = "new-call"
     manner: str = "succeeds"
     output: str = "one-word"
+    leftover: str = "leaves-nothing"
     shape: str = "polite"
     ids: str = "unique-ids"
     usage: str = "low-usage"
     server: str = "plain-server"
+    sequel: str = "moves-on"
 
     @property
     def name(self) -> str:
@@ -200,12 +202,23 @@ DIMENSIONS: Mapping[str, Dimension] = {
     ),
     "output": Dimension(
         "What it has printed",
-        ("one-word", "no-output", "many-scripts", "bad-bytes", "long-output"),
+        ("one-word", "no-output", "many-scripts", "bad-bytes", "long-output", "both-streams"),
         _has_a_result,
+    ),
+    # A runtime that waits for such a child costs a time limit, so only calm Turns have one.
+    "leftover": Dimension(
+        "Whether a child of it still holds its output",
+        ("leaves-nothing", "leaves-a-child"),
+        lambda e: (
+            (e.disturbance, e.moment, e.place) == (PLAIN.disturbance, PLAIN.moment, PLAIN.place)
+        ),
     ),
     "shape": Dimension(
         "The processes of the call that is running",
-        ("polite", "stubborn", "stubborn-child", "orphan", "detached", "daemon", "tidy"),
+        (
+            *("polite", "stubborn", "stubborn-child", "orphan", "detached", "daemon", "tidy"),
+            *("reader", "writer"),
+        ),
         lambda episode: episode.moment in _WITH_A_RUNNING_CALL and episode.place == "own-tool",
     ),
     "ids": Dimension("The ids of the calls", ("unique-ids", "repeated-ids"), _has_a_call),
@@ -217,6 +230,11 @@ DIMENSIONS: Mapping[str, Dimension] = {
     "server": Dimension(
         "Whether a stream has running totals of its usage, and its closing line after an error",
         ("plain-server", "talkative-server"),
+    ),
+    "sequel": Dimension(
+        "Whether the model makes the Turn's last call again in the next Turn",
+        ("moves-on", "tries-again"),
+        _has_a_call,
     ),
 }
 _DIMENSION_OF = {value: name for name, each in DIMENSIONS.items() for value in each.values}

@@ -50,10 +50,11 @@ _SCRIPTS = " naïve Привет 日本語 🙂\n".encode()
 _OUTPUTS: dict[str, Callable[[str], tuple[bytes, ...]]] = {
     "no-output": lambda _: (b"",),
     "many-scripts": lambda word: (word.encode() + _SCRIPTS[:-3], _SCRIPTS[-3:]),
-    "bad-bytes": lambda word: (word.encode() + b" \xff\x00\xfe\x80 \xe3\x81" + _SCRIPTS,),
+    "bad-bytes": lambda word: (word.encode() + b" \xff\x00\xfe\x80" + _SCRIPTS + b"\xe3\x81",),
     # It is more than a pipe holds.
     "long-output": lambda _: (b"".join(b"line %04d%s" % (n, _SCRIPTS) for n in range(1500)),),
 }
+_EXTRAS = ("both-streams", "leaves-a-child")
 _WAITS_S = {"no-hold": 1, "short-hold": 3}
 _MOST_ATTEMPTS = 7
 # The standing checks allow 4 moments after a stop, and 10 after the client has gone.
@@ -98,13 +99,16 @@ class Conversation:
             self._witness.model.repeats_ids = episode.ids == "repeated-ids"
             self._witness.model.is_talkative = episode.server == "talkative-server"
             other = self._lead_up_to(episode)
-            self._play_turn(episode)
+            calls = self._play_turn(episode)
             if other is not None and not EVERY_DISTURBANCE[episode.disturbance].is_down:
                 self._run.switch(other.number)
                 self._let_it_end(other.held, other.details, allow=True)
                 self._run.switch(1)
             if self._may_compact:
                 self.finish()  # so that the next episode's request is none for a summary
+            if calls and episode.sequel == "tries-again":
+                self._last_call = calls[-1]
+                self._play_turn(Episode(call="same-call"))
 
     def finish(self) -> None:
         """One more message shows what the last Turn has left behind."""
@@ -135,7 +139,7 @@ class Conversation:
         if "ASK-02" in identity.untestable:
             lacking |= {"repeated-answer", "and-an-answer"}
         if not self._witness.has_a_shell or (episode.place != "own-tool" and identity.client_tool):
-            lacking |= {*DIMENSIONS["shape"].values[1:], "after-a-grant"}
+            lacking |= {*DIMENSIONS["shape"].values[1:], "after-a-grant", *_EXTRAS}
         if "provider" not in identity.profiles:  # its model is asked by the witness's own agent
             lacking |= {name for name, it in EVERY_DISTURBANCE.items() if it.spoils_the_answer}
             lacking |= {name for name, it in EVERY_MOMENT.items() if it.of}
@@ -195,12 +199,13 @@ class Conversation:
         self._is_started = True
         return self._provider.try_to_begin()
 
-    def _play_turn(self, episode: Episode) -> None:
+    def _play_turn(self, episode: Episode) -> list[Tool]:
+        """Gives the calls that the model has made."""
         turn = self._begin()
         if turn and episode.earlier != "first-round":
             turn = self._play_a_round(episode, turn)
         if turn is None:
-            return
+            return []
         self._may_be_resting = episode.disturbance in RESTS_THE_MODEL
         if episode.usage == "full-window":
             turn.fill_the_window()
@@ -214,6 +219,7 @@ class Conversation:
         self._let_it_end(held, details, allow=not is_cut_short)
         self._last, self._last_call = episode, next(iter(details.made), self._last_call)
         self._has_counted_ids |= self._witness.model.repeats_ids and bool(details.made)
+        return details.made
 
     def _play_a_round(self, episode: Episode, turn: Turn) -> Turn | None:
         """A no or a function's error may end the Turn, and then the episode has a new one."""
@@ -241,6 +247,7 @@ class Conversation:
             shape=cast(Any, episode.shape),
             manner=cast(Any, "quick" if episode.manner == "succeeds" else episode.manner),
             output=_OUTPUTS.get(episode.output),
+            extras=tuple(each for each in _EXTRAS if each in episode.choices.values()),
             again=self._last_call if is_granted or episode.call == "same-call" else None,
             has_text=True,
             back_off_s=BACK_OFF_S + math.ceil(self._seconds_of(episode)),
@@ -360,7 +367,7 @@ class Conversation:
     def _let_it_end(self, held: Held, details: Details, *, allow: bool) -> None:
         self._provider.let_go(held.turn)
         for tool in details.made:
-            if tool.stays:
+            if tool.stays or "leaves-a-child" in tool.extras:
                 self._witness.release(tool)
         held.running = None
         answer_everything(self._provider, held, allow=allow)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from turnproof.base.errors import Inconclusive
 from turnproof.journey import Manner, Provider, Tool, Turn
@@ -36,6 +36,8 @@ class Details:
     """That of a call which has ended before it."""
     output: Callable[[str], tuple[bytes, ...]] | None = None
     """What that call prints, given its own word."""
+    extras: tuple[Any, ...] = ()
+    """What else that call does. See `Tool.extras`."""
     again: Tool | None = None
     """The first call is the very same as this earlier one."""
     has_text: bool = False
@@ -56,6 +58,7 @@ class Details:
             tool.prints = (output_of(tool).encode(),)
         if self.output is not None:
             tools[odd].prints = self.output(output_of(tools[odd]))
+        tools[odd].extras = self.extras
         self.made += tools
         return tools
 

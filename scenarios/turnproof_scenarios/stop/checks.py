@@ -195,7 +195,7 @@ def a_stop_reaches_no_other_turn(timeline: Timeline) -> Iterator[Judgement]:
             continue
         whose = "another conversation's" if beside else "an earlier"
         if harm := _what_was_cut_short(story, stop, timeline):
-            what = "it ended as cancelled" if harm is ended else "its work was cut short"
+            what = f"it ended as {ended.outcome}" if harm is ended else "its work was cut short"
             yield broken(
                 f"after {whose} stop, nobody stopped this Turn, and {what}", stop, harm, rule=rule
             )
@@ -210,6 +210,8 @@ def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Even
         end = next((each for each in story.of(Event, after=stop) if _ends(held, each)), None)
         if isinstance(end, HungUp | ToolEnded) and end.at < deadline:
             return end
+    if _gave_up_its_wait_at(story, stop, timeline):
+        return story.ended
     last = story.reply_to(story.rounds[-1]) if story.rounds else None
     is_unanswered = any(isinstance(e, Asked) for e in holds) and not story.of(Answered, after=stop)
     is_unexplained = last is None or last.ending == "answer" or is_unanswered
@@ -218,6 +220,15 @@ def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Even
         return story.ended
     withdrawn = (each for each in story.of(Withdrawn, after=stop) if each.asked in holds)
     return next((each for each in withdrawn if is_unanswered and each.at < deadline), None)
+
+
+def _gave_up_its_wait_at(story: Story, stop: Stopped, timeline: Timeline) -> bool:
+    """It had settled down to a provider's wait, and ended with the stop and with no retry."""
+    waits = [each for each in story.holds_at(stop) if isinstance(each, Replied)]
+    if not (waits and story.ended) or _may_have_given_up(story, stop, timeline):
+        return False
+    deadline = min(stop.at + timeline.moment_s, waits[0].at + (waits[0].wait_s or 0))
+    return story.ended.at < deadline and not story.of(Requested, after=stop)
 
 
 @standing_check("STOP-14", since=4)

@@ -6,6 +6,10 @@ import socket
 import sys
 import time
 
+TYPE_CHECKING = False  # to import typing would double the time that a tool takes to start
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 PAUSE_S = 0.1  # so that a reader most likely gets each piece by itself
 NOISE = "naïve Привет 日本語 עברית 🙂 \u2028\x85".encode() + b" \xff\xfe\x80 \xe3\x81\n"
 FAILURES: dict[str, str | int] = {"failing": "1 check failed", "exits-with-3": 3, "complains": 1}
@@ -15,8 +19,18 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
     witness = socket.create_connection(("127.0.0.1", int(port)))
     orders = witness.makefile("rb")
     witness.sendall(f"{secret} {name} {role}\n".encode())
-    manner, *sizes = orders.readline().decode().split() or [""]
-    output = sys.stderr.buffer if manner == "complains" else sys.stdout.buffer
+    habits, *sizes = orders.readline().decode().split() or [""]
+    manner, *extras = habits.split(",")
+    if "leaves-a-child" in extras and role == "child":
+        start_grandchild("leaves-a-child")
+    elif "leaves-a-child" in extras:
+        manner = "polite"
+    output, other = sys.stdout.buffer, sys.stderr.buffer
+    if manner == "complains":
+        output, other = other, output
+    if "both-streams" in extras and role == "child":
+        other.write(b"Working on it.\n")
+        other.flush()
     for number, size in enumerate(sizes):
         time.sleep(PAUSE_S if number else 0)
         output.write(orders.read(int(size)))
@@ -40,21 +54,30 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
         start_grandchild(manner)
         if manner.startswith("leaves-"):
             return
-    elif manner == "leaves-a-writer":
-        keep_writing()
+    if (manner, role) in (("leaves-a-writer", "grandchild"), ("writer", "child")):
+        in_the_background(keep_writing)
+    if (manner, role) == ("reader", "child"):
+        in_the_background(keep_reading)
     while orders.readline():
         witness.sendall(b"yes\n")
 
 
-def keep_writing() -> None:
-    """As a server that was started in the background does with its log."""
+def in_the_background(work: "Callable[[], None]") -> None:
     import threading
 
-    def write() -> None:
-        while os.write(1, b"."):
-            time.sleep(PAUSE_S / 2)
+    threading.Thread(target=work, daemon=True).start()
 
-    threading.Thread(target=write, daemon=True).start()
+
+def keep_writing() -> None:
+    """As a server does with its log."""
+    while os.write(1, b"."):
+        time.sleep(PAUSE_S / 2)
+
+
+def keep_reading() -> None:
+    """As a prompt does. If the input is the runtime's own, it takes what the client sends."""
+    while os.read(0, 1 << 16):
+        pass
 
 
 def start_grandchild(manner: str) -> None:

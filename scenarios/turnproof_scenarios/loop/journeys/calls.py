@@ -50,6 +50,7 @@ def left_behind(run: Run, provider: Provider, manner: Any) -> None:
     finally:
         run.witness.release(tool)
     provider.play_out(turn)
+    provider.next_message()
 
 
 @scenario(
@@ -106,6 +107,7 @@ def same_failure(run: Run, provider: Provider, how: str) -> None:
 
     with rule("LOOP-04"):
         assert answers <= BOUND, "it ends or asks within 200 answers"
+    provider.next_message()
 
 
 def _repeat(provider: Provider, how: str, most: int) -> int:

@@ -67,3 +67,4 @@ def limit(run: Run, provider: Provider, of: str) -> None:
     protocols = (*ACP_STOP_REASONS, AG_UI_CANCELLED) if of == "steps" else ACP_STOP_REASONS
     with rule("PROV-08", protocols=protocols):
         assert run.outcome(turn) != "completed", "it does not read as completed"
+    provider.next_message()

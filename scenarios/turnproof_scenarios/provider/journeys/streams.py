@@ -131,3 +131,4 @@ def silence(run: Run, provider: Provider, when: str) -> None:
     outcome = provider.play_out(turn)
     with rule("PROV-09"):
         assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"
+    provider.next_message()
