@@ -12,6 +12,7 @@ from turnproof_reports.evidence import Evidence
 from turnproof_reports.verdict import judged_any
 
 HERE = Path(__file__).parent
+_MOST_COMPARED = 6
 
 
 class Release(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -39,7 +40,7 @@ class Bug(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     """A regular expression that finds this bug's line among those of `breaks`. It is needed if
     there is no release without the bug, or if that one breaks the rule for another cause."""
     scenario: str | None = None
-    """Once a run has caught it: the part of a default run that shows it, for a quick run."""
+    """Once a run has caught it: the scenario or case that shows it, at which a run can end."""
     missed: str | None = None
     """Why turnproof does not catch it."""
     unavailable: str | None = None
@@ -56,8 +57,12 @@ class Bug(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         return [self.having, *filter(None, [self.without])]
 
     def name_of(self, release):
-        """Bugs in one release have the same name for it, and so share its run."""
         return f"{self.preset or self.app}-{release.version}"
+
+    def is_shown_by(self, line):
+        """Whether that line of a run's progress has the entry's scenario break its rule."""
+        is_its_own = self.scenario and f" {self.scenario}" in line and "failed" in line
+        return is_its_own and any(rule in line for rule in self.rules)
 
 
 class Finding(NamedTuple):
@@ -80,13 +85,21 @@ def breaks(evidence: Evidence, rule):
     ]
 
 
+def cases_that_show(bug: Bug, having: Evidence):
+    """The release without the bug meets these. Generated cases are long, and so come last."""
+    lines = [line for rule in bug.rules for line in breaks(having, rule)]
+    found = (line.partition(": ")[0] for line in lines if re.search(bug.words or "", line))
+    return sorted(dict.fromkeys(found), key=lambda case: "/generated[" in case)[:_MOST_COMPARED]
+
+
 def judge(bug: Bug, having: Evidence, without: Evidence | None = None):
     """A broken rule counts only if something shows that this bug is what broke it."""
     for run in filter(None, [having, without]):
-        if run.interrupted or not judged_any(run.results):
+        has_shown_it = run is having and cases_that_show(bug, having)
+        if (run.interrupted and not has_shown_it) or not judged_any(run.results):
             return Finding("undecided", f"`{run.command}` was interrupted, or judged no case.")
-        if unknown := [rule for rule in bug.rules if rule not in run.requirements]:
-            return Finding("undecided", f"`{run.command}` did not test {', '.join(unknown)}.")
+    if unknown := [rule for rule in bug.rules if rule not in having.requirements]:
+        return Finding("undecided", f"`{having.command}` did not test {', '.join(unknown)}.")
     findings = [_judge_by(rule, bug, having, without) for rule in bug.rules]
     return min(findings, key=lambda each: ("caught", "undecided", "missed").index(each.state))
 
@@ -105,16 +118,16 @@ def _judge_by(rule, bug, having, without):
         others = ", only for other causes" if standing == "violated" else ""
         return Finding("missed", f"{rule} is {standing}{others}.")
     if without is None:
+        if bug.without:
+            return undecided("the release without the bug has not been run")
         if bug.words is None:
             return undecided("with no release to compare, the entry needs `words`")
     elif of_this_bug(without):
         return undecided("also without the bug, and no `words` tell the two apart")
-    elif without.requirements[rule] == "unproven":
-        return undecided("it is unproven without the bug")
-    elif {line.partition(": ")[0] for line in of_this_bug(having)} <= _inconclusive(without):
-        return undecided("the cases that show it are inconclusive without the bug")
+    elif not {line.partition(": ")[0] for line in of_this_bug(having)} & _judged(without):
+        return undecided("none of the cases that show it was judged without the bug")
     return Finding("caught", rule)
 
 
-def _inconclusive(evidence):
-    return {result.id for result in evidence.results if result.outcome == "inconclusive"}
+def _judged(evidence):
+    return {result.id for result in evidence.results if result.outcome in ("passed", "failed")}

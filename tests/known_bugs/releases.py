@@ -3,21 +3,26 @@
 import hashlib
 import os
 import shutil
+import signal
+import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 from known_bugs.bugs import HERE
-from support import ROOT, run_program
+from support import ROOT
 from turnproof.base.cache import cache_folder
 from turnproof.base.scratch import copy_file, scratch_folder
 from turnproof.targets.installing import Step, install_once, scripts_in
 
 PYTHON = "3.12"  # the oldest that every release supports
-_LIMIT_S = 3600
 
 
-def turnproof_on(bug, release, *words):
-    """Runs the command in a folder of its own, where it finds no config and no baseline."""
+def turnproof_on(bug, release, *words, until=lambda line: False):
+    """Runs the command in a folder of its own, where it finds no config and no baseline.
+
+    It is interrupted, as by Ctrl-C, at the first line of its output for which `until` holds.
+    """
     env = dict(os.environ)
     with scratch_folder() as folder:
         if bug.app:
@@ -26,7 +31,11 @@ def turnproof_on(bug, release, *words):
         else:
             target = f"acp:{bug.preset}=={release.version}"
         command = [sys.executable, "-P", "-m", "turnproof", *words, f"--target={target}"]
-        return run_program(command, timeout=_LIMIT_S, cwd=folder, env=env)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+        with subprocess.Popen(command, cwd=folder, env=env, **pipes) as run:
+            lines = list(takewhile(lambda line: not until(line), run.stdout))
+            run.send_signal(signal.SIGINT)
+            return "".join([*lines, *run.stdout])
 
 
 def _lay_out(app, release, folder: Path):

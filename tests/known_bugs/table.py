@@ -14,49 +14,28 @@ _HEAD = ("Report", "With", "Without", "The bug", "Rule", "Finding")
 
 
 def markdown(bugs, runs):
-    """`runs` has the evidence of each folder, by the folder's name."""
+    """`runs` has the evidence of each folder, by its bug's name and `with` or `without`."""
     blocks = []
     for is_tuned, title in ((True, "tuned on"), (False, "not tuned on")):
         rows, counts = [_HEAD, ["---"] * len(_HEAD)], Counter()
         for name, bug in bugs.items():
             if bug.tuned == is_tuned:
-                evidence = [_newest_run(bug, release, runs) for release in bug.releases]
-                finding = _finding(bug, evidence)
+                having, without = runs.get((name, "with")), runs.get((name, "without"))
+                finding = _finding(bug, having, without)
                 counts[finding.state] += 1
-                if all(evidence) and not bug.unavailable:
-                    counts["limited"] += any(map(_is_limited, evidence))
+                chosen = having and (having.selection.profiles or having.selection.scenarios)
+                counts["limited"] += bool(chosen and not bug.unavailable)
                 rows.append(_row(name, bug, finding))
         blocks += [_figure(title, counts), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     return "\n\n".join(blocks)
 
 
-def _newest_run(bug, release, runs):
-    fitting = [
-        run
-        for folder, run in runs.items()
-        if folder.split("+")[0] == bug.name_of(release) and _covers(run, bug)
-    ]
-    return max(fitting, key=lambda run: run.started_at, default=None)
-
-
-def _is_limited(run):
-    return bool(run.selection.profiles or run.selection.scenarios)
-
-
-def _covers(run, bug):
-    """A run of other profiles or scenarios belongs to another bug of the same release."""
-    if run.selection.scenarios:
-        return bug.scenario in run.selection.scenarios
-    chosen, known = run.selection.profiles, run.catalogue.rules
-    return not chosen or all(rule in known and known[rule].profile in chosen for rule in bug.rules)
-
-
-def _finding(bug, evidence):
+def _finding(bug, having, without):
     if bug.unavailable:
         return Finding("unavailable", bug.unavailable)
-    if not all(evidence):
+    if having is None:
         return Finding("not run", "")
-    finding = judge(bug, *evidence)
+    finding = judge(bug, having, without)
     return Finding("missed", bug.missed) if finding.state == "missed" and bug.missed else finding
 
 
@@ -87,7 +66,7 @@ def _figure(title, counts):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or not (files := list(Path(sys.argv[1]).glob("*/evidence.json"))):
+    if len(sys.argv) != 2 or not (files := list(Path(sys.argv[1]).glob("*/*/evidence.json"))):
         sys.exit("Name the folder that `tox -e known-bugs -- --evidence=DIR` has written.")
-    kept = {file.parent.name: load_evidence(file.parent).report for file in files}
+    kept = {file.parts[-3:-1]: load_evidence(file.parent).report for file in files}
     print(markdown(load_bugs(), kept))

@@ -8,7 +8,7 @@ from known_bugs.bugs import HERE, Bug, Release, judge, load_bugs
 from known_bugs.table import markdown
 from turnproof.clients.acp.preset import SHIPPED
 from turnproof.clients.ag_ui.file import load_file
-from turnproof_reports.evidence import Failure, Result, Rule, Selection
+from turnproof_reports.evidence import Failure, Result, Selection
 from turnproof_reports.verdict import standing
 
 RULE = "PROV-01"
@@ -19,7 +19,7 @@ def bug(*, has_a_fix=True, tuned=True, **more):
     return Bug(tuned=tuned, report="", bug="", rules=(RULE,), preset="a", **releases, **more)
 
 
-def run(*cases, profiles=(), started_at="1"):
+def run(*cases, profiles=()):
     """Each case is an outcome, or else what a failed case got."""
     results = [Result(id="plain", scenario="", store="", outcome="passed")] if cases else []
     for case in cases:
@@ -35,8 +35,6 @@ def run(*cases, profiles=(), started_at="1"):
         results=results,
         requirements={RULE: standing(RULE, results)},
         selection=Selection(profiles=profiles),
-        catalogue=SimpleNamespace(rules={RULE: Rule(profile="provider")}),
-        started_at=started_at,
     )
 
 
@@ -62,17 +60,16 @@ def test_a_bug_is_caught_only_if_its_break_is_told_from_others(words, having, wi
     assert judge(bug(words=words, has_a_fix=bool(without)), having, without).state == state
 
 
-def test_the_figure_counts_tuned_bugs_apart_and_takes_the_newest_run_of_the_rule():
+def test_the_figure_counts_tuned_bugs_apart():
     bugs = {
         "found": bug(),
         "other-cause": bug(tuned=False, words="never said"),
         "gone": bug(tuned=False, unavailable="It needs a login."),
     }
     runs = {
-        "a-1": run("passed"),
-        "a-1+provider": run("ten tries", profiles=("provider",), started_at="2"),
-        "a-1+stop": run("passed", profiles=("stop",), started_at="3"),
-        "a-2": run("passed"),
+        ("found", "with"): run("ten tries", profiles=("provider",)),
+        ("found", "without"): run("passed"),
+        ("other-cause", "with"): run("ten tries"),
     }
 
     tuned, _, unseen, table = markdown(bugs, runs).split("\n\n")
@@ -90,3 +87,9 @@ def test_each_entry_names_a_preset_or_a_valid_app():
             assert (HERE / "apps" / f"{module}.py").is_file()
         else:
             assert (SHIPPED / f"{each.preset}.toml").is_file()
+
+
+def test_a_run_may_be_cut_short_only_once_it_has_shown_the_bug():
+    for case, state in (("ten tries", "caught"), ("passed", "undecided")):
+        (having := run(case)).interrupted = True
+        assert judge(bug(), having, run("passed")).state == state

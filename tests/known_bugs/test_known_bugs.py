@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from known_bugs.bugs import judge, load_bugs
+from known_bugs.bugs import cases_that_show, judge, load_bugs
 from known_bugs.releases import turnproof_on
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.hosts.sealing import can_seal
@@ -13,42 +13,45 @@ from turnproof_reports.saved import load_evidence
 pytestmark = pytest.mark.known_bugs
 
 
-@pytest.fixture(scope="session")
-def evidence_of(request, tmp_path_factory):
-    """Runs a release once in a session, however many bugs it has."""
-    folder = request.config.getoption("evidence") or tmp_path_factory.mktemp("evidence")
-    runs = {}
+@pytest.fixture
+def evidence_of(request, tmp_path):
+    folder = (request.config.getoption("evidence") or tmp_path).absolute()
 
-    def run(bug, release):
-        option, parts = "--scenario" if bug.scenario else "--profile", []
-        if request.config.getoption("quick"):
-            profiles = sorted({load_catalogue().requirements[rule].profile for rule in bug.rules})
-            parts = [bug.scenario] if bug.scenario else profiles
-        out = folder.absolute() / "+".join([bug.name_of(release), *parts]).replace("/", "-")
-        if out not in runs:
-            if (out / "evidence.json").exists():
-                shutil.rmtree(out)  # or a run that writes nothing would be judged by an old one
-            limits = [f"{option}={part}" for part in parts]
-            runs[out] = turnproof_on(bug, release, "run", f"--out={out}", *limits)
-        assert (out / "evidence.json").exists(), runs[out].stdout + runs[out].stderr
+    def run(name, side, *limits, **options):
+        bug, out = load_bugs()[name], folder / name / side
+        shutil.rmtree(out, ignore_errors=True)  # or an old run could be judged for a new one
+        release = bug.having if side == "with" else bug.without
+        text = turnproof_on(bug, release, "run", f"--out={out}", *limits, **options)
+        assert (out / "evidence.json").exists(), text
         return load_evidence(out).report
 
     return run
 
 
+def quick_limits(bug):
+    profiles = sorted({load_catalogue().requirements[rule].profile for rule in bug.rules})
+    return [f"--scenario={bug.scenario}"] if bug.scenario else [f"--profile={p}" for p in profiles]
+
+
 @pytest.mark.parametrize(
-    "bug",
+    ("name", "bug"),
     [
-        pytest.param(bug, id=f"{'tuned' if bug.tuned else 'unseen'}-{name}")
+        pytest.param(name, bug, id=f"{'tuned' if bug.tuned else 'unseen'}-{name}")
         for name, bug in load_bugs().items()
     ],
 )
-def test_a_bug_is_caught_unless_it_is_listed_as_missed(bug, evidence_of):
+def test_a_bug_is_caught_unless_it_is_listed_as_missed(name, bug, evidence_of, request):
     if bug.unavailable:
         pytest.skip(bug.unavailable)
     assert can_seal(), "These run only with loopback alone."
     assert set(bug.rules) <= set(load_catalogue().requirements), "The catalogue lacks a named rule."
 
-    finding = judge(bug, *(evidence_of(bug, release) for release in bug.releases))
+    if request.config.getoption("quick"):
+        having = evidence_of(name, "with", *quick_limits(bug))
+    else:
+        having = evidence_of(name, "with", until=bug.is_shown_by)
+    cases = [f"--scenario={case}" for case in cases_that_show(bug, having)]
+    without = evidence_of(name, "without", *cases) if cases and bug.without else None
 
+    finding = judge(bug, having, without)
     assert finding.state == ("missed" if bug.missed else "caught"), finding.detail
