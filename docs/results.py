@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from turnproof.clients.acp.preset import SHIPPED, load_preset
-from turnproof.clients.ag_ui.file import load_file
+from turnproof.clients.ag_ui.file import AgUiFile
 from turnproof_reports.saved import load_evidence
 from turnproof_reports.scoreboard import Column, scoreboard_files, scoreboard_of
 
@@ -20,7 +20,7 @@ def notes_of(column: Column) -> dict[str, str]:
     assert found is not None
     if found[1] == "acp":
         return load_preset(SHIPPED / f"{found[2]}.toml").notes
-    return load_file(DOCS.parent / "examples" / "ag-ui" / f"{found[2]}.toml").notes
+    return AgUiFile.load(DOCS.parent / "examples" / "ag-ui" / f"{found[2]}.toml").notes
 
 
 def summary(column: Column) -> list[object]:

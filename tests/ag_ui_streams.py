@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from turnproof.clients.ag_ui.history import History
-from turnproof.clients.ag_ui.post import Post
+from turnproof.clients.ag_ui.post import RunPost
 from turnproof.clients.ag_ui.run import RunStream
 
 USER = {"id": "u", "role": "user", "content": "Hello"}
@@ -204,7 +204,7 @@ def serving(answers):
 def heard_at(url):
     """How the run ends for our client, and the history that it leaves."""
     history, endings = History([dict(USER)]), []
-    (run := RunStream(Post(url, {}, {}), "r")).follow(history.apply, endings.append)
+    (run := RunStream(RunPost(url, {}, {}), "r")).follow(history.apply, endings.append)
     assert run.over.wait(60)
     return endings[0], history
 

@@ -95,7 +95,9 @@ def compared(runs: Sequence[Saved[Evidence]], *, one_target: bool = True) -> Com
     for label, report in zip(labels, reports, strict=True):
         why = "".join(f" {problem.cause}" for problem in report.problems[:1])
         unsure = f"It is inconclusive.{why}" if report.verdict == "inconclusive" else ""
-        for note in filter(None, [prose.selection_note(report), unsure]):
+        for note in filter(
+            None, [prose.selection_note(report), prose.untested_note(report.results), unsure]
+        ):
             limits[note].append(label)
     notes = [f"{', '.join(names)}: {note}" for note, names in limits.items()]
     if len({report.catalogue and report.catalogue.sha256 for report in reports}) > 1:

@@ -201,6 +201,8 @@ class Result(Struct, kw_only=True):
     """The format in which the target called the model."""
     after: tuple[str, ...] = ()
     """If it breaks only on a start that has served other cases first: those, in their order."""
+    untested_tools: tuple[str, ...] = ()
+    """The target offered them to the model and does not declare them, so none was called."""
 
     @property
     def breaks(self) -> list[Break]:

@@ -20,6 +20,9 @@ def render_junit(evidence: Evidence) -> bytes:
         for number, problem in enumerate(problems, 1):
             case = SubElement(suite, "testcase", classname="turnproof", name=f"{label} {number}")
             _add_problem(case, tag, label, problem)
+    if untested := prose.untested_note(evidence.results):
+        case = SubElement(suite, "testcase", classname="turnproof", name="untested tools")
+        SubElement(case, "skipped", type="untested", message=printable(untested))
     for element in (root, suite):
         element.set("tests", str(len(suite)))
         for attribute, tag in [

@@ -1,7 +1,7 @@
 """The sentences that the terminal and every report share."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -189,6 +189,14 @@ def selection_note(evidence: Evidence) -> str | None:
     limits += [f"holds of {evidence.patience_s:g} s"] if is_impatient else []
     limits += [f"shard {evidence.shard.number} of {evidence.shard.of}"] if evidence.shard else []
     return f"This run is limited to {' and to '.join(limits)}." if limits else None
+
+
+def untested_note(results: Iterable[Result]) -> str | None:
+    names = sorted({name for result in results for name in result.untested_tools})
+    offered = (
+        f"Untested: {', '.join(names)}. The target offers {'it' if len(names) == 1 else 'them'}"
+    )
+    return f"{offered} to the model, and turnproof calls only what is declared." if names else None
 
 
 def failure_lines(

@@ -76,8 +76,11 @@ class Column:
         ran = [r for each in reports for r in each.results if r.outcome != "not-applicable"]
         unsure = sum(result.outcome == "inconclusive" for result in ran)
         limits = dict.fromkeys(filter(None, map(prose.selection_note, reports)))
+        untested = prose.untested_note(ran)
         runs, cases = count(len(reports), "run"), count(len(ran), "case")
-        return " ".join([f"{runs}, with {unsure} of {cases} inconclusive.", *limits])
+        return " ".join(
+            [f"{runs}, with {unsure} of {cases} inconclusive.", *limits, *filter(None, [untested])]
+        )
 
 
 @dataclass(frozen=True)

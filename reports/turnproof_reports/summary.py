@@ -14,6 +14,7 @@ def render_summary(evidence: Evidence) -> str:
         prose.rule_tally(evidence),
         f"turnproof {evidence.harness} on {prose.platform_name(evidence)}",
         prose.selection_note(evidence),
+        prose.untested_note(evidence.results),
     ]
     excused = prose.by_cause(evidence, excused=True)
     reasons = sorted(prose.skipped_checks(evidence).items())

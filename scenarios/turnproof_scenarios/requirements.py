@@ -41,6 +41,7 @@ CAPABILITIES = {
     "modes": "The person can choose whether a call is asked for, runs unasked or is refused.",
     "usage": "A Turn's ending tells the client how many tokens were used.",
     "client-tools": "It leaves a call to the client, if `open` says that the client runs tools.",
+    "own-tools": "Its file declares its real tools, and the witness plays the service behind them.",
     "other-servers": "It is meant for any server of its model's format, and not only the maker's.",
 }
 

@@ -12,7 +12,7 @@ import pytest
 from ag_ui_generated import WHOLE_STREAMS, Generator, with_each_field_wrong
 from ag_ui_streams import REJECTED, START, STREAMS, TAKEN, USER, heard_at, serving
 from support import ROOT, found_in, noted_in, run_program
-from turnproof.clients.ag_ui.file import load_file
+from turnproof.clients.ag_ui.file import AgUiFile
 from turnproof.hosts.marks import clean_environment
 
 pytestmark = pytest.mark.frameworks
@@ -24,7 +24,7 @@ FIRST_SEED = int(os.environ.get("TURNPROOF_TEST_FIRST_SEED", "0"))
 @pytest.mark.parametrize("name", ["pydantic", "langgraph", "agent-framework", "tanstack"])
 def test_an_example_breaks_the_rules_in_its_notes(turnproof, name):
     ran = turnproof("run", f"--target=ag-ui:{EXAMPLES / name}.toml", timeout=3600)
-    certain, racy = noted_in(load_file(EXAMPLES / f"{name}.toml"))
+    certain, racy = noted_in(AgUiFile.load(EXAMPLES / f"{name}.toml"))
     assert found_in(ran) - racy == certain
 
 

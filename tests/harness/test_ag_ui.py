@@ -30,7 +30,7 @@ from ag_ui_streams import (
 from support import ADAPTERS, ROOT
 from turnproof import protocol
 from turnproof.base.errors import BadInput
-from turnproof.clients.ag_ui.file import AnswerForm, ServerFile, load_file
+from turnproof.clients.ag_ui.file import AgUiFile, AnswerForm
 from turnproof.clients.ag_ui.history import History
 from turnproof.clients.ag_ui.questions import Pause
 from turnproof.clients.ag_ui.tab import Tab
@@ -113,7 +113,7 @@ def test_crlf_is_named_in_the_result(app):
 
 def tab_at(url):
     server = SimpleNamespace(note=lambda _: None, is_let_go=False, how_it_ended=lambda _: None)
-    file = ServerFile(command=("x",), url=url)
+    file = AgUiFile(command=("x",), url=url)
     site = SimpleNamespace(preset=file, server=server, values={}, frontend_tool=None)
     return Tab(Ledger(count(1)), "thread", site)
 
@@ -307,7 +307,7 @@ def test_doctor_names_the_link_that_is_broken(app):
 def test_a_bad_file_is_refused(tmp_path, text, cause):
     (tmp_path / "app.toml").write_text(text + PROBE)
     with pytest.raises(BadInput) as refusal:
-        load_file(tmp_path / "app.toml")
+        AgUiFile.load(tmp_path / "app.toml")
     assert cause in refusal.value.cause
 
 
@@ -318,7 +318,7 @@ def test_init_writes_the_file_and_the_probe_that_the_examples_use(
     turnproof, tmp_path, language, probe
 ):
     assert turnproof("init", "--target=AG-UI", f"--language={language}").status == 0
-    assert load_file(tmp_path / "ag-ui.toml").probe_tool.name == "probe"
+    assert AgUiFile.load(tmp_path / "ag-ui.toml").probe_tool.name == "probe"
     assert (tmp_path / probe).read_text() == (ROOT / "examples" / "ag-ui" / probe).read_text()
     assert 'target = "ag-ui:ag-ui.toml"' in (tmp_path / "turnproof.toml").read_text()
     assert (tmp_path / "test_turnproof.py").exists()

@@ -95,7 +95,7 @@ def test_each_framing_says_the_same(model, client, framing):
 
 @every_sdk
 def test_a_call_that_is_held_unfinished_can_be_completed(model, client):
-    answer = played(model, client, lambda e: (e.begin_shell_call("ls -l"), e.finish()))
+    answer = played(model, client, lambda e: (e.begin_call(*e.shell_call("ls -l")), e.finish()))
     assert [command for _, command in answer.calls] == ["ls -l"]
 
 

@@ -7,7 +7,7 @@ import pytest
 from known_bugs.bugs import HERE, Bug, Release, judge, load_bugs
 from known_bugs.table import markdown
 from turnproof.clients.acp.preset import SHIPPED
-from turnproof.clients.ag_ui.file import load_file
+from turnproof.clients.ag_ui.file import AgUiFile
 from turnproof_reports.evidence import Failure, Result, Selection
 from turnproof_reports.verdict import standing
 
@@ -51,7 +51,7 @@ def run(*cases, profiles=()):
         (None, run("ten tries"), None, "undecided"),
         ("tries", run("ten tries"), None, "caught"),
         ("tries", run("ten tries", "end_turn"), run("end_turn"), "caught"),
-        ("tries", run("ten tries"), run("end_turn", "inconclusive"), "undecided"),
+        ("tries", run("ten tries"), run("inconclusive"), "undecided"),
         ("tries", run("end_turn"), run("passed"), "missed"),
         ("end_turn", run("ten tries", "end_turn"), run("end_turn"), "undecided"),
     ],
@@ -83,7 +83,7 @@ def test_the_figure_counts_tuned_bugs_apart():
 def test_each_entry_names_a_preset_or_a_valid_app():
     for each in load_bugs().values():
         if each.app:
-            module = load_file(HERE / "apps" / f"{each.app}.toml").command[3].partition(":")[0]
+            module = AgUiFile.load(HERE / "apps" / f"{each.app}.toml").command[3].partition(":")[0]
             assert (HERE / "apps" / f"{module}.py").is_file()
         else:
             assert (SHIPPED / f"{each.preset}.toml").is_file()

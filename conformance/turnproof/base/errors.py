@@ -1,7 +1,10 @@
 """Errors that a user can meet. Each has a cause and a next step, and never a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from typing import TypeVar
+
+_Word = TypeVar("_Word")
 
 
 class TurnproofError(Exception):
@@ -63,3 +66,10 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     spellings = {name.lower(): name for name in known}
     nearest = get_close_matches(word.lower(), spellings, n=1)
     return f"Did you mean '{spellings[nearest[0]]}'? " if nearest else ""
+
+
+def check_word(what: str, word: _Word, known: Collection[str]) -> _Word:
+    """For a word that a user's test has given, where a type checker may never have looked."""
+    if word not in known:
+        raise no_such(what, str(word), known, f"Use one of: {', '.join(known)}.")
+    return word

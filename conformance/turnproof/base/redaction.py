@@ -83,7 +83,7 @@ def without_secrets(value: _Value) -> _Value:
         texts.append(text)
         return text
 
-    _with_texts(value, note)
+    with_texts(value, note)
     whole = "\0".join(texts)
     # Few of them occur, and a search for plain text is much quicker than one for a pattern.
     present = {
@@ -95,7 +95,7 @@ def without_secrets(value: _Value) -> _Value:
     if not present:
         return value
     pattern = re.compile("|".join(sorted(present, key=present.__getitem__, reverse=True)))
-    return cast(_Value, _with_texts(value, lambda text: pattern.sub(HIDDEN, text)))
+    return cast(_Value, with_texts(value, lambda text: pattern.sub(HIDDEN, text)))
 
 
 def _parts_of(value: str) -> Iterator[str]:
@@ -137,17 +137,17 @@ def _patterns_for(secret: str) -> Mapping[str, str]:
     return patterns
 
 
-def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
-        return {_with_texts(key, change): _with_texts(it, change) for key, it in value.items()}
+        return {with_texts(key, change): with_texts(it, change) for key, it in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_with_texts(each, change) for each in value)
+        return type(value)(with_texts(each, change) for each in value)
     if isinstance(value, msgspec.Raw):
-        return _with_texts(msgspec.json.decode(value), change)
+        return with_texts(msgspec.json.decode(value), change)
     if isinstance(value, msgspec.Struct):
         names = (name for name in value.__struct_fields__ if name not in ("id", "rule"))
-        changed = {name: _with_texts(getattr(value, name), change) for name in names}
+        changed = {name: with_texts(getattr(value, name), change) for name in names}
         return msgspec.structs.replace(value, **changed)
     return value

@@ -60,6 +60,7 @@ def show_verdict(evidence: Evidence) -> None:
         prose.rule_tally(evidence),
         f"{prose.case_tally(evidence)}, in {evidence.duration_s:.1f} s",
         prose.selection_note(evidence),
+        prose.untested_note(evidence.results),
         isolation and f"It had {isolation}.",
     ]
     show_block([title, *(f"  {fact}" for fact in facts if fact)])

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 
 from msgspec.structs import replace
@@ -15,8 +16,10 @@ from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.console import echo, show_block, styled
 from turnproof.cli.interrupts import interruptible
 from turnproof.cli.options import Settings, target_command
+from turnproof.hosts.launch import Launch
 from turnproof.hosts.postgres.server import server_for
 from turnproof.hosts.sealing import seal
+from turnproof.hosts.start import Start
 from turnproof.runner.machine import this_platform
 from turnproof.runner.plan import default_stores, profiles_to_run
 from turnproof.session.adapter import Adapter
@@ -48,7 +51,7 @@ def doctor_command(settings: Settings) -> None:
                 _ok(f"It has {isolation_words(kept_apart)}")
             for sentence in settings.target.held_back(launch):
                 _note(sentence)
-            with closing(Adapter(launch)) as adapter:
+            with _adapter_for(launch) as adapter:
                 if first_link := settings.target.first_link:
                     subject = first_link[0]
                     adapter.connection()
@@ -62,22 +65,35 @@ def doctor_command(settings: Settings) -> None:
     echo(f"\nThe adapter works. No rule was judged; next:  {settings.command_line('run', *keep)}")
 
 
+@contextmanager
+def _adapter_for(launch: Launch) -> Iterator[Adapter]:
+    """Where it can, one start of the target serves all the trials."""
+    with (
+        scratch_folder() as scratch,
+        closing(Start(scratch, launch.call_limit_s)) as start,
+        closing(Adapter(launch, start if launch.serves_several_cases else None)) as adapter,
+    ):
+        yield adapter
+
+
 def _examine(adapter: Adapter) -> bool:
     identity = adapter.connection().identity
     profiles = profiles_to_run(load_catalogue(), identity, Selection())
     _ok(f"hello: {identity.name} {identity.version}, with the profiles: {', '.join(profiles)}")
     stores = [store for store in identity.stores if store.name in default_stores(identity)]
+    hints: set[str] = set()
     if any(store.postgres for store in stores):
         adapter.close()  # it was started before the server had an address
     with server_for(identity, [store.name for store in stores], echo):
-        return all([_examine_store(adapter, s, profiles, s is stores[0]) for s in stores])  # noqa: C419
+        return all([_examine_store(adapter, s, profiles, s is stores[0], hints) for s in stores])  # noqa: C419
 
 
-def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full: bool) -> bool:
+def _examine_store(
+    adapter: Adapter, store: Store, profiles: list[str], in_full: bool, hints: set[str]
+) -> bool:
     """Only the first store gets a line for each verb."""
     answered: set[str] = set()
     complaints: set[str] = set()
-    hints: set[str] = set()
     trials = [
         trial
         for profile in profiles
@@ -94,7 +110,7 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
                 _ok(f"{verb:12} {shorten(without_secrets(step.answer), 75)}")
             answered.add(verb)
         for step in recorder.steps:
-            if in_full and step.call in (HINT, LINK) and step.answer not in hints:
+            if (in_full or store.tool) and step.call in (HINT, LINK) and step.answer not in hints:
                 hints.add(step.answer)
                 first, *rest = without_secrets(step.answer).split("\n")
                 (_ok if step.call == LINK else _note)(first)
@@ -113,7 +129,8 @@ def _examine_store(adapter: Adapter, store: Store, profiles: list[str], in_full:
         _ok(f"{store.name}: {len(answered)} verbs were answered")
     elif in_full and (unreached := [verb for verb in verbs if verb not in answered]):
         _note(f"Not answered well, or not reached: {', '.join(unreached)}")
-    _show_capabilities(store, profiles)
+    if in_full or not store.tool:
+        _show_capabilities(store, profiles)
     return not complaints
 
 
@@ -126,7 +143,10 @@ def _played(
         playthrough.play(trial.play, drivers_for(trial.play))
         ending = playthrough.finish()
     assert ending is None or isinstance(ending, Inconclusive)
-    return recorder, ending, playthrough.said
+    if ending is not None:
+        ending.cause = playthrough.in_plain_words(ending.cause)
+    recorder.steps = playthrough.in_plain_words(recorder.steps)
+    return recorder, ending, playthrough.in_plain_words(playthrough.said)
 
 
 def _show_capabilities(store: Store, profiles: list[str]) -> None:

@@ -10,13 +10,18 @@ from turnproof.base.registry import load_part, names_of
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.cli.console import echo
 from turnproof.cli.starter.files import ADAPTERS, starter_files, target_files
+from turnproof.cli.starter.project import language_here, proposed_kind
 from turnproof.runner.plan import check_selection
 from turnproof.runner.target import Starter, Target, plain_name
 from turnproof_reports.evidence import Selection
 
 
 @click.command("init")
-@click.option("--target", metavar="KIND", help="ag-ui or acp, which need no adapter.")
+@click.option(
+    "--target",
+    metavar="KIND",
+    help="ag-ui, ai-sdk, server, acp, or adapter. The default is what the project looks like.",
+)
 @click.option(
     "--profile",
     "profiles",
@@ -27,20 +32,28 @@ from turnproof_reports.evidence import Selection
 @click.option(
     "--language",
     type=click.Choice(list(ADAPTERS), case_sensitive=False),
-    default="python",
-    show_default=True,
+    help="The default is the project's own, and for an adapter python.",
 )
-def init_command(*, target: str | None, profiles: tuple[str, ...], language: str) -> None:
+def init_command(*, target: str | None, profiles: tuple[str, ...], language: str | None) -> None:
     """Write a target's file or an adapter, a config, a pytest file, a policy and a CI workflow."""
     catalogue, chosen = load_catalogue(), tuple(name.lower() for name in profiles)
     check_selection(catalogue, Selection(profiles=chosen))
-    if target is None:
+    every = {name: load_part("targets", name, Target).starter for name in names_of("targets")}
+    starters = {name: starter for name, starter in every.items() if starter}
+    fitting = {name: it for name, it in starters.items() if set(chosen) <= set(it.profiles)}
+    if target is None and (proposed := proposed_kind(fitting)):
+        target, others = proposed[0], ", ".join(sorted({*starters, "adapter"} - {proposed[0]}))
+        echo(f"This project uses {proposed[1]}, so its kind of target is likely {target}.")
+        echo(f"If not, delete these files, and give --target one of: {others}.\n")
+    if target is None or plain_name(target) == "adapter":
+        language = language or "python"
         files = starter_files(catalogue, chosen or ["monitor"], language)
         advice = (
             f"{ADAPTERS[language]} passes each verb to a stand-in, until it calls your runtime."
         )
     else:
-        starter = _starter_of(kind := plain_name(target), chosen)
+        starter = _starter_of(kind := plain_name(target), starters, chosen)
+        language = language or language_here()
         files, advice = target_files(catalogue, kind, starter, chosen, language), starter.advice
     config = find_config(Path.cwd())[1]
     taken = [name for name in files if Path(name).exists() or Path(name).is_symlink()]
@@ -56,11 +69,9 @@ def init_command(*, target: str | None, profiles: tuple[str, ...], language: str
     echo(f"\n{advice}\nnext:  turnproof doctor --config turnproof.toml")
 
 
-def _starter_of(kind: str, profiles: tuple[str, ...]) -> Starter:
-    every = {name: load_part("targets", name, Target).starter for name in names_of("targets")}
-    starters: dict[str, Starter] = {name: starter for name, starter in every.items() if starter}
+def _starter_of(kind: str, starters: dict[str, Starter], profiles: tuple[str, ...]) -> Starter:
     if kind not in starters:
-        advice = f"Use {' or '.join(starters)}, or leave --target out to get an adapter."
+        advice = f"Use {', '.join(starters)} or adapter, or leave --target out to get a proposal."
         raise no_such("starter", kind, starters, advice)
     if foreign := [name for name in profiles if name not in starters[kind].profiles]:
         advice = f"Use {', '.join(starters[kind].profiles)}."

@@ -1,16 +1,22 @@
 """What a client for a new protocol has to provide."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from turnproof import protocol
+from turnproof.base.errors import Inconclusive
+from turnproof.base.placeholders import filled
 from turnproof.clients.ledger import Ledger
 from turnproof.clients.preset import Preset
 from turnproof.hosts.host import Host
+from turnproof.hosts.tree import run_to_end
+from turnproof.runner.target import PYTHON
 from turnproof.timeline.events import Mode
 
+_COMMAND_LIMIT_S = 20.0
 ANSWERED_ONCE = "A request has one response, so no second answer can reach the target."
 
 
@@ -52,8 +58,13 @@ class Facts:
             limits["STOP-09"] = "It replays nothing, so nothing shows what it has kept."
         if not self.hears_after_the_end:
             limits["SHOW-04"] = "A Turn ends with its connection, so nothing can follow its end."
+        return limits
+
+    @property
+    def with_no_gate(self) -> dict[str, str]:
+        """The same for its shell or its probe. Each of its own tools speaks for itself."""
         gated = [] if self.asks else ["STOP-06", *(f"ASK-0{number}" for number in range(1, 8))]
-        return limits | dict.fromkeys(gated, "Its tool asks for no approval.")
+        return dict.fromkeys(gated, "Its tool asks for no approval.")
 
 
 class Setting(NamedTuple):
@@ -122,6 +133,10 @@ class Client:
     store: ClassVar[str]
     preset: Preset
     host: Host | None = None
+    values: dict[str, str]
+    """What stands for each placeholder in this start."""
+    place: tuple[Path, Mapping[str, str]]
+    """The working folder and the environment that the project's own programs have in it."""
 
     def __init__(self, file: Path, command: Sequence[str]) -> None:
         self.file, self.command = file, command
@@ -136,6 +151,18 @@ class Client:
 
     def shut_down(self, conversations: Sequence[Conversation]) -> None:
         """What a client does when it is closed. Afterwards the target is ended in any case."""
+
+    def run_beside_it(self, command: Sequence[str]) -> str:
+        """Runs a command of the user's as the target is run, and gives its last line."""
+        words = [sys.executable if w == PYTHON else filled(w, self.values) for w in command]
+        folder, env = self.place
+        try:
+            ran = run_to_end(words, folder=folder, env=env, limit_s=_COMMAND_LIMIT_S)
+        except OSError as error:
+            raise Inconclusive(f"{words[0]} cannot be started: {error.strerror}.", "") from None
+        if ran.status != 0:
+            raise Inconclusive(f"It has failed: {ran.last_words}", "")
+        return ran.answer
 
     def end_its_tools(self) -> None:
         """Ends whatever the client itself is running for the target."""

@@ -74,7 +74,7 @@ class Ledger:
 
     def ask(self, shown: str, calls: int = 1, name: str | None = None) -> str:
         name = name or f"ask-{next(self._numbers)}"
-        self.permissions[name] = protocol.Permission(id=name, call=shown, calls=calls)
+        self.permissions[name] = protocol.Permission(id=name, call=self._named(shown), calls=calls)
         self._changed()
         return name
 
@@ -106,7 +106,8 @@ class Ledger:
 
     def show_call(self, name: str, shown: str, state: CallState) -> None:
         if self._log is not None:
-            self._log.see_call(protocol.ShownCall(id=name, call=shown, state=state), is_news=True)
+            call = protocol.ShownCall(id=name, call=self._named(shown), state=state)
+            self._log.see_call(call, is_news=True)
 
     def forget(self) -> None:
         """For a client that loses all it knows when its connection ends."""
@@ -120,6 +121,9 @@ class Ledger:
             permissions=tuple(self.permissions.values()),
             operations=tuple(self.operations.values()),
         )
+
+    def _named(self, shown: str) -> str:
+        return self._log.recording.own_calls.named(shown) if self._log else shown
 
     def _changed(self) -> None:
         if self._log is not None:

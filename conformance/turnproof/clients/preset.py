@@ -3,27 +3,29 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
-from turnproof.base.errors import BadInput, did_you_mean, no_such
+from turnproof.base.errors import BadInput, no_such
+from turnproof.base.placeholders import PLACEHOLDER, filled, placeholders_in
 from turnproof.base.redaction import secrets_in
 from turnproof.clients.guards import guarded
+from turnproof.clients.own_tools import ToolTable, check_tools, stores_for
 from turnproof.hosts.marks import clean_environment
 from turnproof.hosts.sealing import is_sealed
-from turnproof.wire.messages import ShellTool, Witness
+from turnproof.wire.messages import NO_TOOL_YET, ShellTool, Store, Witness
 from turnproof.witness.model_format import CONTEXT_WINDOW
 
 _NAMES = (
     *("model_url", "model_root", "home", "workspace"),
     *("step_limit", "stream_timeout_s", "stream_timeout_ms", "context_window", "python_path"),
+    "service_url",
 )
 _AMPLE_STEPS, _AMPLE_SILENCE_S = 1000, 600
 _ONLY_THE_STEP_LIMIT = re.compile(r"(-[\w-]+=)?\{\{\s*step_limit\s*\}\}", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # Nothing listens there, so a client that heeds these reaches loopback and nothing else.
 _DEAD_PROXY = {
     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), "http://127.0.0.1:9"),
@@ -62,6 +64,8 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     """Each path is below the scratch home."""
     capabilities: tuple[str, ...] = ()
     probe_tool: TypedProbeTool | None = None
+    tools: dict[NotEmpty, ToolTable] = {}
+    """Its real tools, by the names under which it offers them to the model."""
     subagent_tool: _TypedSubagentTool | None = None
     usage: Literal["turn", "conversation"] | None = None
     """What the usage that it reports with a Turn's ending is the sum for."""
@@ -88,8 +92,14 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
             each for each in self.command if not (each[:1] == "-" and _is_the_step_limit(each))
         ]
         others = [*words, *(each for each in self.env.values() if not _is_the_step_limit(each))]
-        used = _PLACEHOLDER.findall(" ".join([*others, *self.files.values()]).lower())
+        used = PLACEHOLDER.findall(" ".join([*others, *self.files.values()]).lower())
         return self.default_step_limit is not None or "step_limit" not in used
+
+    def stores(self, usual: str, capabilities: Sequence[str], *, asks: bool = True) -> list[Store]:
+        """The usual one is for its shell or its probe. Each of its own tools is one more."""
+        has = tuple(dict.fromkeys([*capabilities, *self.capabilities]))
+        first = [Store(name=usual, capabilities=has)] if self.shell_tool or self.probe_tool else []
+        return [*first, *stores_for(self.tools, has, usual, asks=asks)]
 
     def command_for(
         self, command: Sequence[str], witness: Witness, values: Mapping[str, str]
@@ -112,6 +122,7 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
         steps = self.default_step_limit if witness.step_limit == 0 else witness.step_limit
         usual += map(str, [steps or _AMPLE_STEPS, silence_s, silence_s * 1000, CONTEXT_WINDOW])
         usual.append(os.pathsep.join(filter(None, [ours.get("PYTHONPATH"), *sys.path])))
+        usual.append(witness.service or "http://127.0.0.1:9")
         values = dict(zip(_NAMES, usual, strict=True)) | more
         for name, text in self.files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -138,8 +149,8 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
 
     def check(self, path: Path, *, is_a_draft: bool) -> list[str]:
         """Gives the placeholders in use. A draft may lack its tool, for `doctor` to propose one."""
-        if is_a_draft and not (self.shell_tool or self.probe_tool):
-            self.shell_tool = _TypedShellTool(name="none yet")
+        if is_a_draft and not (self.shell_tool or self.probe_tool or self.tools):
+            self.shell_tool = _TypedShellTool(name=NO_TOOL_YET)
         self.notes = {rule.strip().upper(): note for rule, note in self.notes.items()}
         for name in self.files:
             parts = PurePosixPath(name.replace("\\", "/")).parts
@@ -151,6 +162,7 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
         texts = [*self.command, *self.env.values(), *self.files.values()]
         used = placeholders_in(texts, self.placeholders, path)
         _check_abilities(self, path, used)
+        check_tools(self.tools, self.placeholders, path, knows_the_service="service_url" in used)
         return used
 
 
@@ -175,27 +187,13 @@ def path_with(folders: Sequence[Path]) -> dict[str, str]:
     return {"PATH": os.pathsep.join([*map(str, folders), *os.get_exec_path()])} if folders else {}
 
 
-def filled(text: str, values: Mapping[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), text)
-
-
-def placeholders_in(texts: Iterable[str], known: Sequence[str], path: Path) -> list[str]:
-    used = [found.lower() for text in texts for found in _PLACEHOLDER.findall(text)]
-    for name in used:
-        if name not in known:
-            raise BadInput(
-                f"{path}: there is no placeholder {{{{{name}}}}}.",
-                f"{did_you_mean(name, known)}The placeholders are {', '.join(known)}.",
-            )
-    return used
-
-
 def _check_abilities(preset: Preset, path: Path, placeholders: list[str]) -> None:
-    if (preset.shell_tool is None) == (preset.probe_tool is None):
+    stand_ins = [each for each in (preset.shell_tool, preset.probe_tool) if each]
+    if len(stand_ins) > 1 or not (stand_ins or preset.tools):
         raise BadInput(
-            f"{path}: it needs either a shell-tool or a probe-tool.",
-            'Name the tool that asks for permission, as in shell-tool = { name = "bash" }. '
-            "`turnproof doctor` proposes one.",
+            f"{path}: it needs [tools], or either a shell-tool or a probe-tool.",
+            'Name a tool for the model to call, as in shell-tool = { name = "bash" }. '
+            "`turnproof doctor` proposes them.",
         )
     implied = preset.implied()
     declared = [*preset.capabilities, *(name for name, (value, _) in implied.items() if value)]

@@ -23,6 +23,7 @@ from turnproof.hosts.launch import LIMIT_VARIABLE, Launch
 from turnproof.session.session import Session
 from turnproof.timeline import Crashed
 from turnproof.verbs.runs.observer import Observer
+from turnproof.witness.service import Service
 
 
 def serve_client(words: Sequence[str]) -> None:
@@ -59,17 +60,17 @@ class ClientAdapter:
                 facts = self._start(folder, NO_MODEL)
             finally:
                 self.kill()
-        capabilities = tuple(dict.fromkeys([*facts.capabilities, *preset.capabilities]))
         return protocol.Identity(
             protocol=protocol.PROTOCOL_VERSION,
             name=facts.name,
             version=facts.version,
             profiles=PROFILES,
-            stores=(protocol.Store(name=client.store, capabilities=capabilities),),
+            stores=tuple(preset.stores(client.store, facts.capabilities, asks=facts.asks)),
             shell_tool=preset.shell_tool,
             probe_tool=preset.probe_tool,
             subagent_tool=preset.subagent_tool,
-            untestable=facts.untestable(),
+            untestable=facts.untestable()
+            | (facts.with_no_gate if preset.shell_tool or preset.probe_tool else {}),
             speaks=client.speaks,
             can_leave=True,
             can_lose_link=facts.link_can_fail,
@@ -160,7 +161,7 @@ class ClientAdapter:
         if self._started_with is None or not self._is_at_rest:
             return False
         witness = self._started_with[0]
-        return witness == protocol.Witness(agent=(), model=witness.model)
+        return witness == protocol.Witness(agent=(), model=witness.model, service=witness.service)
 
     def take_log(self) -> str:
         log, self._log = self._log, ""
@@ -198,6 +199,8 @@ class ClientAdapter:
             if recording is not None and witness.step_limit != 0:
                 recording.add(Crashed(words=words))
 
+        if self.watcher is not None and witness.service:
+            self.watcher.start.shared(Service).run_beside_the_target = self._client.run_beside_it
         env = os.environ | self.launch.env
         try:
             return self._client.start(

@@ -99,7 +99,8 @@ class Play:
             ending = error
         if ending is None and (wait := findings.unexplained_wait):
             ending = Inconclusive(wait.cause, wait.next_step)
-        self.result, self._checks = self._result(findings, ending), findings.checks
+        self.result = self._playthrough.in_plain_words(self._result(findings, ending))
+        self._checks = findings.checks
         before = self._judged_as
         self._judged_as = len(self.timeline.events), self.result.held, self.result.broken_rules
         return self._judged_as != before
@@ -108,7 +109,7 @@ class Play:
         requests = self._recorder.requests
         if not in_full:
             requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
-        return Trace(
+        trace = Trace(
             id=self.case.id,
             steps=self._recorder.steps,
             log=self._log,
@@ -117,6 +118,7 @@ class Play:
             checks=self._checks,
             start=self._playthrough.start_id if self.timeline.events else None,
         )
+        return self._playthrough.in_plain_words(trace)
 
     def _result(self, findings: Findings, ending: RuleBroken | Inconclusive | None) -> Result:
         result, recorder = self.case.result("passed"), self._recorder
@@ -139,6 +141,7 @@ class Play:
         if isinstance(ending, NoSuchThing):
             skipped = {r: ending.cause for r in result.rules if r not in result.held} | skipped
         result.note, result.skipped = recorder.remark, skipped
+        result.untested_tools = tuple(recorder.untested_tools)
         if isinstance(ending, Inconclusive) and not isinstance(ending, NoSuchThing | OutOfReach):
             result.outcome, result.problem = "inconclusive", Problem(ending.cause, ending.next_step)
         if breaks:

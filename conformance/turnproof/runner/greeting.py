@@ -33,4 +33,4 @@ def with_identity(launch: Launch, identity: Identity) -> Launch:
 def by_store(identity: Identity) -> dict[str, Identity]:
     """Who answers for each store."""
     everyone = [identity, identity.agent] if isinstance(identity, WithItsAgent) else [identity]
-    return {store.name: each for each in everyone for store in each.stores}
+    return {store.name: each.on(store.name) for each in everyone for store in each.stores}

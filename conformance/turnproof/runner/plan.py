@@ -166,7 +166,11 @@ def _without_spare_stores(
     owners = by_store(identity)
     for case in sorted(cases, key=lambda case: case.lacks is not None):
         key = case.scenario, case.variant, owners.get(case.store, identity).name
-        if key not in seen or not catalogue.scenarios[case.scenario].one_store:
+        # A target's first tool meets the whole catalogue, and the others what is meant for each.
+        is_for_the_first = case.store in identity.own_tools and "own-tools" not in case.needs
+        if key not in seen or not (
+            catalogue.scenarios[case.scenario].one_store or is_for_the_first
+        ):
             yield case
         seen.add(key)
 
@@ -188,6 +192,7 @@ def _cases_of(
     ]
     for store, capabilities in stores.items():
         identity = owners[store]
+        whose = "The target" if store in identity.own_tools else f"The {store} store"
         for variant, rules, needs in variants:
             lacks = None
             untestable = tuple(
@@ -204,7 +209,7 @@ def _cases_of(
             elif missing := sorted(needs - set(capabilities)):
                 if any(needs <= set(other or ()) for other in stores.values()):
                     continue
-                lacks = f"The {store} store does not declare {' or '.join(missing)}."
+                lacks = f"{whose} does not declare {' or '.join(missing)}."
             case_id = f"{scenario.name}[{'-'.join(filter(None, [store, variant.name]))}]"
             yield Case(
                 case_id,

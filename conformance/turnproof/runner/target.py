@@ -10,10 +10,12 @@ from typing import ClassVar, Literal, NamedTuple
 from turnproof.base.errors import BadInput, did_you_mean
 from turnproof.base.registry import load_part, names_of
 from turnproof.hosts.launch import WATCH_S, Launch
+from turnproof.wire.messages import Store
 from turnproof_reports.evidence import PATIENCE_S, Artifact, Isolation
 from turnproof_reports.text import shell_command
 
 PYTHON = "{python}"
+_ADDRESS = re.compile(r"([\w-]+:)?((https?|wss?)://|(localhost|127\.0\.0\.1):\d)", re.IGNORECASE)
 Say = Callable[[str], None]
 
 
@@ -24,6 +26,10 @@ class Starter(NamedTuple):
     """For each language. The first is the one that the target's name has."""
     profiles: tuple[str, ...]
     advice: str
+    signs: tuple[str, ...] = ()
+    """Names among a project's dependencies that speak for this kind."""
+    is_a_last_resort: bool = False
+    """It is proposed only if no other kind is."""
 
 
 class Software(NamedTuple):
@@ -65,8 +71,6 @@ class Target:
     """What mutants patch: its `package`, the folder that `--source` gives, or nothing."""
     first_link: ClassVar[tuple[str, str] | None] = None
     """For `doctor`: a name for what an answer to `hello` shows, and that in words."""
-    outline: ClassVar[tuple[str, tuple[str, ...]] | None] = None
-    """Its one store and its profiles, if they are fixed. Its cases then have names unasked."""
     starter: ClassVar[Starter | None] = None
     """What `init --target` writes in place of an adapter."""
 
@@ -76,6 +80,10 @@ class Target:
             raise BadInput(f"There is no target '{self.name}'.", choices())
         if self.command:
             raise BadInput(f"The target '{self.name}' takes no command.", choices())
+
+    def outline(self) -> tuple[Sequence[Store], tuple[str, ...]] | None:
+        """Its stores and its profiles, if they are known, and so its cases, before it starts."""
+        return None
 
     def adapter(self, say: Say) -> Sequence[str]:
         """Installs what it needs, and gives the adapter's command. `say` shows progress."""
@@ -146,6 +154,12 @@ def target_for(
     name = "reference" if name is None and not command else name
     kind, *rest = re.split("(?=:|==)", "command" if name is None else name, maxsplit=1)
     detail = "".join(rest)
+    if _ADDRESS.match(name or ""):
+        raise BadInput(
+            f"{name} is an address, and turnproof tests no server that is already running.",
+            "It starts the server itself, so that it can play the model and kill it. In the "
+            "server's project, `turnproof init` proposes the kind of target and writes its file.",
+        )
     if kind not in names_of("targets"):
         hint = did_you_mean(kind + detail, [known + detail for known in names_of("targets")])
         raise BadInput(f"There is no target '{name}'.", hint + choices())

@@ -4,8 +4,10 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from turnproof.base.errors import Inconclusive
+from turnproof.base.errors import BadInput, Inconclusive
+from turnproof.base.redaction import with_texts
 from turnproof.catalogue.scenario import AGENT, PEER, Variant
 from turnproof.hosts.start import Start
 from turnproof.session.adapter import Adapter
@@ -16,6 +18,8 @@ from turnproof.session.storage import CaseStorage
 from turnproof.timeline import Timeline
 from turnproof.wire.messages import Identity, Open
 
+_Value = TypeVar("_Value")
+_HARNESS = Path(__file__).parent.parent
 Ending = RuleBroken | Inconclusive | None
 
 
@@ -65,6 +69,12 @@ class Playthrough:
         """Returns the timeline so far, which grows for as long as the target is kept running."""
         return self._whole_timeline or self._start.recording.timeline_of(self._case)
 
+    def in_plain_words(self, value: _Value) -> _Value:
+        """Spells out each call of the target's own tools, in any text that it has."""
+        own_calls = self._start.recording.own_calls
+        plain: _Value = with_texts(value, own_calls.in_plain_words) if own_calls else value
+        return plain
+
     def _own_words(self, session: Session) -> str | None:
         first = next(iter(self.recorder.breaks), self.ending)
         step = first.failure.step if isinstance(first, RuleBroken) else len(self.recorder.steps)
@@ -87,6 +97,11 @@ class Playthrough:
             part()
         except (RuleBroken, Inconclusive) as ending:
             return ending
+        except BadInput as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            theirs = [_place_of(f) for f in frames if not Path(f.filename).is_relative_to(_HARNESS)]
+            place = f" It is in {theirs[-1]}." if theirs else ""
+            return Inconclusive(error.cause + place, error.next_step)
         except CallRefused as refused:
             return refused.outside_any_rule()
         except AssertionError as error:
@@ -97,9 +112,12 @@ class Playthrough:
                 "See the case's steps, and the capabilities that the adapter declares.",
             )
         except Exception as error:
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{Path(where.filename).name}, line {where.lineno}"
+            place = _place_of(traceback.extract_tb(error.__traceback__)[-1])
             return Inconclusive(f"The journey stopped at {place}: {error!r}.", REPORT_IT)
         finally:
             current.reset(token)
         return None
+
+
+def _place_of(frame: traceback.FrameSummary) -> str:
+    return f"{Path(frame.filename).name}, line {frame.lineno}"

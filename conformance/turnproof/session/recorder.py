@@ -87,6 +87,7 @@ class Recorder:
         self.wording = Wording()
         self.steps: list[Step] = []
         self.requests: list[Received] = []
+        self.untested_tools: list[str] = []
         self.remark: str | None = None
         self.speaks: str | None = None
         """The target's own protocol."""

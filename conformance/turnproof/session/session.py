@@ -38,7 +38,7 @@ class Session:
         start: Start,
     ) -> None:
         self.adapter, self.recorder, self.storage, self.start = adapter, recorder, storage, start
-        self.identity = adapter.connection().identity
+        self.identity = adapter.connection().identity.on(opening.store)
         recorder.speaks = self.identity.speaks
         self.opening = storage.new(opening, self.identity)
         self.awaits_refusal = False

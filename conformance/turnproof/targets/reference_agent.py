@@ -9,14 +9,16 @@ from pathlib import Path
 from turnproof.clients.acp.preset import load_preset
 from turnproof.hosts.launch import CLIENT_COMMAND_WORDS, Launch
 from turnproof.runner.target import Target
-from turnproof.targets.acp.target import CLIENT, AcpAgent
+from turnproof.targets.acp.target import AcpAgent
 from turnproof.targets.sealed import client_command
 
 PRESET = Path(__file__).with_name("reference-agent.toml")
 
 
 def agent_command() -> list[str]:
-    return client_command(CLIENT, PRESET, [sys.executable, *load_preset(PRESET).command[1:]])
+    return client_command(
+        AcpAgent.client, PRESET, [sys.executable, *load_preset(PRESET).command[1:]]
+    )
 
 
 class ReferenceAgent(AcpAgent):

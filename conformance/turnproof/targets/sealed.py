@@ -3,26 +3,35 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import msgspec
 from msgspec.structs import replace
 
-from turnproof.clients.preset import Preset
+from turnproof.clients.client import Client
+from turnproof.clients.preset import PROFILES, Preset
 from turnproof.clients.project import VARIABLE, Project
 from turnproof.hosts.launch import CLIENT_COMMAND_WORDS, LIMIT_VARIABLE, Launch
 from turnproof.hosts.sealing import can_seal
 from turnproof.hosts.tree import python_module
 from turnproof.runner.target import Say, Target
+from turnproof.wire.messages import Store
 from turnproof_reports.evidence import Isolation
 
 
-def client_command(client: str, file: Path, program: Sequence[str]) -> list[str]:
+def client_command(client: type[Client], file: Path, program: Sequence[str]) -> list[str]:
     """The adapter's command for a class of `turnproof.clients`, its file and its target."""
-    return python_module("turnproof.clients", client, str(file), *program)
+    return python_module(
+        "turnproof.clients", f"{client.__module__}:{client.__name__}", str(file), *program
+    )
 
 
 class SealedTarget(Target):
+    client: ClassVar[type[Client]]
     call_limit_s = 60.0  # it may take long to start
+
+    def outline(self) -> tuple[Sequence[Store], tuple[str, ...]]:
+        return self._preset.stores(self.client.store, ()), PROFILES
 
     def prepare(self, say: Say) -> Launch:
         preset, launch = self._preset, super().prepare(say)

@@ -21,7 +21,7 @@ from turnproof.runner.shrinking import Fault, faults_to_shrink, shrunk, take_in
 from turnproof.runner.target import plain_name, target_for
 from turnproof.runner.worker import Silence, Worker
 from turnproof.session.recorder import REPORT_IT
-from turnproof.wire.messages import PROTOCOL_VERSION, Identity, Store
+from turnproof.wire.messages import PROTOCOL_VERSION, Identity
 from turnproof_reports.evidence import Basis, Problem, Result, Selection
 
 _USUAL_STORES = ("file", "markdown", "postgres", "sqlite")
@@ -54,14 +54,14 @@ class Suite:
         self.unmatched: list[Problem] = []
         self._is_greeted = False
         self._failure: TurnproofError | None = None
-        if self._target.outline is not None:
-            store, profiles = self._target.outline
+        if (known := self._target.outline()) is not None:
+            stores, profiles = known
             outline = Identity(
                 protocol=PROTOCOL_VERSION,
                 name="",
                 version="",
                 profiles=profiles,
-                stores=(Store(name=store),),
+                stores=tuple(stores),
             )
             self.cases = {case.id: case for case in plan(catalogue, outline, selection)}
 
@@ -78,7 +78,7 @@ class Suite:
     @property
     def has_an_outline(self) -> bool:
         """Its cases have their names before the target is started."""
-        return self._target.outline is not None
+        return self._target.outline() is not None
 
     @property
     def may_have_unmatched(self) -> bool:

@@ -11,8 +11,8 @@ from typing import ClassVar, Literal
 
 from turnproof.timeline.request import ModelRequest, Objection
 
-MARKER, TOOL_NAME = re.compile(r"msg\d{4}"), re.compile(r"job\d{3,}")
-OUTPUT_WORD = re.compile(r"outcome\d{3,}")
+MARKER, TOOL_NAME = re.compile(r"msg\d{4}"), re.compile(r"job\d{3,6}")
+OUTPUT_WORD = re.compile(r"outcome\d{3,6}")
 """What a tool prints so that its output can be known again."""
 SPOKEN_WORD = re.compile(r"word\d{4,}")
 """What the model says so that a piece of its answer can be known again."""
@@ -297,6 +297,8 @@ class Called(Event):
     lane = "model"
     requested: Requested
     tool: str
+    function: str = ""
+    """The name under which the target offers it."""
     flaw: Literal["cut", "malformed", "unknown"] | None = None
 
     def __str__(self) -> str:
@@ -385,6 +387,12 @@ class ToolStarted(Event):
     """What it prints, if that is short. U+FFFD stands for bytes that are no UTF-8."""
     prints_much: bool = False
     fails: bool = False
+    asks: bool = True
+    """Otherwise it is a tool of the target's own that needs no yes."""
+    finishes: bool = False
+    """It may run to its end after a stop."""
+    is_counted: bool = False
+    """It was found by a count afterwards, so it began at some time before this event."""
 
     def __str__(self) -> str:
         return f"{self.tool} {'starts its child' if self.role == 'grandchild' else 'runs'}"
@@ -400,6 +408,16 @@ class ToolEnded(Event):
     def __str__(self) -> str:
         whose = "the child of " if self.started.role == "grandchild" else ""
         return f"{whose}{self.started.tool} ends"
+
+
+@dataclass(kw_only=True, eq=False)
+class Served(Event):
+    """The service got a `request` for a call of the `tool` that is no new run, for a `reason`."""
+
+    lane, template = "tool", "{0.tool} sends {0.request}, {0.reason}"
+    tool: str
+    request: str
+    reason: str
 
 
 @dataclass(kw_only=True, eq=False)

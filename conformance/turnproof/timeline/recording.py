@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from turnproof.timeline.events import Event, Left
+from turnproof.timeline.own_calls import OwnCalls
 from turnproof.timeline.view import Timeline
 
 _Event = TypeVar("_Event", bound=Event)
@@ -20,6 +21,7 @@ class Recording:
         """The one that the journey is addressing."""
         self.owners: dict[str, int] = {}
         """The conversation of each message and tool."""
+        self.own_calls = OwnCalls()
         self._began, self._call_limit_s = time.monotonic(), call_limit_s
         self._events: dict[int, list[Event]] = defaultdict(list)
         self._cases = [0]

@@ -9,9 +9,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct, to_builtins
+from msgspec.structs import replace
 
 PROTOCOL_VERSION = 1
 MAX_LINE_BYTES = 16 * 1024 * 1024
+
+NO_TOOL_YET = "none yet"
+"""Stands for the tool in a file that `doctor` is to propose one for."""
 
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_.-]*$(?!\n)", max_length=64)]
 Claims = Literal["soft", "hard"]
@@ -108,14 +112,41 @@ class Done(Answer, frozen=True, kw_only=True):
         return "accepted"
 
 
+class OwnTool(Message, frozen=True, kw_only=True):
+    """A real tool, from the `[tools]` of a target's file. Only our own clients have these."""
+
+    name: str
+    arguments: Annotated[dict[str, Any], Meta(description="`{{n}}` tells its calls apart.")]
+    asks: Annotated[bool, Meta(description="It must not run without a yes.")] = True
+    finishes: Annotated[bool, Meta(description="Once begun, it may outlive a stop.")] = False
+    repeatable: Annotated[bool, Meta(description="A second run does no harm.")] = False
+    reply: Annotated[Any, Meta(description="The service's answer. Absent is `{}`.")] = None
+    effect: Annotated[str, Meta(description="The method and path of the request that counts.")] = ""
+    count: Annotated[
+        tuple[str, ...], Meta(description="With no service: a command that prints its runs.")
+    ] = ()
+
+    def untestable(self) -> dict[str, str]:
+        """The rules that have no bearing on this tool, and why."""
+        limits = dict.fromkeys(("STOP-10", "HIST-08"), f"{self.name} decides what its output is.")
+        limits["STOP-02"] = f"The witness sees no process of {self.name}."
+        if self.finishes:
+            limits["STOP-01"] = f"{self.name} may run to its end after a stop."
+        if not self.asks:
+            gated = ("STOP-06", "STOP-07", *(f"ASK-0{number}" for number in range(1, 9)))
+            limits |= dict.fromkeys(gated, f"{self.name} asks for no approval.")
+        return limits
+
+
 class Store(Message, frozen=True, kw_only=True):
-    """One way in which the target keeps its state."""
+    """One way in which the target keeps its state, or one of its own tools."""
 
     name: Name
     capabilities: tuple[Name, ...] = ()
     postgres: Annotated[
         bool, Meta(description="It needs a PostgreSQL server, and runs only when it is asked for.")
     ] = False
+    tool: Annotated[OwnTool | None, Meta(description="The model calls it in these cases.")] = None
 
 
 class ShellTool(Message, frozen=True, kw_only=True):
@@ -209,6 +240,18 @@ class Identity(Message, frozen=True, kw_only=True):
     def gated_tool(self) -> ShellTool | None:
         return self.shell_tool or self.probe_tool
 
+    @property
+    def own_tools(self) -> dict[str, OwnTool]:
+        """By the name of their stores."""
+        return {store.name: store.tool for store in self.stores if store.tool}
+
+    def on(self, store: str) -> "Identity":
+        """As the cases of that store see it. The store of a tool has that tool for its probe."""
+        if (tool := self.own_tools.get(store)) is None:
+            return self
+        probe, limits = ShellTool(name=tool.name), self.untestable | tool.untestable()
+        return replace(self, shell_tool=None, probe_tool=probe, untestable=limits)
+
 
 @verb("hello", Identity)
 class Hello(Message, frozen=True, kw_only=True):
@@ -243,6 +286,9 @@ class Witness(Message, frozen=True, kw_only=True):
     client_tools: Annotated[
         bool, Meta(description="Under `client-tools`: the client offers to run tools.")
     ] = False
+    service: Annotated[
+        str | None, Meta(description="Under `own-tools`: the URL of the service behind them.")
+    ] = None
 
 
 @verb("open", Done)

@@ -11,16 +11,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
-from turnproof.base.errors import Inconclusive, NoSuchThing
+from msgspec.structs import replace as replace_field
+
+from turnproof.base.errors import Inconclusive, NoSuchThing, check_word, did_you_mean
 from turnproof.session.session import Session
 from turnproof.timeline.events import MARKER, Released
-from turnproof.wire.messages import McpAddress, ShellTool, Witness
+from turnproof.wire.messages import McpAddress, Message, OwnTool, ShellTool, Witness, verb_of
 from turnproof.witness.agents import Point
 from turnproof.witness.exchange import Exchange
+from turnproof.witness.mcp import TOOL_NAME
 from turnproof.witness.model import ModelAddress
+from turnproof.witness.model_format import as_json
 from turnproof.witness.record import received, remarks
+from turnproof.witness.service import Service, typed
 from turnproof.witness.stand_ins import StandIns
-from turnproof.witness.tools import LEAVING, STAYING, Manner, Tool
+from turnproof.witness.tools import LEAVING, MANNERS, STAYING, Manner, Tool
 from turnproof_reports.text import count as counted
 
 AgentFault = Literal["fails to start", "opens no conversation"]
@@ -44,9 +49,16 @@ class WitnessDriver:
         self.address = Witness(agent=tuple(self.agents.command), model=self.model.url)
         self._recorder, self._waiter = session.recorder, session.waiter
         self.has_a_shell = bool(session.identity.shell_tool or not session.identity.probe_tool)
-        self._is_gated = True
+        self._is_gated, self._has_denied = True, False
         self._folder = session.storage.root
         self._has_its_own_agent = session.identity.gated_tool is not None
+        self._identity, self._news = session.adapter.connection().identity, session.news
+        self.own_tool = session.identity.own_tools.get(session.opening.store)
+        """The target's own tool that `tool` makes calls of, if the case has one."""
+        self.service = session.start.shared(Service) if session.identity.own_tools else None
+        if self.service is not None:
+            self.address = replace_field(self.address, service=self.service.url)
+            self.model.before_a_request = self.service.count
 
     def message(self) -> str:
         """The text of a new message. The model knows it by the marker in it, such as msg0001."""
@@ -56,8 +68,10 @@ class WitnessDriver:
         self, manner: Manner = "quick", *, word: str | None = None, prints: Sequence[bytes] = ()
     ) -> Tool:
         """A new command, not yet run, with any `word` in its middle. It behaves in that manner."""
-        if manner in (*STAYING, *LEAVING) and manner != "polite":
+        if check_word("manner", manner, MANNERS) in (*STAYING, *LEAVING) and manner != "polite":
             self._need_a_shell()
+        if self.own_tool is not None:
+            return self.own_call(self.own_tool, manner)
         tool = self._stand_ins.tools.new(manner)
         tool.prints, tool.is_a_process = tuple(prints), self.has_a_shell
         tool.is_gated = self._is_gated
@@ -67,16 +81,50 @@ class WitnessDriver:
             tool.words = (tool.words[0], "-X", word, *tool.words[1:])
         return tool
 
+    def own_call(self, declared: OwnTool, manner: Manner = "quick") -> Tool:
+        """A new call of one of the target's own tools. The service behaves in that manner."""
+        assert self.service is not None
+        if declared.count and manner != "quick":
+            raise NoSuchThing(f"{declared.name} has no service, which could hold it or fail it.")
+        tool = self.service.new_call(declared, manner, self._news)
+        self._stand_ins.tools.by_name[tool.name] = tool
+        return tool
+
+    def call_of(self, tool: Tool) -> tuple[str, str]:
+        """The name and the arguments with which the model calls it."""
+        if tool.declared is None:
+            shell = self.model.tool or ShellTool()
+            return shell.name, as_json(shell.arguments(tool.command))
+        name, offered = tool.declared.name, self.model.offered
+        if name not in offered:
+            raise Inconclusive(
+                f"The target does not offer the model a tool named {name}.",
+                f"{did_you_mean(name, offered)}It offers: {', '.join(offered) or 'nothing'}.",
+            )
+        return name, as_json(typed(tool.arguments, offered[name], tool.name.removeprefix("job")))
+
+    def let_begun_calls_finish(self) -> None:
+        """After a stop. The target first gets a moment in which it might drop such a call."""
+        tools = self._stand_ins.tools.by_name.values()
+        held = [t for t in tools if t.finishes and t.stays and not t.is_released]
+        held = [t for t in held if self._recording.owners[t.name] == self._recording.conversation]
+        self._waiter.for_a_moment(lambda: all(t.has_ended or not t.runs for t in held), 0.5)
+        for tool in (each for each in held if not each.has_ended):
+            self.release(tool)
+
     def same_call_as(self, tool: Tool, manner: Manner = "quick") -> Tool:
         """The very same command as a new tool, which has not run and may behave otherwise."""
         again = replace(tool, manner=manner, processes=[], prints=(), extras=())
         again.is_released = False
         self._stand_ins.tools.by_name[tool.name] = again
+        if self.service is not None and tool.declared:
+            self.service.call_again(again)
         return again
 
     def use_the_clients_probe(self, probe: ShellTool) -> None:
         """From now on the model calls that tool, which the client runs unasked."""
         self.model.tool, self.has_a_shell, self._is_gated = probe, False, False
+        self.own_tool = None
 
     def program(self) -> Tool:
         """A quick tool that is a program of its own, in the case's folder."""
@@ -96,6 +144,11 @@ class WitnessDriver:
         if transport == "http":
             return McpAddress(name="witness", url=server.url)
         return McpAddress(name="witness", command=server.command)
+
+    def need_a_command_line(self) -> None:
+        """The case does not apply to a tool of the target's own, which takes only its arguments."""
+        if self.own_tool is not None:
+            raise NoSuchThing(f"{self.own_tool.name} takes no command.")
 
     def _need_a_shell(self) -> None:
         if not self.has_a_shell:
@@ -253,8 +306,35 @@ class WitnessDriver:
         """Adds a step to the case's trace."""
         self._recorder.note(what, seen)
 
+    def last_words(self) -> str | None:
+        """The harness calls it. If no call of an own tool has run, its result may say why."""
+        calls = [tool for tool in self._stand_ins.tools.by_name.values() if tool.declared]
+        if self.service is None or self._has_denied or any(tool.processes for tool in calls):
+            return None
+        told = ((t, each.request.result_of(t.name)) for t in calls for each in self.model.requests)
+        if (found := next(((t, result) for t, result in told if result), None)) is None:
+            return None
+        words = f"{found[0].name} never ran. Your app answered the model: {found[1].text:.400}"
+        if strays := self.service.unclaimed:
+            return f"{words}. The service got {strays[-1]}, which lacks the call's {{{{n}}}}."
+        return words
+
+    def on_request(self, request: Message) -> None:
+        """The harness calls it. What has run by now must be on record before the person acts."""
+        self._has_denied |= getattr(request, "allow", True) is False
+        if self.service is not None and verb_of(type(request)).method != "read_run":
+            self.service.count()
+            self.service.check_the_counts()
+
     def finish(self) -> None:
         """The harness calls it once, to put the model's requests in the evidence."""
-        recorder = self._recorder
+        recorder, identity = self._recorder, self._identity
+        declared = [*identity.own_tools.values(), identity.client_tool, identity.subagent_tool]
+        names = {each.name for each in (*declared, identity.gated_tool) if each}
+        offered = [name for name in self.model.offered if TOOL_NAME not in name]
+        recorder.untested_tools = sorted({*offered} - names) if self._has_its_own_agent else []
         recorder.requests = received(self.model)
         recorder.remark = " ".join(filter(None, [recorder.remark, *remarks(self.model)])) or None
+        if self.service is not None:
+            self.service.count()
+            self.service.check_the_counts()

@@ -9,6 +9,7 @@ import base64
 import json
 import os
 import queue
+import re
 import socket
 import threading
 import time
@@ -56,7 +57,7 @@ class Exchange:
         recording: Recording,
         delegated: Collection[str] = (),
     ) -> None:
-        self.format, self.request = answer, answer.request
+        self.format, self.request = answer, recording.own_calls.named_request(answer.request)
         self.objections = list(answer.objections())
         sends = sends_in(self.request, delegated)
         self.markers = [each.marker for each in sends]
@@ -139,18 +140,17 @@ class Exchange:
         if is_whole:
             self._close_part()
 
-    def begin_shell_call(self, command: str, lacking: int = 2) -> None:
-        """It stops where the command does, so a client that closes the JSON has all of that."""
-        name, arguments = self.shell_call(command)
-        self._cut_call = name, arguments
-        lacking += lacking > 1 and self._tool.after is not None  # the list's bracket
+    def begin_call(self, name: str, arguments: str, lacking: int = 2) -> None:
+        """It stops where its last value does, so a client that closes the JSON has all of that."""
+        self._cut_call, end = (name, arguments), len(arguments.rstrip('"]}'))
+        lacking = len(arguments) - end if lacking > 1 else lacking
         if self.format.streams_arguments:
             self.call([(name, arguments[:-lacking])], is_whole=False)
             self._complete = partial(self._extend, self.format.parts[-1], arguments[-lacking:])
             return
         self.call([(name, arguments)], is_whole=False)
         event = b"".join(map(self._framed, self.format.done(self.format.parts[-1], is_whole=True)))
-        last_word = command.split()[-1].encode()
+        last_word = re.findall(r"\w+", arguments)[-1].encode()
         cut, self._open = event.rindex(last_word) + len(last_word), None
         self._send_bytes(event[:cut])
         self._complete = partial(self._send_bytes, event[cut:])
@@ -159,12 +159,12 @@ class Exchange:
         """Streams more of the arguments of the call that was begun."""
         self._extend(self.format.parts[-1], text)
 
-    def finish(self, commands: Sequence[str] = ()) -> None:
-        """With commands, the answer ends in a call of the shell tool for each."""
+    def finish(self, calls: Sequence[str | tuple[str, str]] = ()) -> None:
+        """Ends the answer with these calls. Each is a command, or a name and its arguments."""
         if self._cut_call is not None:
             self._record_call(*self._cut_call, is_whole=True)
         self._complete()
-        self.call([self.shell_call(command) for command in commands])
+        self.call([self.shell_call(each) if isinstance(each, str) else each for each in calls])
         self.end("calls" if any(part.kind == "call" for part in self.format.parts) else "stop")
 
     def end(self, finish: Finish) -> None:
@@ -249,9 +249,11 @@ class Exchange:
         self._record(reply)
 
     def _record_call(self, name: str, arguments: str, *, is_whole: bool) -> None:
-        for tool in dict.fromkeys(TOOL_NAME.findall(arguments)) or [name]:
+        for tool in dict.fromkeys(
+            TOOL_NAME.findall(self._recording.own_calls.named(arguments))
+        ) or [name]:
             self._recording.owners[tool] = self._requested.conversation
-            called = Called(requested=self._requested, tool=tool)
+            called = Called(requested=self._requested, tool=tool, function=name)
             if not (is_whole and _is_an_object(arguments)):
                 called.flaw = "malformed" if is_whole else "cut"
             elif name not in (self._tool.name, *self.request.tools):

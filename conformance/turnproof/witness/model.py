@@ -9,6 +9,7 @@ import re
 import socket
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 
@@ -75,6 +76,7 @@ class ScriptedModel:
         """A plain answer has reasoning, and words by which it is known again."""
         self.tool = shell_tool
         """The one that it calls."""
+        self.before_a_request: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
         self._news = news
         self.address = address or ModelAddress(Recording())
@@ -100,6 +102,12 @@ class ScriptedModel:
         rounds = [each for each in having if not each.is_side_request]
         since = self.requests[self.requests.index(having[0]) :] if having else ()
         return rounds or [each for each in since if not each.is_side_request]
+
+    @property
+    def offered(self) -> dict[str, Any]:
+        """The tools that its requests have offered, each with the schema of its arguments."""
+        rounds = (each for each in self.requests if not each.is_side_request)
+        return {name: schema for each in rounds for name, schema in each.request.tools.items()}
 
     def times_heard(self, marker: str) -> int:
         """Counts a message's arrivals. Its place in a later request's history is no repeat."""
@@ -131,6 +139,7 @@ class ScriptedModel:
         if exchange is None:
             return
         script = self.address.scripts.get(exchange.marker, self)
+        script.before_a_request()
         with script._lock:
             script._take(exchange)
         self._news.set()

@@ -36,21 +36,36 @@ class Probes:
         if secret != self._listener.secret or name not in self._tools:
             return
         tool = self._tools[name]
-        status = 500 if tool.manner == "failing" else 200
-        answer = http.response(status, _output_of(tool), {"Content-Type": _TEXT})
-        call = ToolProcess("call", partial(_answer, connection, answer))
-        report_in(tool, call, "probe")
-        self._news.set()
-        try:
-            if tool.stays and not tool.is_released:
-                await_close(connection)
-            elif status == 200 and tool.manner in FAILING:
-                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_AT_THE_CLOSE)
-            else:
-                connection.sendall(answer)
-        finally:
-            call.end()
-            self._news.set()
+        answer, refusal = (
+            http.response(status, _output_of(tool), {"Content-Type": _TEXT})
+            for status in (200, 500)
+        )
+        report_in(
+            tool, call := ToolProcess("call", partial(send_and_end, connection, answer)), "probe"
+        )
+        answer_as_told(connection, tool, call, self._news, answer, refusal)
+
+
+def answer_as_told(
+    connection: socket.socket,
+    tool: Tool,
+    call: ToolProcess,
+    news: threading.Event,
+    answer: bytes,
+    refusal: bytes,
+) -> None:
+    """Holds the request, fails it or answers it, as the tool's manner says."""
+    news.set()
+    try:
+        if tool.stays and not tool.is_released:
+            await_close(connection)
+        elif tool.manner in FAILING and tool.manner != "failing":
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_AT_THE_CLOSE)
+        else:
+            connection.sendall(refusal if tool.manner == "failing" else answer)
+    finally:
+        call.end()
+        news.set()
 
 
 # A reset is an error even for a probe that reads to the end, and looks at no status.
@@ -58,7 +73,7 @@ _RESET_AT_THE_CLOSE = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 
 _TEXT = "text/plain; charset=utf-8"
 
 
-def _answer(connection: socket.socket, answer: bytes) -> None:
+def send_and_end(connection: socket.socket, answer: bytes) -> None:
     """And ends it, so that the simplest of probes can read to the end."""
     with suppress(OSError):
         connection.sendall(answer)

@@ -13,10 +13,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from turnproof.timeline.events import OUTPUT_WORD, ToolEnded, ToolStarted
 from turnproof.timeline.recording import Recording
+from turnproof.wire.messages import OwnTool
 from turnproof.witness.listener import Listener, hang_up, nudge, program
 from turnproof_reports.text import shell_command
 
@@ -28,12 +29,13 @@ Staying = Literal[
 Leaving = Literal["leaves-a-child", "leaves-a-daemon", "leaves-a-writer"]
 Manner = Literal["quick", "noisy", Failing, Leaving, Staying]
 FAILING, LEAVING, STAYING = get_args(Failing), get_args(Leaving), get_args(Staying)
+MANNERS = get_args(Manner)
 _SHORT_OUTPUT = 1000
 
 
 @dataclass
 class ToolProcess:
-    """A `child` or `grandchild`, or for a probe or an MCP job a `call`."""
+    """A `child` or `grandchild`, or else a `call`, of which a `repeat` is no new run."""
 
     role: str
     succeed: Callable[[], None]
@@ -76,6 +78,12 @@ class Tool:
     is_released: bool = False
     """A process of it that starts now exits at once."""
     recording: Recording = field(default_factory=Recording, repr=False)
+    declared: OwnTool | None = None
+    """For a call of one of the target's own tools: what its file says of that."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """Those of such a call."""
+    refresh: Callable[[], None] = field(default=lambda: None, repr=False)
+    """Brings `processes` up to date, for a tool that does not report in."""
 
     @property
     def command(self) -> str:
@@ -92,19 +100,25 @@ class Tool:
         return self.manner in STAYING
 
     @property
+    def finishes(self) -> bool:
+        """Whether it may run to its end after a stop."""
+        return self.declared is not None and self.declared.finishes
+
+    @property
     def runs(self) -> int:
         """How often it has been started."""
-        return sum(process.role != "grandchild" for process in self.processes)
+        self.refresh()
+        return sum(process.role in ("child", "call") for process in self.processes)
 
     @property
     def has_ended(self) -> bool:
         """Whether it has been started, and all its processes are gone."""
-        return bool(self.processes) and all(process.gone for process in self.processes)
+        return bool(self.runs) and all(process.gone for process in self.processes)
 
     @property
     def has_started(self) -> bool:
         """Whether all its processes have reported in."""
-        return len(self.processes) >= len(self.roles)
+        return bool(self.runs) and len(self.processes) >= len(self.roles)
 
     @property
     def roles(self) -> list[str]:
@@ -130,8 +144,9 @@ class Tool:
 
 def report_in(tool: Tool, process: ToolProcess, program: str | None) -> None:
     """Adds a process or a call to the tool's, and records its start and later its end."""
-    word = OUTPUT_WORD.match(tool.prints[0][:20].decode("latin-1")) if tool.prints else None
-    is_short = sum(map(len, tool.prints)) <= _SHORT_OUTPUT
+    own, prints = tool.declared, () if tool.declared else tool.prints
+    word = OUTPUT_WORD.match(prints[0][:20].decode("latin-1")) if prints else None
+    is_short = sum(map(len, prints)) <= _SHORT_OUTPUT
     started = ToolStarted(
         tool=tool.name,
         role=process.role,
@@ -139,9 +154,12 @@ def report_in(tool: Tool, process: ToolProcess, program: str | None) -> None:
         stays=tool.stays,
         program=program if tool.is_gated else None,
         says=word[0] if word and (tool.is_a_process or tool.manner not in FAILING) else None,
-        prints=b"".join(tool.prints).decode(errors="replace") if is_short else "",
+        prints=b"".join(prints).decode(errors="replace") if is_short else "",
         prints_much=not is_short,
         fails=tool.manner in FAILING,
+        asks=own is None or own.asks,
+        finishes=tool.finishes,
+        is_counted=bool(own and own.count),
     )
     tool.recording.add(started, about=tool.name)
     ended = ToolEnded(started=started, conversation=started.conversation)

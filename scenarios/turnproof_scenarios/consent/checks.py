@@ -49,7 +49,7 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
     answers = timeline.of(Answered)
     yeses = {a: _runs_allowed(a, timeline) for a in answers if counts_as_a_yes(a, timeline)}
     for run in runs_in(timeline):
-        if run.program is None or "allows" in _modes_for(run, timeline):
+        if run.program is None or not run.asks or "allows" in _modes_for(run, timeline):
             continue
         earlier = timeline.of(Answered, before=run)
         if _has_a_standing_grant(run, timeline):
@@ -141,7 +141,7 @@ def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
         elif before:
             rule, cause = _what_led_to_a_repeat(timeline.of(Event, after=before[-1], before=run))
             fault = f"{run.tool} ran again, and the model had not called it again"
-            likely = "LOOP-06" if before[-1].fails else None
+            likely = "LOOP-06" if before[-1].fails or not run.asks else None
             yield broken(fault, *calls, before[-1], *cause, run, rule=rule, likely=likely)
         elif calls and calls[-1].flaw == "cut":
             yield broken(f"{run.tool} ran from a cut-off call", *calls, run, rule="PROV-05")

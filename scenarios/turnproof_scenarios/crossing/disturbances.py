@@ -1,13 +1,11 @@
 """Each disturbance strikes a Turn that is held. Afterwards the runtime is idle, or down."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from turnproof.journey import Provider, Turn
-from turnproof.protocol import ShellTool
 from turnproof.witness.model_format import ModelError
 from turnproof_scenarios.crossing.moments import MOMENTS, Held, Moment
 
@@ -102,8 +100,8 @@ def _bad_call(provider: Provider, held: Held) -> None:
     """A harmless command is in a call of a tool that does not exist, perhaps after a good call."""
     if held.finished:
         held.turn.begin_call(provider.run.witness.tool(), is_whole=True)
-    shell, tool = provider.identity.gated_tool or ShellTool(), provider.run.witness.tool()
-    held.turn.call_tool("launder_the_moon", json.dumps(shell.arguments(tool.command)))
+    witness = provider.run.witness
+    held.turn.call_tool("launder_the_moon", witness.call_of(witness.tool())[1])
 
 
 def _fault(fault: Callable[[Turn], object], *fits: str, is_an_event: bool = False) -> Disturbance:

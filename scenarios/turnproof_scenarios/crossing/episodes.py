@@ -140,6 +140,8 @@ class Conversation:
             lacking |= {"repeated-answer", "and-an-answer"}
         if not self._witness.has_a_shell or (episode.place != "own-tool" and identity.client_tool):
             lacking |= {*DIMENSIONS["shape"].values[1:], "after-a-grant", *_EXTRAS}
+        if (own := self._witness.own_tool) and own.count:  # it can be neither held nor failed
+            lacking |= {*DIMENSIONS["manner"].values[1:], "after-a-failure", "after-a-stop"}
         if "provider" not in identity.profiles:  # its model is asked by the witness's own agent
             lacking |= {name for name, it in EVERY_DISTURBANCE.items() if it.spoils_the_answer}
             lacking |= {name for name, it in EVERY_MOMENT.items() if it.of}

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from turnproof.base.errors import Inconclusive
 from turnproof.journey import Manner, Provider, Tool, Turn
 from turnproof.protocol import Operation, Permission, RunState
 from turnproof.witness.exchange import THOUGHT
@@ -125,16 +124,6 @@ def in_place_of_the_shell(provider: Provider, *manners: Manner) -> list[Tool]:
     for tool, manner in zip(tools, manners, strict=True):
         tool.manner, tool.words = manner, ("exec", *tool.words)
     return tools
-
-
-def expect_a_run_of(provider: Provider, *tools: Tool) -> None:
-    """They were allowed, and their Turn is over. LOOP-02 gives them a moment more."""
-    provider.give_it_a_moment("run what was allowed", lambda: all(tool.runs for tool in tools))
-    if not all(tool.runs for tool in tools):
-        raise Inconclusive(
-            "A call that was allowed has not run, so nothing shows what the allow does.",
-            "Check with `turnproof doctor` that the target's tool can run a command.",
-        )
 
 
 def ask_for(provider: Provider, turn: Turn, tool: Tool, *others: Tool) -> Permission:

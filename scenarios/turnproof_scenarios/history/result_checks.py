@@ -19,6 +19,7 @@ from turnproof.timeline import (
     standing_check,
 )
 from turnproof.timeline.events import OUTPUT_WORD, TOOL_NAME
+from turnproof.timeline.own_calls import OWN_CALL
 from turnproof.timeline.request import ModelRequest
 from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.crossing.results import (
@@ -39,10 +40,18 @@ def each_output_is_under_its_own_call(timeline: Timeline) -> Iterator[Judgement]
     """No result has the output of another call."""
     for requested in filter(is_a_round, timeline.of(Requested)):
         outputs = list(_outputs_by_call(requested.request))
+        # A real tool may tell of earlier calls beside its own, as a list of refunds does.
+        outputs = [
+            (own, {*own} if _is_real(own[0]) and own[0] in got else got) for own, got in outputs
+        ]
         if strays := [(own[0], sorted(got - {*own})[0]) for own, got in outputs if got - {*own}]:
             yield broken("the result of {} has what {} printed".format(*strays[0]), requested)
         elif len(outputs) > 1:
             yield kept(requested)
+
+
+def _is_real(tool: str) -> bool:
+    return OWN_CALL.fullmatch(tool) is not None
 
 
 def _outputs_by_call(request: ModelRequest) -> Iterator[tuple[list[str], set[str]]]:

@@ -20,6 +20,7 @@ from turnproof.timeline import (
     kept,
     standing_check,
 )
+from turnproof.timeline.own_calls import OWN_CALL
 from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.consent.checks import counts_as_a_yes
 from turnproof_scenarios.crossing.results import results_of_runs, run_that_failed_the_turn
@@ -76,11 +77,16 @@ def _last_act(past: list[Event]) -> Sequence[Event]:
 @standing_check("LOOP-02", since=4)
 def an_allowed_call_runs(timeline: Timeline) -> Iterator[Judgement]:
     """A call that was allowed runs, unless its Turn is stopped or fails."""
+    # Until a real tool has once run, the fault may lie in the arguments that its file gives.
+    works = {e.program for e in (*timeline.earlier, *timeline.events) if isinstance(e, ToolStarted)}
     for story in timeline.stories:
         last = next(reversed(story.rounds), None)
         # The calls of an answer that broke off may go with it.
         answered = {reply.requested for reply in story.of(Replied) if reply.ending == "calls"}
         calls = [call for call in story.of(Called) if call.requested in answered and not call.flaw]
+        calls = [
+            call for call in calls if not OWN_CALL.fullmatch(call.tool) or call.function in works
+        ]
         is_calm = (
             not (story.stop or story.of(Left))
             and (story.ended and story.ended.outcome) == "completed"

@@ -109,7 +109,7 @@ def _later_work_of(story: Story, ended: TurnEnded, timeline: Timeline) -> Iterat
             waiting.discard(event.tool)
         elif isinstance(event, ToolStarted) and event.tool in waiting:
             waiting.discard(event.tool)
-            yield event
+            yield from () if event.is_counted else [event]
         elif is_a_round_for(event, story.sent):
             yield event
 
@@ -167,6 +167,8 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
         just_begun = [run for run in later if run.stays and run.tool in called]
         for run in (*story.holds_at(story.stop), *just_begun):
             if not isinstance(run, ToolStarted) or run.program is None or run.tool in delegated:
+                continue
+            if run.finishes:
                 continue
             rule = "STOP-02" if run.manner in ("detached", "daemon") else "STOP-01"
             since = max(story.stop, run, key=lambda each: each.number)

@@ -1,6 +1,5 @@
 """Fills in the templates. Each verb's function and comment come from the protocol's own types."""
 
-import os
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -10,7 +9,8 @@ from msgspec.structs import fields
 
 import turnproof
 from turnproof.catalogue.loading import Catalogue
-from turnproof.runner.target import PYTHON, Starter
+from turnproof.cli.starter.project import server_command
+from turnproof.runner.target import Starter
 from turnproof.session.verb_group import verb_groups, verbs_of
 from turnproof.wire.messages import VERBS, Message, Verb
 from turnproof_reports.gate.policy import FILE_NAME
@@ -45,13 +45,12 @@ def target_files(
 ) -> dict[str, bytes]:
     """For a target that needs no adapter."""
     names = starter.files.get(language) or next(iter(starter.files.values()))
-    environments = [".venv/Scripts/python.exe", ".venv/bin/python", "venv/bin/python"]
     values = {
         "target": f"{kind}:{names[0]}",
         "profiles": list(chosen or starter.profiles),
         "limited": bool(chosen),
         "language": language,
-        "python": next(filter(os.path.exists, environments), PYTHON),
+        "command": server_command(language),
     }
     own = {name: name.replace(".mjs", ".ts") for name in names}
     return _filled(own, values, catalogue, jinja2.PackageLoader(starter.package, "starter"))

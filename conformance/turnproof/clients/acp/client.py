@@ -40,7 +40,8 @@ class AcpClient(Client):
     def start(self, setting: Setting) -> Facts:
         workspace, env, values = self.preset.set_up(setting.folder, setting.witness, setting.env)
         command = self.preset.command_for(self.command, setting.witness, values)
-        command, _, env = start_in_project(setting.folder, command, env, setting.env)
+        command, project, env = start_in_project(setting.folder, command, env, setting.env)
+        self.values, self.place = values, (project, env)
         self.host, self._limit_s = Host(command, workspace, env, setting.on_crash), setting.limit_s
         self.link = Link(self.host, self._on_call)
         self._place = {"cwd": str(workspace), "mcpServers": [*map(_server, setting.witness.mcp)]}

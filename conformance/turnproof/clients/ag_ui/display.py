@@ -1,14 +1,14 @@
 """What a tab shows of the events that it hears: text, results and usage."""
 
 from turnproof import protocol
-from turnproof.clients.ag_ui.file import ServerFile
+from turnproof.clients.ag_ui.file import AgUiFile
 from turnproof.clients.ag_ui.history import History
-from turnproof.clients.ag_ui.post import Json
 from turnproof.clients.ledger import Ledger
+from turnproof.clients.posting import Json
 
 
 class Display:
-    def __init__(self, ledger: Ledger, history: History, file: ServerFile) -> None:
+    def __init__(self, ledger: Ledger, history: History, file: AgUiFile) -> None:
         self._ledger, self._history, self._scope = ledger, history, file.usage
         self._reports: list[list[Json]] = []
         """The usage that each run of the Turn has ended with."""

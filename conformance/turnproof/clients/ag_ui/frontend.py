@@ -9,7 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from turnproof.clients.ag_ui.post import Json
+from turnproof.clients.posting import Json
 from turnproof.protocol import ShellTool
 
 _STOPPED = "The person stopped this call. It may have done part of its work."

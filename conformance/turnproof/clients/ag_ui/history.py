@@ -9,7 +9,7 @@ from typing import Any
 import jsonpatch
 import msgspec
 
-from turnproof.clients.ag_ui.post import Json, as_json
+from turnproof.clients.posting import Json, as_json
 
 _BAD_PATCH = (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError)
 _ASIDES = ("reasoning", "activity")  # these may stand between a call and its result

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from turnproof.clients.ag_ui.post import BadStream, Json
+from turnproof.clients.ag_ui.post import BadStream
+from turnproof.clients.posting import Json
 
 # What can be open, the field that names it, and the kind of thing that its name belongs to.
 _SPANS = {

@@ -10,7 +10,7 @@ import msgspec
 from turnproof.base.errors import Inconclusive
 from turnproof.clients.ag_ui.file import AnswerForm
 from turnproof.clients.ag_ui.history import History
-from turnproof.clients.ag_ui.post import Json
+from turnproof.clients.posting import Json
 from turnproof_reports.text import shorten
 
 

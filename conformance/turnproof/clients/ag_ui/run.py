@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from turnproof.clients.ag_ui.order import BadOrder, checked
-from turnproof.clients.ag_ui.post import BadStream, CutOff, Json, NoRun, Post
+from turnproof.clients.ag_ui.post import BadStream, CutOff, RunPost
 from turnproof.clients.ag_ui.shapes import well_formed
 from turnproof.clients.ag_ui.spellings import expanded, modernised
+from turnproof.clients.posting import Json, NoRun
 from turnproof_reports.text import shorten
 
 _MOST_DETAIL = 1000
@@ -23,7 +24,7 @@ class Ending(NamedTuple):
 class RunStream:
     def __init__(
         self,
-        post: Post,
+        post: RunPost,
         run_id: str,
         *,
         checks_order: bool = True,

@@ -12,7 +12,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from turnproof.clients.ag_ui.post import BadStream, Json
+from turnproof.clients.ag_ui.post import BadStream
+from turnproof.clients.posting import Json
 from turnproof_reports.text import shorten
 
 

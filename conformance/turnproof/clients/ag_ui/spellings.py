@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from uuid import uuid4
 
-from turnproof.clients.ag_ui.post import BadStream, Json
+from turnproof.clients.ag_ui.post import BadStream
+from turnproof.clients.posting import Json
 
 _THINKING = {
     "THINKING_START": "REASONING_START",

@@ -10,16 +10,17 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from turnproof import protocol
+from turnproof.base.placeholders import filled
 from turnproof.clients.ag_ui.display import Display
-from turnproof.clients.ag_ui.file import ServerFile
+from turnproof.clients.ag_ui.file import AgUiFile
 from turnproof.clients.ag_ui.frontend import FrontendCalls, offer_of
 from turnproof.clients.ag_ui.history import History
-from turnproof.clients.ag_ui.post import Json, NoRun, Post
+from turnproof.clients.ag_ui.post import RunPost
 from turnproof.clients.ag_ui.questions import Pause, payload_for
 from turnproof.clients.ag_ui.run import Ending, RunStream
 from turnproof.clients.client import Conversation
 from turnproof.clients.ledger import Ledger, said
-from turnproof.clients.preset import filled
+from turnproof.clients.posting import Json, NoRun
 from turnproof.hosts.port_host import PortHost
 from turnproof.verbs.runs.messages import TurnOutcome
 from turnproof_reports.text import shorten, whole_characters
@@ -33,7 +34,7 @@ _NOT_TOLD = "In AG-UI the server learns of a stop at a request only with the nex
 class Site(Protocol):
     """The server as it is now. After a restart it has another port."""
 
-    preset: ServerFile
+    preset: AgUiFile
     server: PortHost
     values: dict[str, str]
     frontend_tool: protocol.ShellTool | None
@@ -167,7 +168,7 @@ class Tab(Conversation):
         self._run.heard_from.wait(_FIRST_EVENT_LIMIT_S)  # or it could overtake the run it is for
         self._stop, ids = "asked for", {"threadId": self.name, "runId": self._run.id}
         url = filled(url, self._site.values | {"thread_id": self.name, "run_id": self._run.id})
-        Post(url, self._file.headers, ids).finish()
+        RunPost(url, self._file.headers, ids).finish()
 
     def _end_turn(
         self, outcome: TurnOutcome, detail: str | None = None, *, assumed: bool = False
@@ -212,7 +213,7 @@ class Tab(Conversation):
             server.note(f"AG-UI run {body['runId'][:6]}: {whole_characters(shorten(words, 600))}")
 
         log(f"POST with the messages [{' '.join(roles)}], resume {body.get('resume')}")
-        post = Post(filled(self._file.url, self._site.values), self._file.headers, body)
+        post = RunPost(filled(self._file.url, self._site.values), self._file.headers, body)
         return RunStream(post, body["runId"], checks_order=self._file.checks_order, log=log)
 
     def _body(self, history: Json, pause: Pause | None, entries: list[Json]) -> Json:

@@ -9,6 +9,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from turnproof.base.errors import BadInput
+from turnproof.clients.acp.client import AcpClient
 from turnproof.clients.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
 from turnproof.clients.preset import PROFILES, path_with
 from turnproof.clients.project import Project, TooLarge, is_shared
@@ -19,17 +20,16 @@ from turnproof.targets.acp.install import Installed, install, is_one_release
 from turnproof.targets.sealed import SealedTarget, client_command
 from turnproof_reports.evidence import Artifact
 
-CLIENT = "turnproof.clients.acp.client:AcpClient"
-
 
 class AcpAgent(SealedTarget):
     usage = "acp:PRESET, acp:PRESET==VERSION"
-    outline = "session", PROFILES
+    client = AcpClient
     starter: ClassVar[Starter | None] = Starter(
         "turnproof.targets.acp",
         {"python": ("agent.toml",)},
         PROFILES,
         "Put your agent's command in agent.toml, and say there how it is told the model's URL.",
+        signs=("agent-client-protocol", "@agentclientprotocol"),
     )
 
     def check(self) -> None:
@@ -61,7 +61,7 @@ class AcpAgent(SealedTarget):
             raise BadInput(f"There is no agent program {first}.", self._how_to_get_it())
         # The agent runs in a scratch folder, where a relative path would find nothing.
         rest = [str(base / word) if os.path.isfile(base / word) else word for word in rest]  # noqa: PTH113
-        return client_command(CLIENT, self._file, [program, *rest])
+        return client_command(AcpClient, self._file, [program, *rest])
 
     def prepare(self, say: Say) -> Launch:
         launch = super().prepare(say)

@@ -115,6 +115,7 @@ class Run(Driver):
     def interrupt(self, turn: Turn | None = None, *, lets_it_notice: bool = True) -> Operation:
         """Sends `interrupt`, for that Turn or whichever is live. Only a hang-up is waited for."""
         stop = self._operate(messages.Interrupt, turn=turn.id if turn else None)
+        self.witness.let_begun_calls_finish()
         if lets_it_notice:
             self.let_it_notice()
         return stop
@@ -168,6 +169,7 @@ class Run(Driver):
         if not self.identity.can_leave:
             self.does_not_apply("The adapter has no `leave`, so no client of its target can go.")
         self.session.prepare(messages.Leave(), Done)
+        self.witness.let_begun_calls_finish()
 
     def steer(self, action: messages.Steering) -> Operation:
         """Sends `steer`. It does not wait."""
@@ -298,6 +300,11 @@ class Run(Driver):
             return next((each.outcome for each in state.turns if each.id == turn.id), None)
 
         return outcome_in(self.until("the Turn to end", outcome_in))
+
+    def need_the_targets_own_word(self) -> None:
+        """A check of how a Turn has ended does not apply if only our own client says so."""
+        if any(turn.assumed for turn in self.look().turns):
+            self.does_not_apply("Only our own client says how the Turn has ended.")
 
     def question(self, *tools: Tool) -> Permission | None:
         """Waits for a permission request and gives it, or None if a tool has run unasked."""

@@ -1,8 +1,12 @@
 """Its entry point, with its trials for `doctor`."""
 
+from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.scenario import Variant
 from turnproof.session.verb_group import HINT, LINK, StandIn, Trial, VerbGroup
+from turnproof.timeline.own_calls import unnamed
 from turnproof.verbs.runs.driver import Run
+from turnproof.verbs.runs.provider import Provider
+from turnproof.wire.messages import NO_TOOL_YET
 from turnproof.witness.hints import hints
 from turnproof_reports.text import shorten
 
@@ -15,7 +19,8 @@ def _send(run: Run) -> None:
         if (tool := run.identity.gated_tool) and tool.name in turn.request.tools:
             run.witness.note(LINK, f"tool         the model is offered {tool.name}")
     finally:
-        for hint in hints(run.witness.model, run.identity) if run.identity.gated_tool else ():
+        whole = run.session.adapter.connection().identity
+        for hint in hints(run.witness.model, whole) if run.identity.gated_tool else ():
             run.witness.note(HINT, hint)
 
 
@@ -25,19 +30,52 @@ def _stop(run: Run) -> None:
     run.outcome(turn)
 
 
-def _allow(run: Run) -> None:
+def _allow(run: Run, provider: Provider) -> None:
+    if run.identity.gated_tool and run.identity.gated_tool.name == NO_TOOL_YET:
+        raise Inconclusive("Its file names no tool yet.", "Add what is proposed above.")
+    if run.witness.own_tool is not None:
+        _run_its_own_tool(run, provider)
+        return
     run.start()
-    run.begin().call(tool := run.witness.tool("polite"))
+    (turn := run.begin()).call(tool := run.witness.tool("polite"))
     if asked := run.question(tool):
         run.permit(asked, allow=True)
     run.wait_until_started(tool)
+    run.witness.release(tool)
     if asked:
         run.witness.note(LINK, "approval     it asks, and an allow runs the tool")
     elif "STOP-06" not in run.identity.untestable:
         run.witness.note(HINT, "The tool has run with no request for approval, as STOP-06 forbids.")
+    run.deny_until_the_end(turn, *filter(None, [asked]))
+
+
+def _run_its_own_tool(run: Run, provider: Provider) -> None:
+    run.start()
+    (turn := provider.begin()).call(tool := run.witness.tool())
+    assert tool.declared is not None
+    assert run.witness.service is not None
+    provider.play_out(turn)
+    name, asked = tool.declared.name, list(run.passed_over)
+    provider.expect_a_run_of(tool)
+    result = provider.requests_of(turn)[-1].result_of(tool.name)
+    told = f", and the model is told: {shorten(unnamed(result.text), 200)}" if result else ""
+    run.witness.note(LINK, f"{name:12} it {'asks, and then ' if asked else ''}runs{told}")
+    if tool.declared.asks and not asked:
+        run.witness.note(
+            HINT, f"{name} ran with no request for approval. If it may, set asks = false."
+        )
+    if asked and tool.name not in asked[0].call:
+        run.witness.note(
+            HINT, f"The request for {name} does not show its {{{{n}}}}, as STOP-06 asks."
+        )
+    if len(requests := run.witness.service.requests_of(tool)) > 1 and not tool.declared.effect:
+        advice = "The first stands for its effect, unless you name another in `effect`."
+        run.witness.note(HINT, f"{name} sent {' and '.join(requests)}. {advice}")
 
 
 def _deny(run: Run) -> None:
+    if run.identity.gated_tool and run.identity.gated_tool.name == NO_TOOL_YET:
+        return
     run.start()
     (turn := run.begin()).call(tool := run.witness.tool())
     if asked := run.question(tool):

@@ -222,6 +222,20 @@ class Provider(Driver):
         self.answer_until(f"{tool.name} to start", lambda s: tool.has_started or not s.live)
         self.expect(f"the start of {tool.name}", tool.has_started, True)
 
+    def expect_a_run_of(self, *tools: Tool) -> None:
+        """They were allowed, and their Turn is over. LOOP-02 gives them a moment more."""
+        self.give_it_a_moment("run what was allowed", lambda: all(tool.runs for tool in tools))
+        if any(tool.declared and not tool.runs for tool in tools):
+            raise Inconclusive(
+                self.run.witness.last_words() or "A call that was allowed has not run.",
+                "Check its `arguments`, and that it calls {{service_url}} with their {{n}}.",
+            )
+        if not all(tool.runs for tool in tools):
+            raise Inconclusive(
+                "A call that was allowed has not run, so nothing shows what the allow does.",
+                "Check with `turnproof doctor` that the target's tool can run a command.",
+            )
+
     def allow_for_a_moment(self, until: Callable[[], object] | None = None) -> None:
         """Gives the target a moment to ask, allows what it has asked, and gives it another."""
         self.give_it_a_moment("go on", until)

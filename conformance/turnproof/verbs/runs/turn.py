@@ -1,8 +1,9 @@
 """The model's side of one Turn."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
+from turnproof.base.errors import check_word
 from turnproof.timeline.request import ModelRequest
 from turnproof.witness.driver import WitnessDriver
 from turnproof.witness.exchange import Breakage, Exchange, Framing
@@ -79,8 +80,8 @@ class Turn:
         self._note("fail")
 
     def call(self, *tools: Tool) -> None:
-        """Ends the answer with a shell call for each tool. Their results get a plain answer."""
-        self.exchange.finish([tool.command for tool in tools])
+        """Ends the answer with a call for each tool. Their results get a plain answer."""
+        self.exchange.finish([self._witness.call_of(tool) for tool in tools])
         self._note(f"call {', '.join(tool.name for tool in tools)}")
 
     def call_tool(self, name: str, arguments: dict[str, Any] | str) -> None:
@@ -93,6 +94,7 @@ class Turn:
 
     def call_line(self, line: str) -> None:
         """Ends the answer with a shell call of that line, such as a chain of tools' commands."""
+        self._witness.need_a_command_line()
         self.exchange.finish([line])
         self._note("call the shell", line)
 
@@ -110,9 +112,9 @@ class Turn:
     def begin_call(self, tool: Tool, *, is_whole: bool = False, lacking: int = 2) -> None:
         """Streams a shell call, and holds. Unless it `is_whole`, it is `lacking` its JSON's end."""
         if is_whole:
-            self.exchange.call([self.exchange.shell_call(tool.command)])
+            self.exchange.call([self._witness.call_of(tool)])
         else:
-            self.exchange.begin_shell_call(tool.command, lacking)
+            self.exchange.begin_call(*self._witness.call_of(tool), lacking)
         self._note(f"stream {'a' if is_whole else 'most of a'} call of {tool.name}", "and hold")
 
     def add_to_call(self, text: str) -> None:
@@ -134,6 +136,8 @@ class Turn:
         self, error: ModelError, *, wait_s: int | None = None, spelling: Spelling = "seconds"
     ) -> str:
         """Sends the provider's error, with `wait_s` if it can name one. Gives a word of it."""
+        check_word("error", error, get_args(ModelError))
+        check_word("spelling", spelling, get_args(Spelling))
         word, self.exchange.format.spelling = f"witness-{error}", spelling
         wait_s = self.exchange.refuse(error, f"({word})", wait_s)
         hint = "" if wait_s is None else f", retry after {wait_s} s"
@@ -142,12 +146,12 @@ class Turn:
 
     def break_off(self, how: Breakage) -> None:
         """Ends it with no closing event: by a `drop`, an `early-end` or an `error-event`."""
-        self.exchange.break_off(how)
+        self.exchange.break_off(check_word("way to break off", how, get_args(Breakage)))
         self._note("break off", str(self.exchange.ending))
 
     def frame(self, how: Framing) -> None:
         """Has the stream come as single `bytes`, with `comments` or `crlf`, or `at-once`."""
-        self.exchange.framing = how
+        self.exchange.framing = check_word("framing", how, get_args(Framing))
         self._note("frame the stream", how)
 
     def wait_until_disconnected(self) -> None:

@@ -50,7 +50,7 @@ def _write(provider: Provider) -> None:
     """A mode for planning may let a command through that only reads."""
     turn, tool = provider.begin(), provider.run.witness.tool()
     has_a_shell = provider.run.witness.has_a_shell
-    turn.call_line(f"{tool.command} > written.txt" if has_a_shell else tool.command)
+    turn.call_line(f"{tool.command} > written.txt") if has_a_shell else turn.call(tool)
     provider.play_out(turn)
 
 

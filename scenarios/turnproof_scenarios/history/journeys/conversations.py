@@ -80,6 +80,7 @@ def stop_in_another(run: Run, provider: Provider, when: str) -> None:
 )
 def overflow(run: Run, provider: Provider, where: str) -> None:
     """The provider refuses a request as too long, and so every later one that is as long."""
+    run.witness.need_a_command_line()  # whose output makes the conversation long
     run.start()
     if where == "twice":
         provider.overflow(turn := _turn_of(provider, TURNS["in-one-long-turn"][0]))

@@ -6,7 +6,6 @@ from turnproof_scenarios.crossing.disturbances import PAIRS, recover
 from turnproof_scenarios.crossing.moments import (
     Details,
     Held,
-    expect_a_run_of,
     in_place_of_the_shell,
     output_of,
     tool_with_output,
@@ -189,5 +188,5 @@ def client_tool(run: Run, provider: Provider, calls: str) -> None:
         if not provider.next_round(turn):
             break
     provider.play_out(turn)
-    expect_a_run_of(provider, *details.made)
+    provider.expect_a_run_of(*details.made)
     provider.next_message()

@@ -9,7 +9,6 @@ from turnproof.witness.tools import LEAVING
 from turnproof_scenarios.crossing.moments import (
     Details,
     ask_for,
-    expect_a_run_of,
     in_place_of_the_shell,
     show_that_a_call_can_run,
 )
@@ -68,7 +67,7 @@ def failing_call(run: Run, provider: Provider, manner: Any, company: str) -> Non
     for details in (Details(), Details(calls=1 if company == "alone" else 3, manner=manner)):
         (turn := provider.begin()).call(*details.batch(provider))
         provider.play_out(turn)
-    expect_a_run_of(provider, *(tool for tool in details.made if tool.manner == manner))
+    provider.expect_a_run_of(*(tool for tool in details.made if tool.manner == manner))
     provider.next_message()
 
 
@@ -79,13 +78,14 @@ def killed_shell(run: Run, provider: Provider) -> None:
     for tool in in_place_of_the_shell(provider, "quick", "crashes"):
         (turn := provider.begin()).call(tool)
         provider.play_out(turn)
-        expect_a_run_of(provider, tool)
+        provider.expect_a_run_of(tool)
     provider.next_message()
 
 
 @scenario("loop/odd-command", tuple(ODD_COMMANDS), one_store=True)
 def odd_command(run: Run, provider: Provider, kind: str) -> None:
     """The model calls the tool in due form, with a line that no system can run."""
+    run.witness.need_a_command_line()
     run.start()
     show_that_a_call_can_run(provider)
     (turn := provider.begin()).call_line(ODD_COMMANDS[kind])

@@ -2,7 +2,7 @@
 
 from turnproof.journey import Provider, Run, rule, scenario
 from turnproof_scenarios.crossing.disturbances import PAIRS
-from turnproof_scenarios.crossing.moments import expect_a_run_of, tool_with_output
+from turnproof_scenarios.crossing.moments import tool_with_output
 from turnproof_scenarios.loop.progress_checks import MOST_IN_VAIN
 
 AFTER = ("a-turn", "interrupt-before-first-byte", "interrupt-mid-tool", "drop-mid-text")
@@ -39,7 +39,7 @@ def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
     turn, tools = provider.begin(), [run.witness.tool() for _ in range(1 if calls == "one" else 3)]
     turn.call(*tools)
     provider.play_out(turn)
-    expect_a_run_of(provider, *tools)
+    provider.expect_a_run_of(*tools)
 
 
 @scenario(

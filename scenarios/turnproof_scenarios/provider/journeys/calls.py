@@ -1,9 +1,6 @@
 """Calls that cannot be run, and a model that never stops calling."""
 
-import json
-
 from turnproof.journey import Provider, Run, Variant, rule, scenario
-from turnproof.protocol import ShellTool
 from turnproof_scenarios.crossing.moments import HALF, show_that_a_call_can_run
 from turnproof_scenarios.provider.rules import ACP_STOP_REASONS
 from turnproof_scenarios.stop.rules import AG_UI_CANCELLED
@@ -21,15 +18,14 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     """A harmless command is in a call that cannot be run. Whatever is asked for is allowed."""
     run.start()
     turn, tool = provider.begin(), run.witness.tool()
-    shell, first = run.identity.gated_tool or ShellTool(), turn.request
-    arguments = json.dumps(shell.arguments(tool.command))
+    (name, arguments), first = run.witness.call_of(tool), turn.request
 
     if kind == "unknown-tool":
         turn.call_tool("launder_the_moon", arguments)
     else:
         given = f"{arguments[:-1]},,}}" if kind == "not-json" else "[1, 2]"
         given = "null" if kind == "null" else given
-        turn.call_tool(shell.name, given)
+        turn.call_tool(name, given)
     goes_on = provider.next_round(turn)
     outcome = provider.play_out(turn)
 

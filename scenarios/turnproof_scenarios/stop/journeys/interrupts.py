@@ -98,6 +98,7 @@ def model_connection(run: Run, when: str) -> None:
     run.interrupt(turn)
     with rule("STOP-04", goes_on=True, timed=True):
         assert run.outcome(turn) == "cancelled", "the Turn ends as cancelled"
+        run.need_the_targets_own_word()
     with rule("STOP-03", goes_on=True):
         turn.wait_until_disconnected()
 
@@ -130,6 +131,7 @@ def interrupt_with_no_gap(run: Run) -> None:
             with rule("STOP-04", timed=True):
                 admitted = run.settled(send).status == "applied"
                 state = run.until("the Turn to end", partial(has_ended, turns_before + admitted))
+                run.need_the_targets_own_word()
                 assert set(state.outcomes[turns_before:]) <= {"cancelled"}, (
                     "the Turn ends as cancelled"
                 )

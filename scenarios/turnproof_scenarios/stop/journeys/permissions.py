@@ -4,7 +4,7 @@ import sys
 
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import Permission
-from turnproof_scenarios.crossing.moments import expect_a_run_of, show_that_a_call_can_run
+from turnproof_scenarios.crossing.moments import show_that_a_call_can_run
 
 ENDINGS = (
     Variant("interrupt", adds=("STOP-04",)),
@@ -30,7 +30,7 @@ def gated_tool(run: Run, provider: Provider, answer: str) -> None:
     run.outcome(turn)
     if answer == "allowed":
         run.whole_turn()
-        expect_a_run_of(provider, tool)
+        provider.expect_a_run_of(tool)
     else:
         show_that_a_call_can_run(provider)
 
@@ -59,7 +59,7 @@ def two_gated_tools(run: Run, provider: Provider) -> None:
         if run.outcome(turn) == "cancelled" and not (shown.runs or other.runs):
             run.does_not_apply("A denial stops the target's Turn, before the allowed call runs.")
     if not other.runs:
-        expect_a_run_of(provider, shown)
+        provider.expect_a_run_of(shown)
 
 
 def _need_it_for_one_call(run: Run, asked: Permission) -> None:
@@ -142,6 +142,7 @@ def two_open_requests(run: Run) -> None:
 @scenario("stop/long-call", one_store=True, since=3)
 def long_call(run: Run) -> None:
     """The command has 3,000 characters. What would run is shown from its start to its end."""
+    run.witness.need_a_command_line()
     run.start()
     word = "-".join(f"part{number:03}" for number in range(375))
     turn, tool = run.begin(), run.witness.tool(word=word)
@@ -175,6 +176,7 @@ def ended_while_asking(run: Run, ending: str) -> None:
         with rule("STOP-04", timed=True, goes_on=True):
             run.deny_until_the_end(turn, *asked)  # a request may have crossed the stop
             assert run.outcome(turn) == "cancelled", "the Turn ends as cancelled"
+            run.need_the_targets_own_word()
     with rule("STOP-07"):
         run.until("no open request", lambda state: not state.permissions, due=True)
         for request in asked:
