@@ -113,6 +113,8 @@ class Trace(Struct, kw_only=True):
     other_tries: "list[Trace]" = []
     outcome: str | None = None
     """For one of those: what came of it."""
+    as_test: str | None = None
+    """If a conversation has broken a rule: the same steps as a test for the fixture `agent`."""
 
     def showing(self, failure: "Failure") -> "Trace":
         """The try that has the failure's events."""

@@ -13,11 +13,14 @@ from turnproof.cli.naming import shown_command
 from turnproof.cli.options import EXIT_STATUS
 from turnproof.cli.output import keep_option, output_folder
 from turnproof.runner.plan import matches
+from turnproof_reports.evidence import Evidence, Result
 from turnproof_reports.finding import finding
 from turnproof_reports.identity import targets_of
 from turnproof_reports.merge import merged
+from turnproof_reports.prose import by_fault
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
-from turnproof_reports.saved import Unusable, load_evidence
+from turnproof_reports.saved import Saved, Unusable, load_evidence
+from turnproof_reports.text import printable
 
 folders_argument = click.argument("folders", metavar="DIR...", type=Path, nargs=-1, required=True)
 
@@ -55,7 +58,8 @@ def merge_command(*, folders: tuple[Path, ...], out: Path, keep: bool) -> None:
 @click.command("finding")
 @click.argument("name", metavar="CASE")
 @click.argument("folders", metavar="[DIR...]", type=Path, nargs=-1)
-def finding_command(*, name: str, folders: tuple[Path, ...]) -> None:
+@click.option("--as-test", is_flag=True, help="Print it as a pytest function, ready to paste.")
+def finding_command(*, name: str, folders: tuple[Path, ...], as_test: bool) -> None:
     """Print a failed case as a short report in Markdown. Nothing is posted.
 
     CASE may also be a scenario or a rule. The default folder is turnproof-evidence. Several runs
@@ -66,9 +70,14 @@ def finding_command(*, name: str, folders: tuple[Path, ...]) -> None:
     if len(targets_of(runs).groups) > 1 or len({run.report.target.version for run in runs}) > 1:
         raise BadInput("The folders are about different targets.", "Give runs of one version.")
     failed = [(run, case) for run in runs for case in run.report.results if case.breaks]
-    for run, case in failed:
+    # For a rule, the simplest of its cases is the one to show.
+    simplest = [
+        (run, case) for run in runs for group in by_fault(run.report.results) for case, _ in group
+    ]
+    for run, case in sorted(simplest, key=lambda found: found[1].violated != name.upper()):
         if matches(name, case.id, case.scenario, *case.broken_rules):
-            click.echo(finding(run, case, [each.report for each in runs]))
+            reports = [each.report for each in runs]
+            click.echo(_test_of(run, case) if as_test else finding(run, case, reports))
             return
     rules = ", ".join(sorted({rule for _, case in failed for rule in case.broken_rules}))
     advice = (
@@ -77,3 +86,13 @@ def finding_command(*, name: str, folders: tuple[Path, ...]) -> None:
         else "A run's report explains a case that is inconclusive. None has failed."
     )
     raise no_such("failed case", name, [case.id for _, case in failed], advice)
+
+
+def _test_of(run: Saved[Evidence], case: Result) -> str:
+    trace = run.traces.get(case.id)
+    if not (test := trace and case.failure and trace.showing(case.failure).as_test):
+        raise BadInput(
+            f"{case.id} has no steps that the fixture `agent` could take.",
+            "That needs a conversation, in a run of this version. Leave --as-test out.",
+        )
+    return "\n".join(map(printable, test.splitlines()))

@@ -120,6 +120,10 @@ def show_violation(played: Playing, name: str, again: str) -> None:
     )
     text = load_catalogue().requirements[broken.rule_id].text
     show_block(failure_lines(result, {broken.rule_id: text}))
+    if test := played.as_test:
+        echo("\nAs a test of your own:\n")
+        for line in test.splitlines():
+            say(line)
 
 
 def left_out(walker: Walker) -> list[str]:

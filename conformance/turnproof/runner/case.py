@@ -21,6 +21,7 @@ from turnproof.base.errors import AdapterSilent, Inconclusive, NoSuchThing
 from turnproof.base.redaction import without_secrets
 from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.source import rule_blocks
+from turnproof.runner.as_test import as_test
 from turnproof.runner.judging import Findings, happenings, judge
 from turnproof.runner.plan import Case
 from turnproof.session.adapter import Adapter
@@ -100,7 +101,7 @@ class Play:
         if ending is None and (wait := findings.unexplained_wait):
             ending = Inconclusive(wait.cause, wait.next_step)
         self.result = self._playthrough.in_plain_words(self._result(findings, ending))
-        self._checks = findings.checks
+        self._checks, self._standing = findings.checks, findings.breaks
         before = self._judged_as
         self._judged_as = len(self.timeline.events), self.result.held, self.result.broken_rules
         return self._judged_as != before
@@ -118,6 +119,9 @@ class Play:
             checks=self._checks,
             start=self._playthrough.start_id if self.timeline.events else None,
         )
+        if breaks := [*self._standing, *self.result.breaks]:
+            first = next((b for b in self._standing if b.rule == self.result.violated), breaks[0])
+            trace.as_test = as_test(self.timeline, first, is_standing=bool(self._standing))
         return self._playthrough.in_plain_words(trace)
 
     def _result(self, findings: Findings, ending: RuleBroken | Inconclusive | None) -> Result:

@@ -2,25 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
-from turnproof.base.config import Config, find_config, read_config
-from turnproof.base.errors import BadInput, Inconclusive, TurnproofError
-from turnproof.catalogue.loading import add_folders, added_folders, load_catalogue
+from turnproof.base.errors import Inconclusive, TurnproofError
+from turnproof.catalogue.loading import load_catalogue
 from turnproof.hosts.launch import Launch
 from turnproof.hosts.postgres.server import server_for
-from turnproof.runner.baseline import Baseline, load_baseline
 from turnproof.runner.case import Finished
 from turnproof.runner.greeting import by_store, greet, with_identity
 from turnproof.runner.pin import apply_pin, check_pin
 from turnproof.runner.plan import Case, check_selection, every_case, plan
 from turnproof.runner.shrinking import Fault, faults_to_shrink, shrunk, take_in
-from turnproof.runner.target import plain_name, target_for
 from turnproof.runner.worker import Silence, Worker
 from turnproof.session.recorder import REPORT_IT
+from turnproof.testing.setup import setup_for
 from turnproof.wire.messages import PROTOCOL_VERSION, Identity
 from turnproof_reports.evidence import Basis, Problem, Result, Selection
 
@@ -31,9 +28,8 @@ class Suite:
     """Raises TurnproofError if a file is wrong. Nothing is started before `greet`."""
 
     def __init__(self, test_folder: Path, config_file: object) -> None:
-        config, folder = _config_for(test_folder, config_file)
-        add_folders(folder / name for name in config.catalogues)
-        self._folders, catalogue = list(added_folders), load_catalogue()
+        config, self._target, self._baseline, self._folders = setup_for(test_folder, config_file)
+        catalogue = load_catalogue()
         self._catalogue, self._pin = catalogue, config.catalogue_version
         check_pin(catalogue, self._pin)
         selection = Selection(
@@ -42,13 +38,6 @@ class Suite:
             stores=_names(config.stores),
         )
         check_selection(catalogue, selection)
-        self._baseline = Baseline()
-        if config.baseline is not None:
-            self._baseline = load_baseline(folder / config.baseline, catalogue)
-
-        name = config.target and plain_name(config.target)
-        self._target = target_for(name, config.command, folder, config.timeout_scale)
-        self._target = replace(self._target, patience_s=config.patience)
         self._selection = selection
         self.cases: dict[str, Case] = {}
         self.unmatched: list[Problem] = []
@@ -184,24 +173,6 @@ class Suite:
         self._held.enter_context(server_for(self._identity, {case.store for case in cases}, print))
         server = Worker(self._launch, list(self.cases.values()), self._folders)
         return self._held.enter_context(closing(server))
-
-
-def _config_for(test_folder: Path, given: object) -> tuple[Config, Path]:
-    """With its folder. There is no default target, since its pass would say nothing of theirs."""
-    if given is None:
-        config, file = find_config(test_folder)
-    elif isinstance(given, str | Path):
-        config = read_config(file := test_folder / given)
-    else:
-        raise BadInput(f"`config` is {given!r}, which is no path.", "Give a TOML file's path.")
-    if file is None:
-        raise BadInput(
-            f"There is no turnproof.toml in {test_folder} or above it.",
-            "Write one with your adapter's `command`, or name one in the class's `config`.",
-        )
-    if not config.target and not config.command:
-        raise BadInput(f"{file} names no target.", "Give it a `command` or a `target`.")
-    return config, file.parent
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:

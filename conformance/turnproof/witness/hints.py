@@ -50,11 +50,11 @@ def hints(model: ScriptedModel, identity: Identity) -> Iterator[str]:
         return
     if identity.speaks == "acp" and not own:  # a coding agent has dozens, and no service
         return
-    lines = [line for tool in list(others.items())[:_MOST_PROPOSED] for line in _own_table(*tool)]
+    lines = [line for tool in list(others.items())[:_MOST_PROPOSED] for line in own_table(*tool)]
     yield "\n".join([_PROPOSAL, *lines])
 
 
-def _own_table(name: str, schema: Any) -> list[str]:
+def own_table(name: str, schema: Any) -> list[str]:
     """Arguments that fit the schema, as far as that can be guessed."""
     schema = schema if isinstance(schema, dict) else {}
     fields = _resolved(schema, schema).get("properties") or {}

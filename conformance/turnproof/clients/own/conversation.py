@@ -39,6 +39,8 @@ class OwnConversation(Conversation):
         """The class's own id for each request."""
         self._told: set[str] = set()
         """The requests that the server knows to be answered or withdrawn."""
+        self._kept: set[str] = set()
+        """Those that the client has kept across a restart."""
         self._repeats: set[Call] = set()
         self._try_again: list[Call] = []
         """The answers that were turned down while the server was busy with another."""
@@ -74,7 +76,7 @@ class OwnConversation(Conversation):
             stop = self._caller.call(Call("stop", ()), self._on_event, self._on_end)
         stop.over.wait(_DRAIN_LIMIT_S)
 
-    def answer(self, call: protocol.Permit) -> None:
+    def answer(self, call: protocol.Permit) -> protocol.Operation | None:
         arguments = self._ids[call.permission], call.allow
         if call.permission in self.ledger.permissions and self._stop is None:
             self._drain(_WINDING_UP_S)  # the response that has asked may be about to end
@@ -82,6 +84,8 @@ class OwnConversation(Conversation):
                 self._told.add(call.permission)
                 self._begin(Call("answer", arguments))
                 self.ledger.close_requests(call.permission)
+            if call.permission in self._kept:
+                return self._refusal_of(self._latest, call.operation)
         elif call.permission not in self._told:
             raise protocol.Refused("unsupported", detail=_NOT_TOLD)
         else:
@@ -89,6 +93,14 @@ class OwnConversation(Conversation):
                 self._caller.let_it_reach_the_server(self._latest)
             self._repeats.add(repeat := Call("answer", arguments))
             self._caller.call(repeat, lambda _: None, lambda _: None)
+        return None
+
+    def _refusal_of(self, answer: Call | None, operation: str) -> protocol.Operation | None:
+        """A server may have dropped its requests at a restart, if it says so."""
+        if answer is None or not (answer.over.wait(_DRAIN_LIMIT_S) and answer.refusal):
+            return None
+        why = protocol.Refusal(problem="other", detail=answer.refusal)
+        return protocol.Operation(id=operation, status="not-applied", reason=why)
 
     def hang_up(self) -> None:
         """The next client can still stop the Turn, if there is a way to do that."""
@@ -102,6 +114,7 @@ class OwnConversation(Conversation):
 
     def reopen(self) -> None:
         self._caller.close()
+        self._kept.update(self.ledger.permissions)
         if not self.ledger.permissions:
             self._end_turn("failed", "The server went down.", assumed=True)
 

@@ -11,13 +11,14 @@ from turnproof.base.errors import Inconclusive, NoSuchThing
 from turnproof.base.redaction import without_secrets
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.catalogue.scenario import Requirement, Variant
+from turnproof.runner.as_test import as_test
 from turnproof.runner.explorer.model import Model, Move, Walk, sort_of
 from turnproof.runner.judging import judge
 from turnproof.session.adapter import Adapter
 from turnproof.session.driver import Driver
 from turnproof.session.playthrough import Ending, Playthrough
 from turnproof.session.recorder import Recorder, RuleBroken
-from turnproof_reports.evidence import Failure
+from turnproof_reports.evidence import Break, Failure
 
 
 @dataclass
@@ -82,7 +83,16 @@ class Playing:
         broken = self.ending
         if not isinstance(broken, RuleBroken):
             return None
-        return without_secrets(replace(broken.failure, step=len(self.walk.steps)))
+        failure = self.playthrough.in_plain_words(broken.failure)
+        return without_secrets(replace(failure, step=len(self.walk.steps)))
+
+    @property
+    def as_test(self) -> str | None:
+        """A failed walk through a conversation, for the fixture `agent`."""
+        if not isinstance(broken := self.ending, RuleBroken):
+            return None
+        found, timeline = Break(broken.rule_id, broken.failure), self.playthrough.timeline()
+        return without_secrets(as_test(timeline, found, is_standing=bool(broken.failure.cause)))
 
     def take(self, move: Move) -> None:
         self.walk = replace(self.walk, steps=(*self.walk.steps, move))
