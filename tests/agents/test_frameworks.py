@@ -109,26 +109,44 @@ def test_the_official_client_applies_some_patches_that_ours_drops(tmp_path):
     ]
 
 
-def test_the_tutorial(turnproof, tmp_path):
-    """Its first two lines make what the examples' environment has, and its last step is ACP's."""
-    page = (ROOT / "docs" / "tutorial.md").read_text("utf-8").partition("## 6.")[0]
+def test_the_tutorial(tmp_path):
+    """Its first two lines make what the examples' environment has."""
+    page = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
     (tmp_path / ".venv").symlink_to(EXAMPLES / ".venv")
-    runs = []
+    app, file, statuses, said = tmp_path / "app.py", tmp_path / "ag-ui.toml", [], ""
     for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page, re.M | re.S):
-        if language == "sh":
-            lines = [line for line in text.splitlines() if line.startswith("turnproof ")]
-            runs += [turnproof(*shlex.split(line)[1:], timeout=3600) for line in lines]
+        if text.startswith(("turnproof ", "pytest ")):
+            done = run_program([sys.executable, "-m", *shlex.split(text)], cwd=tmp_path)
+            statuses, said = [*statuses, done.returncode], done.stdout
         elif language == "text":
-            assert text.strip() in runs[-1].stdout
-        else:
-            before = (tmp_path / "app.py").read_text() if text.startswith("@") else ""
-            (tmp_path / "app.py").write_text(before.partition("@app.post")[0] + text)
-    assert [ran.status for ran in runs] == [0, 0, 1, 0, 1]
+            assert text.strip() in said
+        elif language == "toml":
+            for line in text.splitlines():
+                file.write_text(file.read_text().replace(f"# {line}", line))
+        elif text.startswith("def test"):
+            (tmp_path / "test_refund.py").write_text(text)
+        elif language == "python":
+            before = app.read_text() if text.startswith("@") else ""
+            app.write_text(before.partition("@app.post")[0] + text)
+    assert statuses == [0, 0, 1, 0, 0]
 
-    config = tmp_path / "turnproof.toml"
-    config.write_text(config.read_text().replace("# baseline =", "baseline ="))
-    again = turnproof("run", "--scenario=provider/chunking", "--scenario=provider/broken-stream")
-    assert (again.status, "known-failure" in again.outcomes) == (0, True), again.text
+    app.write_text(app.read_text().replace("answered.update(answers)", "pass"))
+    assert (
+        run_program([sys.executable, "-m", "pytest", "test_refund.py"], cwd=tmp_path).returncode
+        == 1
+    )
+
+
+@pytest.mark.parametrize(("name", "status"), [("langgraph", 1), ("langgraph-fixed", 0)])
+def test_the_docs_test_of_a_stop_in_the_second_call(tmp_path, name, status):
+    page = (ROOT / "docs" / "pytest.md").read_text("utf-8")
+    source = re.search(r"^```python\n(.*?)^```", page, re.M | re.S)[1]
+    (tmp_path / "test_it.py").write_text(source)
+    (tmp_path / "turnproof.toml").write_text(
+        f"target = {json.dumps(f'ag-ui:{EXAMPLES / name}.toml')}"
+    )
+    done = run_program([sys.executable, "-m", "pytest"], cwd=tmp_path)
+    assert (done.returncode, "HIST-01" in done.stdout) == (status, bool(status)), done.stdout
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its examples name .venv/bin")
