@@ -73,6 +73,11 @@ def test_what_a_tool_may_do(app, habits, tools, scenario, rule):
     assert (ran.status, [*broken_in(ran)]) == ((1, [rule]) if rule else (0, [])), ran.text
 
 
+def test_a_call_that_may_finish_may_read_as_successful(app):
+    ran = app("history/stopped-call[*-interrupt]", ASKS, habits="finishes", tools=FINISHES)
+    assert ran.status == 0, ran.text
+
+
 def test_a_tool_that_outlives_a_stop_must_say_so(app):
     assert "STOP-11" in broken_in(app(ENDS, habits="finishes"))
 

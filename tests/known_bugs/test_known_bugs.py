@@ -29,8 +29,8 @@ def evidence_of(request, tmp_path):
 
 
 def quick_limits(bug):
-    profiles = sorted({load_catalogue().requirements[rule].profile for rule in bug.rules})
-    return [f"--scenario={bug.scenario}"] if bug.scenario else [f"--profile={p}" for p in profiles]
+    about_it = [n for n, it in load_catalogue().scenarios.items() if {*it.rules} & {*bug.rules}]
+    return [f"--scenario={name}" for name in ([bug.scenario] if bug.scenario else about_it)]
 
 
 @pytest.mark.parametrize(

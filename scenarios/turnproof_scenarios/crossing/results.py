@@ -19,6 +19,7 @@ from turnproof.timeline import (
     ToolStarted,
     TurnEnded,
 )
+from turnproof.timeline.own_calls import unnamed
 from turnproof.timeline.request import Part
 from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.crossing.wording import gist
@@ -44,7 +45,7 @@ class Told(NamedTuple):
 
 def reading_of(result: Part, printed: str = "") -> str:
     """How a result reads, without the tool's own output."""
-    words = gist(result.text.replace(printed.strip(), ""))
+    words = gist(unnamed(result.text).replace(printed.strip(), ""))
     return f"{'an error' if result.is_error else 'a result'}: {words}"
 
 

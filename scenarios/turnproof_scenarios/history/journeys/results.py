@@ -37,6 +37,8 @@ def stopped_call(run: Run, provider: Provider, how: str) -> None:
     run.start()
     silent, done, denied = (run.witness.tool() for _ in range(3))
     stopped = run.witness.tool("polite")
+    if stopped.finishes:
+        run.does_not_apply("The target's tool may run to its end after a stop.")
     if how == "exit-with-0":
         how, [stopped] = "interrupt", in_place_of_the_shell(provider, "tidy")
     silent.prints, done.prints, stopped.prints = (b"",), (PARTLY.encode(),), (PARTLY.encode(),)
