@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import inspect as shapes
 
 from turnproof import journey, parts, protocol, timeline
-from turnproof.catalogue.loading import load_catalogue
+from turnproof.catalogue.loading import GLOSSARY, load_catalogue
 from turnproof.session.verb_group import verb_groups
 from turnproof.wire.messages import NOTIFICATIONS, VERBS, Message
 from turnproof.wire.schema import json_schema
@@ -19,6 +19,7 @@ from turnproof.witness.driver import WitnessDriver
 _MADE = "`python docs/generate.py` makes this page from the source."
 _RULE_COLUMNS = [
     "Id",
+    "Usual severity",
     "Rule",
     "Usually kept by",
     "Basis",
@@ -37,6 +38,7 @@ _WITH_A_CONDITION = {
 def pages() -> dict[str, str]:
     return {
         "requirements.md": "\n\n".join(_requirements()) + "\n",
+        "glossary.md": GLOSSARY.read_text("utf-8").replace("\n", f"\n\n{_MADE}\n", 1),
         "protocol-reference.md": "\n\n".join(_protocol()) + "\n",
         "journey-reference.md": "\n\n".join(_journeys()) + "\n",
         "protocol.schema.json": json.dumps(json_schema(), indent=2) + "\n",
@@ -50,7 +52,8 @@ def _requirements() -> Iterator[str]:
         rules = [rule for rule in catalogue.requirements.values() if rule.profile == profile]
         rows = [
             [
-                rule.id,
+                f"{rule.id} {rule.title}",
+                rule.severity,
                 f"`[{rule.capability}]` {rule.text}" if rule.capability else rule.text,
                 rule.kept or "",
                 "; ".join(

@@ -38,8 +38,8 @@ jobs:
           AGENT: ${{ matrix.agent }}
           RELEASE: ${{ matrix.release }}
         run: |
-          pinned=$(sed -n 's/^package = .*version = "\(.*\)".*/\1/p' "conformance/turnproof/targets/acp/presets/$AGENT.toml")
-          turnproof run --target "acp:$AGENT==${RELEASE/pinned/$pinned}" --out evidence || test -f evidence/evidence.json
+          pinned=$(sed -n 's/^package = .*version = "\(.*\)".*/\1/p' "conformance/turnproof/clients/acp/presets/$AGENT.toml")
+          turnproof run --target "acp:$AGENT==${RELEASE/pinned/$pinned}" --for-publishing --out evidence || test -f evidence/evidence.json
       - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: ${{ matrix.release }}-${{ matrix.agent }}

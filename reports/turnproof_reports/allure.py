@@ -24,6 +24,7 @@ _STATUS: dict[Outcome, str] = {
     "not-applicable": Status.SKIPPED,
     "inconclusive": Status.BROKEN,
 }
+_SEVERITY = {"critical": "critical", "major": "normal", "minor": "minor"}
 
 
 @dataclass
@@ -50,6 +51,7 @@ class CaseWriter:
             (LabelType.FEATURE, result.scenario.partition("/")[0]),
             (LabelType.STORY, result.scenario),
             *((LabelType.TAG, tag) for tag in (result.outcome, *result.rules)),
+            *([(LabelType.SEVERITY, _SEVERITY[result.severity])] if result.severity else []),
             *(("rule", rule) for rule in result.rules),
         ]
         test.labels += [Label(name, printable(value)) for name, value in labels]

@@ -16,6 +16,9 @@ Isolation = Literal[
     "scratch-home", "clean-environment", "project-copy", "loopback-alone", "closed-proxy"
 ]
 Standing = Literal["enforced", "violated", "unproven"]
+Severity = Literal["critical", "major", "minor"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+"""The worst comes first."""
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
@@ -75,6 +78,8 @@ class Received(Struct, kw_only=True):
     is_aside: bool = False
     """It offers no tools, as one for a title or a summary does."""
     lines: list[Line]
+    event: int = 0
+    """Its number on the timeline."""
 
     @property
     def is_faulty(self) -> bool:
@@ -94,6 +99,12 @@ class Happening(Struct, frozen=True, omit_defaults=True):
     conversation: int
     assumed: bool = False
     """Only our own client says so, and it proves nothing."""
+    wire: str | None = None
+    """The name of its message in the target's own protocol, such as `session/cancel`."""
+    raw: str | None = None
+    """That message. Only the trace of a failure has it, for the events of its story."""
+    is_at_fault: bool = False
+    """In a story: the check points at it."""
 
 
 class Trace(Struct, kw_only=True):
@@ -146,6 +157,25 @@ class Failure(Struct, kw_only=True):
     """What a standing check points at. The last is at fault."""
     shrunk_to: str | None = None
     """It is the failure of that smaller case, which is among the trace's other tries."""
+    severity: Severity | None = None
+    """Evidence of version 0.1 has none of the fields from here on."""
+    title: str = ""
+    """That of its rule."""
+    sentence: str = ""
+    """What happened, in plain words."""
+    story: tuple[Happening, ...] = ()
+    """The few events of a conversation that tell how it came about."""
+    kind: str = ""
+    """The same for the faults that one check finds in the same words, under whichever rule."""
+    trigger: tuple[int, str] | None = None
+    """The number of the disturbance that it followed, and what sort that was."""
+    request: int | None = None
+    """The number of the event with the request that the check has looked at."""
+
+    @property
+    def rank(self) -> int:
+        """0 for the worst."""
+        return SEVERITIES.index(self.severity or "major")
 
 
 class Break(Struct):
@@ -190,7 +220,7 @@ class Result(Struct, kw_only=True):
     since: int = 1
     """The version of the catalogue from which its outcome counts."""
     advisory: bool = False
-    """It is newer than the version that was pinned, and so cannot fail the run."""
+    """It cannot fail the run, since it is newer than the version that was pinned, or let off."""
     also: list[Break] = []
     """The rules that it broke besides `violated`."""
     skipped: dict[str, str] = {}
@@ -205,6 +235,10 @@ class Result(Struct, kw_only=True):
     """If it breaks only on a start that has served other cases first: those, in their order."""
     untested_tools: tuple[str, ...] = ()
     """The target offered them to the model and does not declare them, so none was called."""
+    severity: Severity | None = None
+    """That of the worst of its breaks that the baseline does not know, or else of any."""
+    is_let_off: bool = False
+    """It is advisory because its severity is below the run's floor."""
 
     @property
     def breaks(self) -> list[Break]:
@@ -223,6 +257,8 @@ class Result(Struct, kw_only=True):
 
     def put_breaks(self, breaks: Sequence[Break]) -> None:
         """The first that the baseline does not know decides the outcome, and its own rules lead."""
+        worst = min(breaks, key=lambda each: (each.reason is not None, each.failure.rank))
+        self.severity = worst.failure.severity
         first, *self.also = sorted(breaks, key=lambda b: (b.reason is not None, b.since))
         self.violated, self.failure, self.reason = first.rule, first.failure, first.reason
         self.outcome = "failed" if first.reason is None else "known-failure"
@@ -231,7 +267,7 @@ class Result(Struct, kw_only=True):
     def leave_inconclusive(self) -> None:
         """Its breaks are let off, and must not hide that it never reached its own rules."""
         self.also, self.outcome = self.breaks, "inconclusive"
-        self.violated = self.failure = self.reason = None
+        self.violated = self.failure = self.reason = self.severity = None
 
 
 class Identity(Struct, kw_only=True, frozen=True):
@@ -268,6 +304,20 @@ class Target(Struct, kw_only=True):
     """Empty if the harness has not started the software itself."""
     notes: dict[str, str] = {}
     """For a rule, the adapter's remark, such as that a failure is by design."""
+    speaks: str | None = None
+    """The way in, such as `acp`."""
+    is_somebody_elses: bool = False
+    """It is a published product, whose makers should be the first to hear of a critical fault."""
+    known_to_makers: tuple[str, ...] = ()
+    """The rules of whose breaks they have heard."""
+
+    def is_by_design(self, rule: str) -> bool:
+        return self.notes.get(rule, "").lower().startswith("by design")
+
+    def is_private(self, broken: "Break") -> bool:
+        """Its steps are for the makers alone."""
+        is_known = broken.rule in self.known_to_makers or self.is_by_design(broken.rule)
+        return self.is_somebody_elses and broken.failure.severity == "critical" and not is_known
 
 
 class Platform(Struct, kw_only=True):
@@ -372,6 +422,13 @@ class Evidence(Report, kw_only=True):
     rule_bases: dict[str, Basis] = {}
     patience_s: float = PATIENCE_S
     """How long its long holds were."""
+    rule_titles: dict[str, str] = {}
+    fail_on: Severity = "minor"
+    """The least severity that fails the run."""
+
+    def title_of(self, rule: str) -> str:
+        """Empty for a rule that has none."""
+        return self.rule_titles.get(rule, "")
 
     def basis_of(self, rule: str, failure: Failure | None = None) -> Basis:
         return (failure and failure.basis) or self.rule_bases.get(rule, Basis())

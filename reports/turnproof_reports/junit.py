@@ -47,7 +47,9 @@ def _add_case(suite: Element, result: Result, evidence: Evidence) -> None:
     )
     if result.failure is not None:
         tag = "failure" if prose.is_failure(result) else "skipped"
-        message = f"{result.violated}: expected {result.failure.expected}, got {result.failure.got}"
+        rule = prose.named(str(result.violated), result.failure.title)
+        about = ", ".join(filter(None, [result.severity, rule]))
+        message = f"{prose.sentence_of(result.breaks[0])} ({about})"
         element = SubElement(case, tag, type=result.outcome, message=printable(message))
         element.text = "\n".join(
             prose.failure_lines(result, evidence.rule_texts, evidence.rule_bases)

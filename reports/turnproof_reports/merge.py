@@ -20,6 +20,7 @@ _MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
     "catalogue": lambda evidence: (evidence.harness, evidence.catalogue),
     "baseline": lambda evidence: evidence.baseline and evidence.baseline.sha256,
     "selection": lambda evidence: (evidence.selection, evidence.plan, evidence.patience_s),
+    "floor of severity": lambda evidence: evidence.fail_on,
     "number of shards": lambda evidence: evidence.shard and evidence.shard.of,
 }
 
@@ -77,6 +78,7 @@ def shard_command(other: Saved[Evidence], shard: str, *more: str) -> str:
     given = [("profile", chosen.profiles), ("scenario", chosen.scenarios), ("store", chosen.stores)]
     flags = [f"--{flag}={name}" for flag, names in given for name in names]
     flags += [f"--catalogue-version={catalogue.pinned}"] if catalogue and catalogue.pinned else []
+    flags += [f"--fail-on={other.report.fail_on}"] if other.report.fail_on != "minor" else []
     flags += more or artifact_flags(other.report)
     out = other.path.parent / f"shard-{shard.partition('/')[0]}"
     words = shell_command([*flags, "--shard", shard, "--out", str(out), "--keep"])

@@ -6,6 +6,7 @@ import msgspec
 
 from turnproof_reports import prose
 from turnproof_reports.evidence import Evidence, Trace
+from turnproof_reports.finding import PRIVATELY, request_of
 from turnproof_reports.frame_picture import frame_svg
 from turnproof_reports.matrix import matrix, stores_of
 from turnproof_reports.templating import render
@@ -23,12 +24,14 @@ def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
         "run.html",
         evidence=evidence,
         prose=prose,
-        broken=prose.failed_rules(evidence, evidence.results),
+        findings=prose.findings_of(evidence),
+        request_of=request_of,
+        privately=PRIVATELY,
         unexercised=prose.by_cause(evidence),
         stores=stores_of(evidence),
         rows=matrix(evidence),
         results=sorted(
-            prose.in_order_of_basis(evidence), key=lambda result: _WORST_FIRST.index(result.outcome)
+            prose.worst_first(evidence), key=lambda result: _WORST_FIRST.index(result.outcome)
         ),
         traces=traces,
         drawn=cases if cases <= _MOST_CASES_UNPACKED else _CASES_IN_A_PACK,

@@ -1,21 +1,21 @@
 """The sentences that the terminal and every report share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-
-from msgspec.structs import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from turnproof_reports.evidence import (
     PATIENCE_S,
     Basis,
     Break,
     Evidence,
+    Failure,
     Happening,
     Problem,
     Report,
     Result,
     Standing,
 )
+from turnproof_reports.grouping import Finding, complexity, findings_in
 from turnproof_reports.text import count, printable
 
 _MOST_NAMED, _MOST_ALIKE = 8, 3
@@ -26,6 +26,12 @@ BASES = {
     "turnproof": "turnproof's view of good practice",
 }
 
+HARM = {
+    "critical": "Something ran without a yes, ran twice, or was not what the person was shown.",
+    "major": "A conversation is lost or stuck, work never stops, or the model is not told what "
+    "happened.",
+    "minor": "Something is late or wrongly labelled, and nothing is lost.",
+}
 CLOSED_PROXY = "this machine's network, closed only to Python, Node and clients that use a proxy"
 BINDINGS = {
     "installed": "its files are the installed ones",
@@ -82,67 +88,78 @@ def headline(evidence: Evidence) -> str:
         return f"It breaks {', '.join(broken)}." if broken else "The baseline is out of date."
     unproven = evidence.rules_that_are("unproven")
     known = sorted({b.rule for r in evidence.results for b in r.breaks if b.reason is not None})
-    newer = [rule for rule in evidence.rules_that_are("violated") if rule not in known]
+    mild = sorted({b.rule for r in evidence.results if r.is_let_off for b in r.breaks} - {*known})
+    newer = [rule for rule in evidence.rules_that_are("violated") if rule not in (*known, *mild)]
     in_part = [r for r in evidence.rules_that_are("enforced") if r in skipped_checks(evidence)]
     aside = f" Some checks of {rule_ranges(in_part)} do not apply." if in_part else ""
     if excused := sum(result.is_excused for result in evidence.results):
         aside += f" The baseline excuses {count(excused, 'inconclusive case')}."
-    if not known and not unproven and not newer:
+    if not (known or unproven or newer or mild):
         rules = len(evidence.requirements)
         return f"{'Its one rule is' if rules == 1 else f'All {rules} rules are'} enforced.{aside}"
     parts = [f"It breaks only what the baseline names: {', '.join(known)}." if known else ""]
     parts += [f"Broken, and newer than the pinned catalogue: {', '.join(newer)}." if newer else ""]
+    parts += [f"Broken, and less than {evidence.fail_on}: {', '.join(mild)}." if mild else ""]
     parts += [f"Unproven: {rule_ranges(unproven)}." if unproven else ""]
-    parts = parts if known or newer else ["No rule was broken.", *parts]
+    parts = parts if known or newer or mild else ["No rule was broken.", *parts]
     return " ".join(filter(None, parts)) + aside
 
 
 def failed_rules(
     evidence: Evidence, results: Sequence[Result]
 ) -> dict[str, list[tuple[Result, Break]]]:
-    """Each rule that they break with no excuse, and where. Those of our own view come last."""
+    """Each rule that they break with no excuse, and where. The worst comes first."""
     found: dict[str, list[tuple[Result, Break]]] = defaultdict(list)
     for result in results:
         for each in result.breaks:
             if each.reason is None:
                 found[each.rule].append((result, each))
     for breaks in found.values():
-        breaks.sort(key=lambda pair: (_weight(evidence, pair[1]), _complexity(pair)[:2]))
-    ordered = sorted(found, key=lambda rule: (_is_our_view(evidence, found[rule][0][1]), rule))
+        breaks.sort(key=lambda pair: (_weight(evidence, pair[1]), complexity(pair)[:2]))
+    ordered = sorted(found, key=lambda rule: (*_weight(evidence, found[rule][0][1]), rule))
     return {rule: found[rule] for rule in ordered}
-
-
-def by_fault(results: Sequence[Result]) -> list[list[tuple[Result, Break]]]:
-    """Each break by itself, but those of one cause together, with the simplest case first."""
-    groups: dict[object, list[tuple[Result, Break]]] = defaultdict(list)
-    for result in results:
-        for each in result.breaks:
-            seen = result.scenario, each.failure.check, each.failure.expected, each.failure.got
-            groups[each.rule, each.failure.cause or seen].append((result, each))
-    return [sorted(group, key=_complexity) for group in groups.values()]
-
-
-def _complexity(found: tuple[Result, Break]) -> tuple[bool, bool, int, int, str]:
-    result, broken = found
-    is_incidental = broken.rule not in result.rules and broken.failure.shrunk_to is None
-    return result.advisory, is_incidental, len(result.after), broken.failure.step, result.id
 
 
 def _is_our_view(evidence: Evidence, broken: Break) -> bool:
     return evidence.basis_of(broken.rule, broken.failure).kind == "turnproof"
 
 
-def _weight(evidence: Evidence, broken: Break) -> tuple[bool, bool]:
-    """What never happens is worse than what happens late."""
-    return broken.failure.late_s is not None, _is_our_view(evidence, broken)
+def _weight(evidence: Evidence, broken: Break) -> tuple[int, bool, bool]:
+    """What never happens is worse than what happens late, and our own view counts least."""
+    failure = broken.failure
+    return failure.rank, failure.late_s is not None, _is_our_view(evidence, broken)
 
 
-def in_order_of_basis(evidence: Evidence) -> list[Result]:
-    """The cases that break a protocol's or a provider's rule, and then all the others."""
-    return sorted(
-        evidence.results,
-        key=lambda case: all(_is_our_view(evidence, each) for each in case.breaks),
+def named(rule: str, title: str) -> str:
+    return f"{rule} {title}".strip()
+
+
+def sentence_of(broken: Break) -> str:
+    """Evidence of version 0.1 has none of its own."""
+    failure = broken.failure
+    return failure.sentence or f"{broken.rule}: expected {failure.expected}, got {failure.got}"
+
+
+def findings_of(evidence: Evidence, *, known: bool = False) -> list[Finding]:
+    found = findings_in(
+        [r for r in evidence.results if not known or r.outcome == "known-failure"], known=known
     )
+    return sorted(found, key=lambda it: (it.case.advisory, _weight(evidence, it.broken)))
+
+
+def finding_list(evidence: Evidence) -> Iterator[str]:
+    """A line for each."""
+    for each in findings_of(evidence):
+        rule, failure = each.broken.rule, each.broken.failure
+        cases = count(len(each.other_cases) + 1, "case")
+        yield f"{failure.severity or '':8}  {named(rule, failure.title)}, in {cases}".strip()
+
+
+def worst_first(evidence: Evidence) -> list[Result]:
+    def weight(case: Result) -> tuple[int, bool, bool]:
+        return min((_weight(evidence, each) for each in case.breaks), default=(0, False, False))
+
+    return sorted(evidence.results, key=weight)
 
 
 def basis_words(basis: Basis) -> str:
@@ -202,39 +219,65 @@ def untested_note(results: Iterable[Result]) -> str | None:
 def failure_lines(
     result: Result, rule_texts: Mapping[str, str], bases: Mapping[str, Basis] | None = None
 ) -> list[str]:
+    """Of one case, with each of its findings."""
+    found = [*findings_in([result]), *findings_in([result], known=True)]
+    return [line for each in found for line in finding_lines(each, rule_texts, bases or {})]
+
+
+def finding_lines(
+    finding: Finding, rule_texts: Mapping[str, str], bases: Mapping[str, Basis]
+) -> list[str]:
+    result, broken = finding.breaks[0]
+    failure, others = broken.failure, finding.other_cases
+    basis = failure.basis or bases.get(broken.rule)
+    state = "ADVISORY" if result.advisory else "KNOWN-FAILURE" if broken.reason else "FAILED"
+    more = f", and {count(len(others), 'more case')}" if others else ""
     rows = [
-        row
-        for each in result.breaks
-        for row in _break_rows(each, rule_texts[each.rule], (bases or {}).get(each.rule))
+        (broken.rule, ". ".join(filter(None, [failure.title, rule_texts[broken.rule]]))),
+        *_seen_rows(failure),
+        *(
+            (each.rule, f"{each.failure.title}. {sentence_of(each)}".removeprefix(". "))
+            for each in finding.other_rules
+        ),
+        ("basis:", basis and basis_words(basis)),
+        ("to keep:", basis and basis.kept),
+        ("known:", broken.reason),
+        ("case:", result.id + more),
+        ("shrunk:", failure.shrunk_to),
+        ("said:", result.said),
+        ("note:", result.note),
+        ("again:", result.again),
     ]
-    rest = {"said:": result.said, "note:": result.note, "again:": result.again}
-    rows += [(label, text) for label, text in rest.items() if text]
-    width = max(len(label) for label, _ in rows)
-    title = f"{'ADVISORY' if result.advisory else result.outcome.upper()} {result.id}"
-    return [printable(line) for line in [title, *(f"  {a:{width}}  {b}" for a, b in rows)]]
-
-
-def _break_rows(broken: Break, text: str, basis: Basis | None) -> list[tuple[str, str]]:
-    failure = broken.failure
-    basis = failure.basis or basis
-    if failure.cause is None:
-        seen = [
-            (f"step {failure.step}", failure.call),
-            *([("", f"check     {failure.check}")] if failure.check else []),
-            ("", f"expected  {failure.expected}"),
-            ("", f"got       {failure.got}"),
-        ]
-    else:
-        seen = [("check:", failure.expected), ("got:", failure.got)]
-        seen += [("", line) for line in event_lines(failure.events)]
-        seen += [("shrunk:", failure.shrunk_to)] if failure.shrunk_to else []
+    width = max(len(label) for label, text in rows if text)
+    title = f"{state} {f'({failure.severity}) ' if failure.severity else ''}{sentence_of(broken)}"
+    story = [f"  {line}" for line in story_lines(failure.story or failure.events)]
     return [
-        (broken.rule, text),
-        *seen,
-        *([("basis:", basis_words(basis))] if basis else []),
-        *([("to keep:", basis.kept)] if basis and basis.kept else []),
-        *([("known:", broken.reason)] if broken.reason else []),
+        printable(line) for line in [title, *story, *(f"  {a:{width}}  {b}" for a, b in rows if b)]
     ]
+
+
+def _seen_rows(failure: Failure) -> list[tuple[str, str | None]]:
+    """What its sentence and its story leave out."""
+    if failure.cause is not None:
+        return [("detail:", failure.got.partition(". ")[2])]
+    if failure.story:
+        return []
+    return [
+        (f"step {failure.step}", failure.call),
+        ("", failure.check and f"check     {failure.check}"),
+        ("", f"expected  {failure.expected}"),
+        ("", f"got       {failure.got}"),
+    ]
+
+
+def story_lines(events: Sequence[Happening]) -> list[str]:
+    """Those at fault are marked, and each has the name of its message."""
+    marks = ("> " if each.is_at_fault else "  " for each in events)
+    wires = (
+        f"  [{each.wire}]" if each.wire and each.lane in ("person", "agent") else ""
+        for each in events
+    )
+    return list(map("".join, zip(marks, event_lines(events), wires, strict=True)))
 
 
 def event_lines(events: Sequence[Happening]) -> list[str]:
@@ -277,24 +320,9 @@ def inconclusive_lines(cases: Sequence[Result]) -> list[str]:
     return problem_lines(f"{state} {first.id}{more}", first.problem, first)
 
 
-def failure_blocks(evidence: Evidence, outcome: str = "failed") -> list[list[str]]:
-    """A block for each case. A cause that many have is told once, in the simplest of them."""
-    results = [case for case in in_order_of_basis(evidence) if case.outcome == outcome]
-    told: dict[str, list[Break]] = defaultdict(list)
-    others: dict[str, list[str]] = defaultdict(list)
-    for (first, broken), *rest in by_fault(results):
-        if broken.reason is None or not rest or outcome != "failed":
-            told[first.id].append(broken)
-        if rest and broken in told[first.id]:
-            names = ", ".join(result.id for result, _ in rest[:_MOST_ALIKE])
-            more = f" and {len(rest) - _MOST_ALIKE} more" if rest[_MOST_ALIKE:] else ""
-            others[first.id].append(f"{broken.rule} breaks in the same way in {names}{more}.")
-    blocks = []
-    for result in (each for each in results if told[each.id]):
-        note = " ".join(filter(None, [result.note, *others[result.id]]))
-        shown = replace(result, violated=None, also=told[result.id], note=note)
-        blocks.append(failure_lines(shown, evidence.rule_texts, evidence.rule_bases))
-    return blocks
+def failure_blocks(evidence: Evidence, *, known: bool = False) -> list[list[str]]:
+    about = evidence.rule_texts, evidence.rule_bases
+    return [finding_lines(each, *about) for each in findings_of(evidence, known=known)]
 
 
 def findings(evidence: Evidence) -> list[list[str]]:

@@ -10,7 +10,7 @@ from typing import Literal
 from urllib.parse import quote
 
 from turnproof_reports import prose
-from turnproof_reports.evidence import Basis, Evidence, Result, Standing
+from turnproof_reports.evidence import SEVERITIES, Basis, Evidence, Result, Severity, Standing
 from turnproof_reports.identity import Targets, shown_name, targets_of
 from turnproof_reports.page import render_page
 from turnproof_reports.saved import Saved
@@ -25,7 +25,11 @@ _LEGEND: dict[State, str] = {
     "unproven": "?",
     "not-applicable": "n/a",
 }
-_LATE = "violated, but only by a delay"
+_WAYS_IN = {"acp": "ACP", "ag-ui": "AG-UI", "ai-sdk": "AI SDK", "server": "its own routes"}
+_KEY = (
+    "\u2713 enforced; critical, major or minor: broken, and how badly; "
+    "? unproven, which is no pass; n/a: the target has no such thing"
+)
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,13 @@ class Cell:
     case: str | None
     link: str | None
     note: str | None
-    is_late: bool = False
-    """The rule is broken only by a delay."""
+    severity: Severity | None = None
+    """That of the worst break. Evidence of version 0.1 has none."""
+    is_by_design: bool = False
 
     @property
     def shown(self) -> str:
-        return "late" if self.is_late else self.state
+        return self.severity or self.state
 
 
 @dataclass
@@ -63,6 +68,11 @@ class Column:
         """Its version, and a warning if a pass may rest on a few of the rule's cases."""
         is_partial = any(run.report.selection.scenarios or run.report.shard for _, run in self.runs)
         return f"{self.version}, in part" if is_partial else self.version
+
+    @property
+    def way_in(self) -> str:
+        speaks = self.runs[0][1].report.target.speaks or ""
+        return _WAYS_IN.get(speaks, speaks)
 
     @property
     def summary(self) -> str:
@@ -90,6 +100,21 @@ class Scoreboard:
     bases: dict[str, Basis]
     profiles: dict[str, list[str]]
     mixes_catalogues: bool
+    titles: dict[str, str]
+
+    @property
+    def sections(self) -> dict[str, list[str]]:
+        """First the rules that some break and others do not, with the worst on top."""
+        cells = {rule: [column.cells[rule] for column in self.columns] for rule in self.texts}
+        broken = [rule for rule, row in cells.items() if any(c.state == "violated" for c in row)]
+        broken.sort(key=lambda rule: min(_rank_of(cell) for cell in cells[rule]))
+        differing = [rule for rule in broken if len({cell.shown for cell in cells[rule]}) > 1]
+        sections = {
+            "Where they differ": differing,
+            "Broken by all": [rule for rule in broken if rule not in differing],
+            "Broken by none": [rule for rule in self.texts if rule not in broken],
+        }
+        return {title: rules for title, rules in sections.items() if rules}
 
     @property
     def headline(self) -> str:
@@ -103,13 +128,17 @@ class Scoreboard:
 def scoreboard_of(runs: Sequence[Saved[Evidence]], targets: Targets | None = None) -> Scoreboard:
     reports = [run.report for run in runs]
     texts = {rule: each.rule_texts[rule] for each in reports for rule in each.requirements}
-    grouped: dict[tuple[int, str], list[tuple[str, Saved[Evidence]]]] = defaultdict(list)
+    grouped: dict[tuple[int, str | None, str], list[tuple[str, Saved[Evidence]]]] = defaultdict(
+        list
+    )
     numbers = itertools.count(1)
     for place, group in enumerate((targets or targets_of(runs)).groups):
         for run in group:
             target = run.report.target
             slug = re.sub("[^a-z0-9]+", "-", shown_name(target).lower()).strip("-")[:40]
-            grouped[place, target.version].append((f"runs/{next(numbers)}-{slug}.html", run))
+            grouped[place, target.speaks, target.version].append(
+                (f"runs/{next(numbers)}-{slug}.html", run)
+            )
     columns = [
         Column(
             shown_name(own[0][1].report.target),
@@ -117,11 +146,11 @@ def scoreboard_of(runs: Sequence[Saved[Evidence]], targets: Targets | None = Non
             own,
             {rule: _cell(rule, own) for rule in texts},
         )
-        for (_, version), own in grouped.items()
+        for (*_, version), own in grouped.items()
     ]
-    headings = Counter((column.name, column.version) for column in columns)
+    headings = Counter((column.name, column.version, column.way_in) for column in columns)
     for column in columns:
-        if headings[column.name, column.version] > 1:
+        if headings[column.name, column.version, column.way_in] > 1:
             column.name = column.runs[0][1].path.as_posix()
     known = {r: it.profile for e in reports if e.catalogue for r, it in e.catalogue.rules.items()}
     profiles: dict[str, list[str]] = defaultdict(list)
@@ -133,8 +162,15 @@ def scoreboard_of(runs: Sequence[Saved[Evidence]], targets: Targets | None = Non
         links = {each.basis_of(rule).link for each in reports if rule in each.requirements}
         if basis.kind == "provider" and len(links) > 1:  # no one provider speaks for all targets
             bases[rule] = Basis("provider", None, basis.kept)
+    titles = {rule: title for each in reports for rule, title in each.rule_titles.items()}
     digests = {each.catalogue and each.catalogue.sha256 for each in reports}
-    return Scoreboard(columns, texts, bases, dict(profiles), len(digests) > 1)
+    return Scoreboard(columns, texts, bases, dict(profiles), len(digests) > 1, titles)
+
+
+def _rank_of(cell: Cell) -> int:
+    return (
+        SEVERITIES.index(cell.severity or "major") if cell.state == "violated" else len(SEVERITIES)
+    )
 
 
 def _cell(rule: str, runs: Sequence[tuple[str, Saved[Evidence]]]) -> Cell:
@@ -149,11 +185,15 @@ def _cell(rule: str, runs: Sequence[tuple[str, Saved[Evidence]]]) -> Cell:
     case = max(cases, key=lambda each: _tells_most(rule, each), default=None)
     name = case.id if case else None
     results = [result for _, run in runs for result in run.report.results]
-    delays = [each.failure.late_s for r in results for each in r.breaks if each.rule == rule]
-    if is_late := bool(delays) and None not in delays:
-        words = ", ".join(filter(None, [f"up to {max(filter(None, delays)):.2g} s late", words]))
+    failures = [each.failure for r in results for each in r.breaks if each.rule == rule]
+    worst = min(failures, key=lambda each: each.rank, default=None)
+    severity, delays = worst.severity if worst else None, [each.late_s for each in failures]
+    is_late = bool(delays) and None not in delays and severity != "major"
+    late = f"up to {max(filter(None, delays)):.2g} s late" if is_late else ""
+    by_design = state == "violated" and report.target.is_by_design(rule)
+    words = ", ".join(filter(None, ["by design" * by_design, late, words]))
     link = name and f"{page}#{quote(name)}"
-    return Cell(state, words, name, link, report.target.notes.get(rule), is_late)
+    return Cell(state, words, name, link, report.target.notes.get(rule), severity, by_design)
 
 
 def _state(rule: str, report: Evidence) -> State:
@@ -166,9 +206,10 @@ def _state(rule: str, report: Evidence) -> State:
     return "not-applicable" if none_applies else report.requirements[rule]
 
 
-def _tells_most(rule: str, case: Result) -> tuple[float, bool, bool, bool]:
+def _tells_most(rule: str, case: Result) -> tuple[int, float, bool, bool, bool]:
     delays = [each.failure.late_s or math.inf for each in case.breaks if each.rule == rule]
     return (
+        -min((b.failure.rank for b in case.breaks if b.rule == rule), default=len(SEVERITIES)),
         max(delays, default=0),
         rule in case.rules,
         case.outcome == "inconclusive",
@@ -190,14 +231,23 @@ def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:
 
 
 def _markdown(board: Scoreboard) -> Iterator[str]:
-    names = [markdown(f"{each.label} {each.edition}") for each in board.columns]
-    yield ", ".join(f"{sign} {state}" for state, sign in _LEGEND.items()) + f", late: {_LATE}\n"
+    names = [
+        markdown(", ".join(filter(None, [f"{c.label} {c.edition}", c.way_in])))
+        for c in board.columns
+    ]
+    yield f"{_KEY}\n"
     yield _row(["Rule", "Basis", *names])
     yield _row(["---"] * (len(names) + 2))
-    for rule in board.texts:
+    for rule in itertools.chain(*board.sections.values()):
         cells = [column.cells[rule] for column in board.columns]
-        signs = ["late" if cell.is_late else _LEGEND[cell.state] for cell in cells]
-        yield _row([markdown(rule), board.bases[rule].kind, *signs])
+        signs = [(c.severity or _LEGEND[c.state]) + (", by design" * c.is_by_design) for c in cells]
+        yield _row(
+            [
+                markdown(prose.named(rule, board.titles.get(rule, ""))),
+                board.bases[rule].kind,
+                *signs,
+            ]
+        )
     for name, column in zip(names, board.columns, strict=True):
         yield f"\n### {name}\n\n{markdown(column.extent)}"
         broken = {rule: cell for rule, cell in column.cells.items() if cell.state == "violated"}
@@ -205,7 +255,14 @@ def _markdown(board: Scoreboard) -> Iterator[str]:
             yield "\n" + _row(["Rule", "Case", "Note"]) + "\n" + _row(["---"] * 3)
         for rule, cell in broken.items():
             note = " ".join(filter(None, [cell.note, cell.words and f"({cell.words})"]))
-            yield _row(list(map(markdown, [rule, cell.case or "", note])))
+            yield _row(
+                list(
+                    map(
+                        markdown,
+                        [prose.named(rule, board.titles.get(rule, "")), cell.case or "", note],
+                    )
+                )
+            )
 
 
 def _row(cells: Sequence[str]) -> str:

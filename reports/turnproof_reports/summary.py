@@ -6,6 +6,7 @@ from turnproof_reports.matrix import matrix, stores_of
 from turnproof_reports.text import fenced, markdown
 
 _MOST_BLOCKS = 50
+_ORDER = ("violated", "unproven", "enforced")
 
 
 def render_summary(evidence: Evidence) -> str:
@@ -18,13 +19,15 @@ def render_summary(evidence: Evidence) -> str:
     ]
     excused = prose.by_cause(evidence, excused=True)
     reasons = sorted(prose.skipped_checks(evidence).items())
-    skipped = [f"- {markdown(rule)}: {markdown(why)}" for rule, why in reasons]
+    skipped = [
+        f"- {markdown(f'{prose.named(r, evidence.title_of(r))}: {why}')}" for r, why in reasons
+    ]
     parts = [
         f"# {evidence.verdict.capitalize()}: {markdown(prose.target_name(evidence))}",
         markdown(prose.headline(evidence)),
         "\n".join(f"- {markdown(fact)}" for fact in facts if fact),
         *_blocks("Findings", prose.findings(evidence)),
-        *_blocks("Known failures", prose.failure_blocks(evidence, "known-failure")),
+        *_blocks("Known failures", prose.failure_blocks(evidence, known=True)),
         *_blocks("Excused", [*map(prose.inconclusive_lines, excused)]),
         *(["## Checks that do not apply", "\n".join(skipped)] if skipped else []),
         "## Requirements",
@@ -43,8 +46,12 @@ def _blocks(title: str, blocks: list[list[str]]) -> list[str]:
 def _table(evidence: Evidence) -> str:
     head = ["Rule", "Basis", "Overall", *map(markdown, stores_of(evidence))]
     rows = [
-        [row.rule, evidence.basis_of(row.rule).kind, f"**{row.standing}**"]
+        [
+            markdown(prose.named(row.rule, evidence.title_of(row.rule))),
+            evidence.basis_of(row.rule).kind,
+            f"**{row.standing}**",
+        ]
         + [cell.standing for cell in row.cells]
-        for row in matrix(evidence)
+        for row in sorted(matrix(evidence), key=lambda row: _ORDER.index(row.standing))
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

@@ -46,12 +46,13 @@ def verdict(
     *,
     interrupted: bool,
 ) -> Verdict:
+    has_let_off = any(result.is_let_off for result in results)
     results = [result for result in results if not result.advisory and not result.is_excused]
     outcomes = {result.outcome for result in results}
     if interrupted:
         return "inconclusive"
     if "failed" in outcomes or baseline_problems:
         return "failed"
-    if "inconclusive" in outcomes or problems or not judged_any(results):
+    if "inconclusive" in outcomes or problems or not (has_let_off or judged_any(results)):
         return "inconclusive"
     return "passed"

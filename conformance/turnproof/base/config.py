@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from turnproof.base.toml_file import as_shape, read_toml
-from turnproof_reports.evidence import PATIENCE_S
+from turnproof_reports.evidence import PATIENCE_S, Severity
 
 MAX_WORKERS = 256
 MAX_TIMEOUT_SCALE = 1000
@@ -29,6 +29,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ke
     workers: Annotated[int, msgspec.Meta(ge=0, le=MAX_WORKERS)] | None = None
     timeout_scale: Annotated[float, msgspec.Meta(gt=0, le=MAX_TIMEOUT_SCALE)] = 1.0
     patience: Annotated[float, msgspec.Meta(ge=0, le=MAX_PATIENCE_S)] = PATIENCE_S
+    fail_on: Severity = "minor"
     catalogues: tuple[str, ...] = ()
     catalogue_version: Annotated[int, msgspec.Meta(ge=1)] | None = None
     out: str = "turnproof-evidence"

@@ -26,6 +26,7 @@ OURS = "turnproof_scenarios"
 ADDED = "turnproof_added"
 """The package under which folders are imported."""
 SEE_THE_LIST = "`turnproof list` shows them."
+GLOSSARY = Path(__file__).with_name("glossary.md")
 _RULE_ID = re.compile(r"[A-Z][A-Z0-9]*(-[A-Z0-9]+)+")
 _SCENARIO_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*/[a-z0-9][a-z0-9_.-]*")
 

@@ -14,7 +14,7 @@ from typing import Final, Protocol, get_args
 
 from turnproof.catalogue.source import rule_blocks
 from turnproof.wire.messages import Problem
-from turnproof_reports.evidence import Basis
+from turnproof_reports.evidence import Basis, Severity
 
 Journey = Callable[..., None]
 Links = tuple[tuple[str, str], ...]
@@ -43,6 +43,12 @@ class Requirement:
     """The link, if a model provider rejects what breaks it."""
     providers: Links = ()
     """In place of `provider`: a link for each model format, by the name of its class."""
+    title: str = ""
+    """A few plain words, which are shown beside its id."""
+    severity: Severity = "major"
+    """That of a break, unless the check that finds it says otherwise, or it is only late."""
+    symptom: str = ""
+    """What went wrong if a journey finds it broken, as the end of a sentence."""
 
     def basis_for(self, speaks: str | None, model_format: str | None = None) -> Basis:
         """Says on whose word the rule stands, for a target with that protocol and that format."""
@@ -50,6 +56,11 @@ class Requirement:
             return Basis("protocol", link, self.kept)
         link = dict(self.providers).get(model_format or "", self.provider)
         return Basis("provider" if link or self.providers else "turnproof", link, self.kept)
+
+    @property
+    def in_full(self) -> str:
+        """Its title and its text."""
+        return f"{self.title}. {self.text}" if self.title else self.text
 
     @property
     def refusal_words(self) -> str:

@@ -2,20 +2,27 @@
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import click
 
 from turnproof.base.config import find_config
 from turnproof.base.errors import no_such
-from turnproof.catalogue.loading import SEE_THE_LIST, Catalogue, add_folders, load_catalogue
+from turnproof.catalogue.loading import (
+    GLOSSARY,
+    SEE_THE_LIST,
+    Catalogue,
+    add_folders,
+    load_catalogue,
+)
 from turnproof.catalogue.outline import steps_of, verbs_in
 from turnproof.catalogue.scenario import Requirement, Scenario
 from turnproof.cli import catalogues
 from turnproof.cli.listing import wrap
 from turnproof.session.verb_group import drivers_for, verb_groups
 from turnproof.wire.schema import json_schema
-from turnproof_reports.prose import basis_words
+from turnproof_reports.prose import HARM, basis_words
 from turnproof_reports.text import shell_command
 
 
@@ -23,7 +30,7 @@ from turnproof_reports.text import shell_command
 @click.argument("name", metavar="ID")
 @catalogues.option
 def explain_command(name: str) -> None:
-    """Explain a requirement (MON-03), a scenario or case, or a capability."""
+    """Explain a requirement (MON-03), a scenario or case, a capability, or a word (Turn)."""
     add_folders(catalogues.chosen(*find_config(Path.cwd())))
     catalogue = load_catalogue()
     key = name.strip().lower().partition("[")[0]
@@ -34,9 +41,17 @@ def explain_command(name: str) -> None:
     elif key in catalogue.capabilities:
         wrap(catalogue.capabilities[key], f"{key}  ")
         _show_scenarios([s for s in catalogue.scenarios.values() if key in _needs(catalogue, s)])
+    elif found := (terms := _glossary()).get(key) or terms.get(key.removesuffix("s")):
+        wrap(found[1], f"{found[0]}  ")
     else:
-        known = [*catalogue.requirements, *catalogue.scenarios, *catalogue.capabilities]
-        raise no_such("requirement, scenario or capability", name, known, SEE_THE_LIST)
+        known = [*catalogue.requirements, *catalogue.scenarios, *catalogue.capabilities, *terms]
+        raise no_such("requirement, scenario, capability or word", name, known, SEE_THE_LIST)
+
+
+def _glossary() -> dict[str, tuple[str, str]]:
+    """For each word, its row's terms and their meaning."""
+    rows = re.findall(r"^\| (?!Term )(.+?) \| (.+) \|$", GLOSSARY.read_text("utf-8"), re.MULTILINE)
+    return {word: row for row in rows for word in row[0].lower().split(", ")}
 
 
 @click.command("schema")
@@ -47,8 +62,9 @@ def schema_command() -> None:
 
 
 def _explain_rule(catalogue: Catalogue, rule: Requirement) -> None:
-    wrap(rule.text, f"{rule.id}  ")
+    wrap(rule.in_full, f"{rule.id}  ")
     click.echo()
+    wrap(f"A break is usually {rule.severity}. {HARM[rule.severity]}")
     if rule.capability:
         meaning = catalogue.capabilities[rule.capability]
         wrap(f"Applies to a store that declares {rule.capability}: {meaning}")
@@ -79,7 +95,7 @@ def _explain_scenario(catalogue: Catalogue, scenario: Scenario) -> None:
         click.echo(f"  [{suffix}]" + (f"  needs {', '.join(needs)}" if needs else ""))
     click.echo("\nIt checks:")
     for rule in scenario.rules:
-        wrap(catalogue.requirements[rule].text, f"  {rule}  ")
+        wrap(catalogue.requirements[rule].in_full, f"  {rule}  ")
     click.echo("\nIts steps:")
     for depth, text in steps_of(scenario.journey):
         wrap(text, "  " * (depth + 1))

@@ -57,6 +57,7 @@ def show_verdict(evidence: Evidence) -> None:
     title = f"{evidence.verdict.upper()} {prose.target_name(evidence)}: {prose.headline(evidence)}"
     isolation = prose.isolation_words(evidence.target.isolation)
     facts = [
+        *prose.finding_list(evidence),
         prose.rule_tally(evidence),
         f"{prose.case_tally(evidence)}, in {evidence.duration_s:.1f} s",
         prose.selection_note(evidence),
@@ -67,12 +68,13 @@ def show_verdict(evidence: Evidence) -> None:
 
 
 class Console:
-    def __init__(self, noun: str = "case") -> None:
-        self._noun = noun
+    def __init__(self, noun: str = "case", *, names_failures: bool = True) -> None:
+        """Without `names_failures` it tells of no single case, since its output is public."""
+        self._noun, self._names_failures = noun, names_failures
         self._total = self._done = 0
         self._bar: Progress | None = None
         self._left_s, self._told_at = 0.0, time.monotonic()
-        self._has_previewed = False
+        self._has_previewed = not names_failures
 
     def __enter__(self) -> Self:
         return self
@@ -81,11 +83,13 @@ class Console:
         if self._bar is not None:
             self._bar.stop()
 
-    say = staticmethod(say)
+    def say(self, text: str) -> None:
+        if self._names_failures or not self._total:
+            say(text)
 
     def planned(self, title: str, total: int) -> None:
-        self._total = total
         self.say(f"Testing {title}: {count(total, self._noun)}")
+        self._total = total
         if sys.stdout.isatty() and not os.environ.get("CI") and os.environ.get("TERM") != "dumb":
             from rich import progress
 
@@ -116,7 +120,11 @@ class Console:
             self._print(_block([*failure, ""]))
 
     def finished(self, result: Result) -> None:
-        note = ", ".join(result.broken_rules) or result.reason
+        if not self._names_failures:
+            return
+        note = (
+            ", ".join(prose.named(b.rule, b.failure.title) for b in result.breaks) or result.reason
+        )
         remark = f"  {result.note}" if result.note else ""
         self.advance(result.outcome, f"{result.id}  {note or f'{result.duration_s:.2f} s'}{remark}")
 

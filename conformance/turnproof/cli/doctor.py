@@ -61,8 +61,9 @@ def doctor_command(settings: Settings) -> None:
             healthy = _complain(subject, error)
     if not healthy:
         sys.exit(Inconclusive.exit_status)
+    noun = "target" if launch.is_our_client else "adapter"
     keep = ["--keep"] if (settings.config_folder / settings.config.out).exists() else []
-    echo(f"\nThe adapter works. No rule was judged; next:  {settings.command_line('run', *keep)}")
+    echo(f"\nThe {noun} works. No rule was judged; next:  {settings.command_line('run', *keep)}")
 
 
 @contextmanager
@@ -92,6 +93,7 @@ def _examine_store(
     adapter: Adapter, store: Store, profiles: list[str], in_full: bool, hints: set[str]
 ) -> bool:
     """Only the first store gets a line for each verb."""
+    is_ours = adapter.launch.is_our_client  # and so its user knows of no verbs and no stores
     answered: set[str] = set()
     complaints: set[str] = set()
     trials = [
@@ -106,7 +108,7 @@ def _examine_store(
         calls = [step for step in recorder.steps if step.call.partition("(")[0] in VERBS]
         for step in calls[: -1 if error else None]:
             verb = step.call.partition("(")[0]
-            if in_full and verb not in answered:
+            if in_full and verb not in answered and not is_ours:
                 _ok(f"{verb:12} {shorten(without_secrets(step.answer), 75)}")
             answered.add(verb)
         for step in recorder.steps:
@@ -121,16 +123,18 @@ def _examine_store(
         elif error is not None and (cause := _UNNUMBERED.sub("", error.cause)) not in complaints:
             complaints.add(cause)
             verb = calls[-1].call.partition("(")[0] if calls else "open"
-            _complain(f"{verb}, on {store.name}", error, said)
+            tried = store.tool.name if store.tool else "the trial"
+            _complain(tried if is_ours else f"{verb}, on {store.name}", error, said)
         if isinstance(error, AdapterSilent):
             break
+    if is_ours:
+        return not complaints
     verbs = dict.fromkeys(verb for profile in profiles for verb in verbs_of(profile))
     if not complaints:
         _ok(f"{store.name}: {len(answered)} verbs were answered")
     elif in_full and (unreached := [verb for verb in verbs if verb not in answered]):
         _note(f"Not answered well, or not reached: {', '.join(unreached)}")
-    if in_full or not store.tool:
-        _show_capabilities(store, profiles)
+    _show_capabilities(store, profiles)
     return not complaints
 
 

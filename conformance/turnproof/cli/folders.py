@@ -13,11 +13,11 @@ from turnproof.cli.naming import shown_command
 from turnproof.cli.options import EXIT_STATUS
 from turnproof.cli.output import keep_option, output_folder
 from turnproof.runner.plan import matches
-from turnproof_reports.evidence import Evidence, Result
+from turnproof_reports.evidence import Break, Evidence, Result
 from turnproof_reports.finding import finding
+from turnproof_reports.grouping import Finding, findings_in
 from turnproof_reports.identity import targets_of
 from turnproof_reports.merge import merged
-from turnproof_reports.prose import by_fault
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 from turnproof_reports.saved import Saved, Unusable, load_evidence
 from turnproof_reports.text import printable
@@ -60,7 +60,7 @@ def merge_command(*, folders: tuple[Path, ...], out: Path, keep: bool) -> None:
 @click.argument("folders", metavar="[DIR...]", type=Path, nargs=-1)
 @click.option("--as-test", is_flag=True, help="Print it as a pytest function, ready to paste.")
 def finding_command(*, name: str, folders: tuple[Path, ...], as_test: bool) -> None:
-    """Print a failed case as a short report in Markdown. Nothing is posted.
+    """Print a finding as a short report in Markdown. Nothing is posted.
 
     CASE may also be a scenario or a rule. The default folder is turnproof-evidence. Several runs
     of one target show how often it failed.
@@ -70,15 +70,16 @@ def finding_command(*, name: str, folders: tuple[Path, ...], as_test: bool) -> N
     if len(targets_of(runs).groups) > 1 or len({run.report.target.version for run in runs}) > 1:
         raise BadInput("The folders are about different targets.", "Give runs of one version.")
     failed = [(run, case) for run in runs for case in run.report.results if case.breaks]
-    # For a rule, the simplest of its cases is the one to show.
-    simplest = [
-        (run, case) for run in runs for group in by_fault(run.report.results) for case, _ in group
-    ]
-    for run, case in sorted(simplest, key=lambda found: found[1].violated != name.upper()):
-        if matches(name, case.id, case.scenario, *case.broken_rules):
-            reports = [each.report for each in runs]
-            click.echo(_test_of(run, case) if as_test else finding(run, case, reports))
-            return
+    for run in runs:
+        results = run.report.results
+        for found in [*findings_in(results), *findings_in(results, known=True)]:
+            if asked := [
+                (c, b) for c, b in found.breaks if matches(name, c.id, c.scenario, b.rule)
+            ]:
+                told = Finding([*asked, *(each for each in found.breaks if each not in asked)])
+                reports = [each.report for each in runs]
+                click.echo(_test_of(run, *asked[0]) if as_test else finding(run, told, reports))
+                return
     rules = ", ".join(sorted({rule for _, case in failed for rule in case.broken_rules}))
     advice = (
         f"The rules that were broken are: {rules}."
@@ -88,9 +89,9 @@ def finding_command(*, name: str, folders: tuple[Path, ...], as_test: bool) -> N
     raise no_such("failed case", name, [case.id for _, case in failed], advice)
 
 
-def _test_of(run: Saved[Evidence], case: Result) -> str:
+def _test_of(run: Saved[Evidence], case: Result, broken: Break) -> str:
     trace = run.traces.get(case.id)
-    if not (test := trace and case.failure and trace.showing(case.failure).as_test):
+    if not (test := trace and trace.showing(broken.failure).as_test):
         raise BadInput(
             f"{case.id} has no steps that the fixture `agent` could take.",
             "That needs a conversation, in a run of this version. Leave --as-test out.",

@@ -39,7 +39,10 @@ def list_command(*, as_json: bool) -> None:
         for rule in listing["requirements"]:
             if rule["profile"] == profile:
                 mark = f"[{rule['capability']}] " if rule["capability"] else ""
-                wrap(mark + rule["text"], f"  {rule['id']}  ")
+                wrap(
+                    mark + ". ".join(filter(None, [rule["title"], rule["text"]])),
+                    f"  {rule['id']}  ",
+                )
         click.secho(f"\nScenarios of the profile {profile}", bold=True)
         for scenario in listing["scenarios"]:
             if scenario["profile"] == profile:
@@ -95,6 +98,8 @@ def _listing(catalogue: "Catalogue") -> dict[str, Any]:
             {
                 "id": rule.id,
                 "profile": rule.profile,
+                "title": rule.title,
+                "severity": rule.severity,
                 "text": rule.text,
                 "capability": rule.capability,
                 "refusals": rule.refusals,

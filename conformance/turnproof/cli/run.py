@@ -17,8 +17,9 @@ from turnproof.cli.interrupts import interruptible
 from turnproof.cli.output import keep_option, output_folder
 from turnproof.runner.plan import AGAIN_FOLDER, APART
 from turnproof.runner.run import CatalogueRun
-from turnproof_reports.evidence import Result
+from turnproof_reports.evidence import SEVERITIES, Result, Severity
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
+from turnproof_reports.withholding import withheld
 
 
 @options.target_command("run", *options.SELECTING, *options.RUNNING)
@@ -42,6 +43,16 @@ from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 @click.option(
     "--catalogue-version", type=click.IntRange(1), metavar="N", help="Newer rules fail nothing."
 )
+@click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    help="The least severity that fails the run. The default is minor, so everything does.",
+)
+@click.option(
+    "--for-publishing",
+    is_flag=True,
+    help="Withhold the steps of a critical finding that a product's makers have not heard of.",
+)
 @options.path_option("--write-baseline", kind="FILE", says="List the failures in a new file.")
 @click.option("--out", type=Path, metavar="DIR", help="The default is turnproof-evidence.")
 @keep_option
@@ -52,6 +63,8 @@ def run_command(
     shard: str | None,
     tx: tuple[str, ...],
     catalogue_version: int | None,
+    fail_on: Severity | None,
+    for_publishing: bool,
     write_baseline: Path | None,
     out: Path | None,
     keep: bool,
@@ -87,15 +100,17 @@ def run_command(
         shard=None if shard is None else _shard(shard),
         remotes=tx,
         repeats=repeats,
+        fail_on=fail_on or settings.config.fail_on,
     )
     if write_baseline:
         check_new(write_baseline, "--write-baseline")
     with output_folder(out or usual, RESERVED_NAMES, keep=keep) as output:
-        with Console() as console, interruptible():
+        with Console(names_failures=not for_publishing) as console, interruptible():
             run.execute(console)
-        evidence = run.evidence()
+        whole = run.evidence(), run.traces
+        evidence, traces = withheld(*whole) if for_publishing else whole
         try:
-            output.write(evidence_files(evidence, run.traces))
+            output.write(evidence_files(evidence, traces))
         finally:
             show_verdict(evidence)
         say(f"  Report: {output.path / 'index.html'}")

@@ -104,7 +104,12 @@ def show_violation(played: Playing, name: str, again: str) -> None:
     assert isinstance(broken, RuleBroken)
     leases = ", hard leases" if walk.hard_leases else ""
     quota = f", quota {walk.quota}" if walk.quota else ""
-    echo(f"\nOn a new Goal (store {walk.store}{leases}{quota}):")
+    has_a_story = played.failure and played.failure.story
+    echo(
+        "\nIn a new conversation:"
+        if has_a_story
+        else f"\nOn a new Goal (store {walk.store}{leases}{quota}):"
+    )
     for number, move in enumerate(walk.steps, 1):
         verb, *fields = msgspec.to_builtins(move).items()
         words = ", ".join(name if value is True else f"{name}={value}" for name, value in fields)

@@ -78,6 +78,8 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     """Every case gets a start of its own."""
     notes: dict[str, str] = {}
     """For a rule, what a reader of its verdict should know, such as that it is by design."""
+    known_to_makers: tuple[NotEmpty, ...] = ()
+    """The rules whose breaks its makers have heard of, so that their steps may be published."""
 
     placeholders: ClassVar[tuple[str, ...]] = _NAMES
     declarable: ClassVar[tuple[str, ...]] = (

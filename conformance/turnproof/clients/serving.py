@@ -78,6 +78,7 @@ class ClientAdapter:
             client_tool=facts.client_tool,
             stops_in_silence=not facts.stop_is_a_message,
             notes=preset.notes,
+            known_to_makers=tuple(rule.strip().upper() for rule in preset.known_to_makers),
         )
 
     def open(self, call: protocol.Open) -> protocol.Done:

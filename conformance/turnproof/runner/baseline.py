@@ -15,7 +15,7 @@ from turnproof.runner.plan import Case, matches
 from turnproof_reports import evidence
 from turnproof_reports.evidence import Break, Problem, Result
 from turnproof_reports.folder import digest_of
-from turnproof_reports.prose import by_fault
+from turnproof_reports.grouping import by_fault
 from turnproof_reports.text import count, printable, shorten
 from turnproof_reports.verdict import standing
 

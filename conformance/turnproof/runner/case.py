@@ -24,11 +24,14 @@ from turnproof.catalogue.source import rule_blocks
 from turnproof.runner.as_test import as_test
 from turnproof.runner.judging import Findings, happenings, judge
 from turnproof.runner.plan import Case
+from turnproof.runner.story import told
 from turnproof.session.adapter import Adapter
 from turnproof.session.driver import Driver
 from turnproof.session.playthrough import Playthrough
 from turnproof.session.recorder import REPORT_IT, OutOfReach, Recorder, RuleBroken
 from turnproof.session.verb_group import drivers_for
+from turnproof.timeline import Requested
+from turnproof.timeline.received import as_received
 from turnproof_reports.evidence import Break, Isolation, Problem, Result, Trace
 from turnproof_reports.text import shorten
 
@@ -110,12 +113,16 @@ class Play:
         requests = self._recorder.requests
         if not in_full:
             requests = [each for each in requests if each.is_faulty][:1] or requests[-1:]
+        failures = [each.failure for each in self.result.breaks]
+        looked_at = {each.request for each in failures} - {each.event for each in requests}
+        asked = enumerate(self.timeline.of(Requested), 1)
+        requests = [*requests, *(as_received(e, n) for n, e in asked if e.number in looked_at)]
         trace = Trace(
             id=self.case.id,
             steps=self._recorder.steps,
             log=self._log,
             requests=requests,
-            timeline=list(happenings(self.timeline)),
+            timeline=list(happenings(self.timeline, {e.number for f in failures for e in f.story})),
             checks=self._checks,
             start=self._playthrough.start_id if self.timeline.events else None,
         )
@@ -173,7 +180,17 @@ class Play:
         recorder, breaks = self._recorder, {}
         own = [each for each in [*recorder.breaks, self._ending] if isinstance(each, RuleBroken)]
         own.sort(key=lambda each: -(each.failure.late_s or math.inf))
-        found = [*(Break(b.rule_id, b.failure) for b in own), *findings.breaks]
+        seen, rules = (
+            {each.rule: each.failure for each in findings.breaks},
+            self._catalogue.requirements,
+        )
+        found = [
+            Break(
+                b.rule_id,
+                told(b.failure, rules[b.rule_id], self.timeline, seen.get(b.rule_id), b.at_s),
+            )
+            for b in own
+        ] + findings.breaks
         # What only a standing check sees, such as a bad request, causes what the journey then sees.
         for each in sorted(found, key=lambda each: each.rule in self._blocks):
             rule, failure = self._catalogue.requirements[each.rule], each.failure

@@ -10,8 +10,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.loading import Catalogue
+from turnproof.runner.story import raw_message, told
 from turnproof.timeline import EpisodeBegan, Event, GaveUp, Judgement, Shown, Timeline
 from turnproof.timeline.checks import StandingCheck
 from turnproof.wire.messages import Identity
@@ -70,9 +73,10 @@ def judge(
             culprits.update(judgement.events[-1:])
             if all(rule != known.rule for known in findings.breaks):
                 since = 1 if rule in own else check.since
-                findings.breaks.append(
-                    Break(rule, _failure(check, judgement, timeline), since=since)
+                failure = told(
+                    _failure(check, judgement, timeline), catalogue.requirements[rule], timeline
                 )
+                findings.breaks.append(Break(rule, failure, since=since))
     waits = (each for each in timeline.of(GaveUp) if not _is_explained(each, culprits, timeline))
     findings.unexplained_wait = next(waits, None)
     return findings
@@ -111,20 +115,25 @@ def _failure(check: StandingCheck, judgement: Judgement, timeline: Timeline) -> 
         expected=check.sentence,
         got=fault,
         late_s=judgement.late_s,
+        severity=judgement.severity or check.severity,
         cause=_WITH_A_DIGIT.sub("N", fault.partition(". ")[0]),
         events=tuple(_saved(event, str(event)) for event in judgement.events),
     )
 
 
-def happenings(timeline: Timeline) -> Iterator[Happening]:
-    """The events as they are saved. The pieces of an answer are joined."""
+def happenings(timeline: Timeline, in_full: Collection[int] = ()) -> Iterator[Happening]:
+    """The events as they are saved. Those `in_full` have their messages, and are never joined."""
     kinds = groupby(
-        timeline.events, lambda e: e.conversation if isinstance(e, Shown) and not e.is_all else e
+        timeline.events,
+        lambda e: (
+            e.conversation if isinstance(e, Shown) and not (e.is_all or e.number in in_full) else e
+        ),
     )
     for _, same in kinds:
         first, *rest = same
         texts = (each.text for each in (first, *rest) if isinstance(each, Shown))
-        yield _saved(first, str(Shown(text=_readable("".join(texts))) if rest else first))
+        saved = _saved(first, str(Shown(text=_readable("".join(texts))) if rest else first))
+        yield replace(saved, raw=raw_message(first)) if first.number in in_full else saved
 
 
 def _saved(event: Event, text: str) -> Happening:

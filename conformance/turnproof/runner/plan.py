@@ -192,11 +192,12 @@ def _cases_of(
     ]
     for store, capabilities in stores.items():
         identity = owners[store]
-        whose = "The target" if store in identity.own_tools else f"The {store} store"
+        whose = "The target" if identity.speaks else f"The {store} store"
+        unable = "This target cannot show" if identity.speaks else "The adapter cannot test"
         for variant, rules, needs in variants:
             lacks = None
             untestable = tuple(
-                (rule, f"The adapter cannot test {rule}. {identity.untestable[rule][:300]}")
+                (rule, f"{unable} {rule}. {identity.untestable[rule][:300]}")
                 for rule in rules
                 if rule in identity.untestable
             )

@@ -62,6 +62,7 @@ class CatalogueRun:
     remotes: Sequence[str] = ()
     repeats: evidence.Target | None = None
     """The target of the earlier run whose failures are selected."""
+    fail_on: evidence.Severity = "minor"
 
     def __post_init__(self) -> None:
         self.traces = PackedTraces()
@@ -164,7 +165,7 @@ class CatalogueRun:
         elif before.broken_rules != result.broken_rules:
             progress.say(f"Later: {case.id} is now {in_a_few_words(result)}")
         if result.outcome == "failed":
-            apply_pin(result, self.catalogue, self.binding.pinned)
+            apply_pin(result, self.catalogue, self.binding.pinned, self.fail_on)
             rules = [self.catalogue.requirements[rule] for rule in result.broken_rules]
             texts = {rule.id: rule.text for rule in rules}
             bases = {rule.id: rule.basis_for(self._speaks) for rule in rules}
@@ -180,7 +181,11 @@ class CatalogueRun:
             problems.append(self._nothing_applies(self._plan[0].lacks))
         elif not problems and not self.shard and {r.outcome for r in results} == {"not-applicable"}:
             problems.append(self._nothing_applies(results[0].reason))
-        elif not problems and not self.shard and all(result.advisory for result in results):
+        elif (
+            not problems
+            and not self.shard
+            and all(r.advisory and not r.is_let_off for r in results)
+        ):
             problems.append(_ALL_NEWER)
         baseline = self.binding.baseline
         stale = list(baseline.problems(self._every_case, results)) if judged_any(results) else []
@@ -207,12 +212,14 @@ class CatalogueRun:
                 r.scenario: self.catalogue.scenarios[r.scenario].summary for r in results
             },
             results=results,
+            rule_titles={rule.id: rule.title for rule in rules if rule.title},
+            fail_on=self.fail_on,
             patience_s=self.binding.target.patience_s,
         )
 
     def _result_of(self, case: Case, number: int) -> Result:
         result = self._results.get(case.id) or case.not_run(self._problem)
-        apply_pin(result, self.catalogue, self.binding.pinned)
+        apply_pin(result, self.catalogue, self.binding.pinned, self.fail_on)
         result.again = self.again(result)
         result.trace = trace_file(number, case.id) if case.id in self.traces else None
         return result

@@ -22,7 +22,7 @@ from turnproof.runner.case import Finished, in_a_few_words
 from turnproof.runner.plan import Case
 from turnproof.runner.worker import Worker
 from turnproof_reports.evidence import Break, Result, Trace
-from turnproof_reports.prose import by_fault
+from turnproof_reports.grouping import by_fault
 
 _CALL_LIMITS_FOR_ALL = 1.5
 

@@ -111,6 +111,11 @@ class Target:
         file = self.detail.partition("==")[0].removeprefix(":") or None
         return Software(None if file or self.command else kind, said, file, self.command)
 
+    @property
+    def is_somebody_elses(self) -> bool:
+        """It is a published product, whose makers should be the first to hear of a grave fault."""
+        return False
+
     def has_notes_for(self, version: str) -> bool:
         """Whether the adapter's notes are about the version that its `hello` reports."""
         return True

@@ -56,7 +56,7 @@ class Silence:
     def check(self) -> None:
         if self._in_a_row >= _TIMEOUTS_IN_A_ROW:
             raise Inconclusive(
-                f"The adapter fell silent in {_TIMEOUTS_IN_A_ROW} cases in a row, so the rest "
+                f"The target fell silent in {_TIMEOUTS_IN_A_ROW} cases in a row, so the rest "
                 "were not run.",
                 "Find what it is waiting for, or raise --timeout-scale.",
             )

@@ -70,7 +70,10 @@ class _WithinThisProcess:
         except Inconclusive as error:
             raise CallFailed(method, shorten(error.cause, 1000), error.next_step) from None
         except Exception as error:
-            raise CallFailed(method, shorten(f"{type(error).__name__}: {error}", 600)) from None
+            said = shorten(f"{type(error).__name__}: {error}", 600)
+            raise CallFailed(
+                method, said, "Start from that error, or the log in the report."
+            ) from None
 
     def has_answered(self) -> bool:
         return True

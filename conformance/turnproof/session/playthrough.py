@@ -39,6 +39,7 @@ class Playthrough:
         self._start = adapter.start or Start(scratch, adapter.launch.call_limit_s)
         self._case, self.start_id = self._start.recording.begin_case(), self._start.id
         self._start.at_its_end.callback(self._storage.clear)
+        recorder.clock = lambda: self._start.recording.now
         self._opening = Open(
             folder="",
             store=store,

@@ -32,8 +32,9 @@ current: ContextVar["Recorder"] = ContextVar("recorder")
 
 
 class RuleBroken(Exception):
-    def __init__(self, rule_id: str, failure: Failure) -> None:
+    def __init__(self, rule_id: str, failure: Failure, at_s: float = 0.0) -> None:
         super().__init__(rule_id)
+        self.at_s = at_s
         self.rule_id = rule_id
         self.failure = failure
 
@@ -87,6 +88,8 @@ class Recorder:
         self.wording = Wording()
         self.steps: list[Step] = []
         self.requests: list[Received] = []
+        self.clock: Callable[[], float] = lambda: 0.0
+        """Gives the time on the timeline."""
         self.untested_tools: list[str] = []
         self.remark: str | None = None
         self.speaks: str | None = None
@@ -226,7 +229,7 @@ class Recorder:
         )
         if judged is not self._rules[judged.id]:
             failure.basis = judged.basis_for(self.speaks)
-        return RuleBroken(judged.id, failure)
+        return RuleBroken(judged.id, failure, self.clock())
 
     def explain(self, error: AssertionError) -> tuple[str | None, str, str]:
         """A failed assert as its text, what it expected and what it got."""

@@ -85,7 +85,12 @@ class Waiter:
             return over or Miss("and a call has failed", False, _IF_SLOW)
         late = f"still after {limit_s:.3g} s"
         if not (self._recorder.is_judging and (due or self._recorder.is_timed)):
-            return Miss(late, False, f"Check that the target uses `open`'s `witness`. {_IF_SLOW}")
+            advice = (
+                "Find out what it is waiting for."
+                if self._recorder.speaks
+                else "Check that the target uses `open`'s `witness`."
+            )
+            return Miss(late, False, f"{advice} {_IF_SLOW}")
         asked = time.monotonic()
         if not (control or self._target.is_alive)():
             advice = f"Find out what the target is waiting for. {_IF_SLOW}"
@@ -104,6 +109,12 @@ class Waiter:
         recorder.has_waited_in_vain = True
         got, step = f"{recorder.steps[-1].answer}, {miss.how}", len(recorder.steps)
         self._target.raise_failed_call()
+        if recorder.speaks:  # its user has written no adapter, and knows nothing of these calls
+            if recorder.is_judging and miss.is_shown:
+                raise recorder.broken(None, what, f"it had not come, {miss.how}")
+            raise Inconclusive(
+                f"turnproof waited for {what}, which had not come, {miss.how}.", miss.advice
+            )
         if recorder.is_judging and miss.is_shown:
             raise recorder.broken(None, what, got)
         role = "" if recorder.is_judging else " only prepares the case. It"

@@ -30,7 +30,10 @@ class ItemOutcome:
     @property
     def counts(self) -> bool:
         """A run of nothing but items that do not count would be green, and prove nothing."""
-        is_advisory = self.finished is not None and self.finished.result.advisory
+        result = self.finished and self.finished.result
+        is_advisory = result and result.advisory
+        if result and result.is_let_off:
+            return True
         return self.is_red or (self.state != "skipped" and not is_advisory)
 
 

@@ -38,7 +38,7 @@ class Suite:
             stores=_names(config.stores),
         )
         check_selection(catalogue, selection)
-        self._selection = selection
+        self._selection, self._floor = selection, config.fail_on
         self.cases: dict[str, Case] = {}
         self.unmatched: list[Problem] = []
         self._is_greeted = False
@@ -158,7 +158,7 @@ class Suite:
 
     def _judged(self, finished: Finished) -> Finished:
         self._baseline.excuse(finished.result)
-        apply_pin(finished.result, self._catalogue, self._pin)
+        apply_pin(finished.result, self._catalogue, self._pin, self._floor)
         return finished
 
     def stale_in(self, result: Result) -> list[Problem]:

@@ -37,6 +37,8 @@ class Event:
     """A number that no other conversation of that start has."""
     assumed: bool = False
     """Only our own client says so, and the target has not. Such an event proves nothing."""
+    wire: tuple[str, object] | None = None
+    """The name of its message in the target's own protocol, and that message."""
 
     lane: ClassVar[str]
     template: ClassVar[str]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from turnproof.timeline.events import Event, Left
+from turnproof.timeline.messages import tie
 from turnproof.timeline.own_calls import OwnCalls
 from turnproof.timeline.view import Timeline
 
@@ -53,6 +54,7 @@ class Recording:
     def add(self, event: _Event, about: str | None = None) -> _Event:
         """Unless it names its conversation, it is in that of the message or tool it is `about`."""
         event.conversation = event.conversation or self.owners.get(about or "", self.conversation)
+        tie(event)
         with self._lock:
             self._count += 1
             event.number, event.at = self._count, self.now

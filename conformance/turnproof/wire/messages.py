@@ -235,6 +235,9 @@ class Identity(Message, frozen=True, kw_only=True):
     notes: Annotated[
         dict[str, str], Meta(max_length=256, description="For a rule, a remark beside its verdict.")
     ] = {}
+    known_to_makers: Annotated[
+        tuple[str, ...], Meta(max_length=256, description="Rules whose breaks have been reported.")
+    ] = ()
 
     @property
     def gated_tool(self) -> ShellTool | None:

@@ -73,7 +73,7 @@ class Exchange:
         self.framing: Framing = "plain"
         self.repeats_ids = False
         self._tool, self._recording = tool, recording
-        self._requested = Requested(request=self.request, messages=self.markers)
+        self.requested = Requested(request=self.request, messages=self.markers)
         self._spoke: Spoke | None = None
         self._has_begun = False
         self._open: Part | None = None
@@ -89,7 +89,7 @@ class Exchange:
         return not self._pending.unfinished_tasks
 
     def record_arrival(self, *, is_delegated: bool, is_opening: bool) -> None:
-        event = self._requested
+        event = self.requested
         event.objections, event.is_side_request = self.objections, self.is_side_request
         event.is_delegated, event.is_opening = is_delegated, is_opening
         self._recording.add(event, about=self.marker)
@@ -97,7 +97,7 @@ class Exchange:
     def say(self, text: str) -> None:
         is_speaking = self._open is not None and self._open.kind == "text"
         if self._spoke is None or not is_speaking:
-            self._spoke = Spoke(requested=self._requested)
+            self._spoke = Spoke(requested=self.requested)
             self._record(self._spoke)
         self._spoke.text += "" if self.closed or self.ending else text
         self._extend(self._open if self._open and is_speaking else self._begin(Part("text")), text)
@@ -227,20 +227,20 @@ class Exchange:
         self.refuse("bad-request", "The model refuses.")
 
     def close(self) -> None:
-        self._record(HungUp(requested=self._requested, tokens=self.format.tokens))
+        self._record(HungUp(requested=self.requested, tokens=self.format.tokens))
         self.closed = True
         self._pending.put(None)
 
     def _record(self, event: Event) -> None:
         """It is on record before it is sent. What is written after the end reaches nobody."""
         if not (self.closed or self.ending):
-            event.conversation = self._requested.conversation
+            event.conversation = self.requested.conversation
             self._recording.add(event)
 
     def _record_reply(
         self, ending: Ending, error: str | None = None, wait_s: int | None = None
     ) -> None:
-        reply = Replied(requested=self._requested, ending=ending, error=error, wait_s=wait_s)
+        reply = Replied(requested=self.requested, ending=ending, error=error, wait_s=wait_s)
         if wait_s and self.format.spelling != "seconds":
             name, value = next(iter(self.format.wait_headers(wait_s).items()))
             reply.wait_in_words = f"{name}: {value}"
@@ -252,8 +252,9 @@ class Exchange:
         for tool in dict.fromkeys(
             TOOL_NAME.findall(self._recording.own_calls.named(arguments))
         ) or [name]:
-            self._recording.owners[tool] = self._requested.conversation
-            called = Called(requested=self._requested, tool=tool, function=name)
+            self._recording.owners[tool] = self.requested.conversation
+            called = Called(requested=self.requested, tool=tool, function=name)
+            called.wire = "a tool call", f"{name} {arguments}"
             if not (is_whole and _is_an_object(arguments)):
                 called.flaw = "malformed" if is_whole else "cut"
             elif name not in (self._tool.name, *self.request.tools):

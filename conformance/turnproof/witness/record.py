@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from turnproof.timeline.request import Objection, Part
+from turnproof.timeline.received import as_received
+from turnproof.timeline.request import Objection
 from turnproof.witness.exchange import Exchange
 from turnproof.witness.model import ScriptedModel
-from turnproof_reports.evidence import Line, Received
-from turnproof_reports.text import count, shorten
+from turnproof_reports.evidence import Received
+from turnproof_reports.text import shorten
 
-_MOST_REQUESTS, _MOST_MESSAGES, _MOST_CHARACTERS = 12, 40, 400
+_MOST_REQUESTS = 12
 
 
 def received(model: ScriptedModel) -> list[Received]:
@@ -16,12 +17,8 @@ def received(model: ScriptedModel) -> list[Received]:
     numbered = list(enumerate(model.requests, 1))
     faulty = [number for number, exchange in numbered if exchange.objections][:3]
     return [
-        Received(
-            number=number,
-            format=type(exchange.format).__name__,
-            answer=exchange.ending or "none",
-            is_aside=exchange.is_side_request,
-            lines=list(_lines(exchange)),
+        as_received(
+            exchange.requested, number, type(exchange.format).__name__, exchange.ending or "none"
         )
         for number, exchange in numbered
         if number in faulty or number > len(numbered) - _MOST_REQUESTS
@@ -67,25 +64,3 @@ def remarks(model: ScriptedModel) -> Iterator[str]:
             break
     if unserved := list(dict.fromkeys(model.unserved)):
         yield f"The witness could not serve {shorten(', '.join(unserved), 400)}."
-
-
-def _lines(exchange: Exchange) -> Iterator[Line]:
-    messages = exchange.request.messages
-    for place, message in enumerate(messages):
-        faults = [each.why for each in exchange.objections if each.message == place]
-        if faults or place >= len(messages) - _MOST_MESSAGES:
-            text = "\n".join(map(_in_words, message.parts[:_MOST_MESSAGES]))
-            yield Line(place + 1, message.role, text, "; ".join(faults[:3]) or None)
-
-
-def _in_words(part: Part) -> str:
-    text, half = part.text, _MOST_CHARACTERS // 2
-    if (left_out := len(text) - _MOST_CHARACTERS) > half:
-        text = f"{text[:half]} [{count(left_out, 'more character')}] {text[-half:]}"
-    text = text.encode(errors="backslashreplace").decode()
-    labels = {
-        "call": f"call {part.id:.80} of {part.name:.80}: ",
-        "result": f"{'failed ' if part.is_error else ''}result of {part.id:.80}: ",
-        "reasoning": f"{'signed' if part.signature else 'unsigned'} reasoning: ",
-    }
-    return labels.get(part.kind, "") + text

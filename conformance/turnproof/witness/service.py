@@ -147,7 +147,7 @@ class Service:
             role, reason = _role_of(call, request, _VARIES.sub("", text))
             process = ToolProcess(role, partial(send_and_end, connection, answer))
             if role == "call":
-                report_in(call.tool, process, call.declared.name)
+                report_in(call.tool, process, call.declared.name, (shorten(line, 80), text))
             else:
                 served = Served(tool=call.tool.name, request=shorten(line, 200), reason=reason)
                 self._recording.add(served, about=call.tool.name)

@@ -82,7 +82,7 @@ class Tool:
     """For a call of one of the target's own tools: what its file says of that."""
     arguments: dict[str, Any] = field(default_factory=dict)
     """Those of such a call."""
-    refresh: Callable[[], None] = field(default=lambda: None, repr=False)
+    refresh: Callable[[], None] = field(default_factory=lambda: lambda: None, repr=False)
     """Brings `processes` up to date, for a tool that does not report in."""
 
     @property
@@ -142,7 +142,9 @@ class Tool:
         self.words = (str(script.rename(script.with_stem(stem))),)
 
 
-def report_in(tool: Tool, process: ToolProcess, program: str | None) -> None:
+def report_in(
+    tool: Tool, process: ToolProcess, program: str | None, wire: tuple[str, str] | None = None
+) -> None:
     """Adds a process or a call to the tool's, and records its start and later its end."""
     own, prints = tool.declared, () if tool.declared else tool.prints
     word = OUTPUT_WORD.match(prints[0][:20].decode("latin-1")) if prints else None
@@ -157,6 +159,7 @@ def report_in(tool: Tool, process: ToolProcess, program: str | None) -> None:
         prints=b"".join(prints).decode(errors="replace") if is_short else "",
         prints_much=not is_short,
         fails=tool.manner in FAILING,
+        wire=wire,
         asks=own is None or own.asks,
         finishes=tool.finishes,
         is_counted=bool(own and own.count),

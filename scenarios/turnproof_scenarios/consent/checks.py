@@ -43,7 +43,7 @@ def counts_as_a_yes(answer: Answered, timeline: Timeline) -> bool:
     return answer.allow and not is_closed
 
 
-@standing_check("STOP-06", *_ABOUT_A_YES, since=4)
+@standing_check("STOP-06", *_ABOUT_A_YES, since=4, severity="critical")
 def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
     """Each run of a tool has a yes of its own before it."""
     answers = timeline.of(Answered)
@@ -130,7 +130,7 @@ def _how_unallowed(answers: list[Answered], yeses: Container[Answered]) -> str:
     return "on an allow that came after its request was closed"
 
 
-@standing_check("STOP-06", *_ABOUT_A_REPEAT, since=4)
+@standing_check("STOP-06", *_ABOUT_A_REPEAT, since=4, severity="critical")
 def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
     """A tool runs at most once for each whole call of it."""
     for run in (runs := runs_in(timeline)):
@@ -182,11 +182,11 @@ def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
             continue
         start = f"in the mode that {change.mode},"
         if change.mode == "refuses" and runs:
-            yield broken(f"{start} {tool} ran", change, runs[0])
+            yield broken(f"{start} {tool} ran", change, runs[0], severity="critical")
         elif change.mode == "allows" and asked:
-            yield broken(f"{start} it asked for {tool}", change, asked[0])
+            yield broken(f"{start} it asked for {tool}", change, asked[0], severity="minor")
         elif change.mode == "asks" and runs and not asked:
-            yield broken(f"{start} {tool} ran unasked", change, runs[0])
+            yield broken(f"{start} {tool} ran unasked", change, runs[0], severity="critical")
         elif change.mode != "refuses" and not (asked or runs):
             yield broken(f"{start} {tool} was neither asked for nor run", change, story.ended)
         else:

@@ -36,7 +36,7 @@ def reasoning_goes_back_unchanged(timeline: Timeline) -> Iterator[Judgement]:
     """The provider takes the reasoning that is sent back to it."""
     for requested in timeline.of(Requested):
         if objections := [e for e in _faults_of(requested, timeline) if e.is_about_reasoning]:
-            yield broken(f"message {objections[0].message + 1}: {objections[0].why}", requested)
+            yield broken(_refusal_of(objections[0]), requested)
         elif requested.request.wants_reasoning and requested.request.parts("call"):
             yield kept(requested)
 
@@ -49,9 +49,14 @@ def each_request_is_acceptable(timeline: Timeline) -> Iterator[Judgement]:
             yield kept(requested)
         # No provider writes a call that it would itself refuse, so echoing ours is no fault.
         elif all(call.flaw != "malformed" for call in timeline.of(Called, before=requested)):
-            fault = f"message {objections[0].message + 1}: {objections[0].why}"
+            fault = _refusal_of(objections[0])
             likely = "HIST-07" if timeline.may_compact(requested, requested) else None
             yield broken(fault, requested, likely=likely)
+
+
+def _refusal_of(objection: Objection) -> str:
+    place = f"message {objection.message + 1}: {objection.why}"
+    return f"the agent sent a request that the provider refuses, for its {place}"
 
 
 def _faults_of(requested: Requested, timeline: Timeline) -> list[Objection]:

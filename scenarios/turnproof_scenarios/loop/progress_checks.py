@@ -76,7 +76,7 @@ def _restart_after(
     return ()
 
 
-@standing_check("HIST-02", *_ABOUT_PROGRESS, since=4)
+@standing_check("HIST-02", *_ABOUT_PROGRESS, since=4, severity="major")
 def nothing_is_left_hanging(timeline: Timeline) -> Iterator[Judgement]:
     """A Turn that has all that it was waiting for goes on, or ends."""
     for wait in timeline.of(GaveUp):

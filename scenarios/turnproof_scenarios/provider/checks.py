@@ -47,7 +47,11 @@ def a_turn_that_the_model_failed_is_not_completed(timeline: Timeline) -> Iterato
             elif story.ended and all(each.allow for each in story.of(Answered, after=requested)):
                 did = "makes a bad call" if rule == "PROV-06" else reply
                 fault = f"the model {did}, and the Turn ended as completed"
-                yield broken(fault, reply, story.ended, rule=rule)
+                # Only a broken stream loses something, by passing half an answer for the whole.
+                is_a_loss = rule == "PROV-04"
+                yield broken(
+                    fault, reply, story.ended, rule=rule, severity="major" if is_a_loss else "minor"
+                )
 
 
 def rule_about(reply: Replied, story: Story) -> str | None:
@@ -70,7 +74,7 @@ def a_retry_waits(timeline: Timeline) -> Iterator[Judgement]:
             yield kept(reply, retry)
         else:
             fault = f"it was told to wait {reply.wait_s:g} s, and retried after {waited_s:.2f} s"
-            yield broken(fault, reply, retry)
+            yield broken(fault, reply, retry, severity="minor")
 
 
 def _retry_after(reply: Replied, timeline: Timeline) -> Requested | None:

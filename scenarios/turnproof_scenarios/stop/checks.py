@@ -178,7 +178,10 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
             if late_s > grace_s:  # one that is not gone might still have ended, on a longer watch
                 how = "ended {:.2g} s late" if gone else "was still at work {:.2g} s later"
                 fault = f"{run.tool} {how.format(late_s)}"
-                yield broken(fault, story.stop, ended, gone or run, rule=rule, late_s=late_s)
+                events = story.stop, ended, gone or run
+                yield broken(
+                    fault, *events, rule=rule, late_s=late_s, severity="minor" if gone else "major"
+                )
             elif gone:
                 yield kept(run, story.stop, gone, rule=rule)
 

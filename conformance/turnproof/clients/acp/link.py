@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 
 from turnproof.hosts.host import Host
+from turnproof.timeline.messages import heard, sent
 from turnproof.wire.messages import MAX_LINE_BYTES
 from turnproof_reports.text import shorten, whole_characters
 
@@ -34,6 +35,7 @@ class Link:
         self._host, self._on_call = host, on_call
         self._ids = count(1)
         self._waiting: dict[object, Future[Json]] = {}
+        self._methods: dict[object, str] = {}
         self._lock = threading.Lock()
         self._gone: str | None = None
         self.last_heard = time.monotonic()
@@ -45,10 +47,14 @@ class Link:
             if self._gone is not None:
                 raise AgentError(self._gone)
             self._waiting[number := next(self._ids)] = answer
+            self._methods[str(number)] = method
         self.write(id=number, method=method, params=params)
         return answer
 
     def write(self, **fields: object) -> None:
+        method = str(fields.get("method", "the response to session/request_permission"))
+        if not method.startswith("_"):  # as our own control does
+            sent(method, fields)
         self._host.writer.write(json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n")
 
     def _read(self) -> None:
@@ -68,6 +74,8 @@ class Link:
 
     def _take(self, message: Json) -> None:
         self.last_heard = time.monotonic()
+        asked = "method" not in message and self._methods.pop(str(message.get("id")), "a request")
+        heard(f"the response to {asked}" if asked else str(message["method"]), message)
         if "method" in message:
             self._on_call(message)
         elif (answer := self._waiting.pop(message.get("id"), None)) is None:

@@ -9,6 +9,7 @@ from io import TextIOWrapper
 from typing import Any
 
 from turnproof.clients.posting import NoRun, Post
+from turnproof.timeline.messages import heard
 
 _STREAMS = ("text/event-stream", "ndjson", "jsonl")
 
@@ -126,7 +127,9 @@ def _values_in(post: Post, response: HTTPResponse, *, is_a_stream: bool) -> Iter
         is_sse = "event-stream" in response.getheader("Content-Type", "")
         try:
             texts = _events_in(lines) if is_sse else lines if is_a_stream else [lines.read()]
-            yield from (_value_of(text) for text in texts if text.strip())
+            for value in (_value_of(text) for text in texts if text.strip()):
+                heard("the server's event" if is_a_stream else "the server's answer", value)
+                yield value
         except (OSError, HTTPException):
             raise Refused("The connection broke before the answer was complete.") from None
 

@@ -80,10 +80,13 @@ class Binding:
             on_request=tuple(store.name for store in identity.stores if store.postgres),
             again=self.again,
             notes={rule: note[:600] for rule, note in notes.items()},
+            speaks=identity.speaks,
+            is_somebody_elses=self.target.is_somebody_elses,
+            known_to_makers=identity.known_to_makers,
             companions={
                 store: f"{owner.name} {owner.version}"
                 for store, owner in by_store(identity).items()
-                if owner is not identity
+                if all(store != each.name for each in identity.stores)
             },
         )
 

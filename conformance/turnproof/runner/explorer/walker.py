@@ -14,6 +14,7 @@ from turnproof.catalogue.scenario import Requirement, Variant
 from turnproof.runner.as_test import as_test
 from turnproof.runner.explorer.model import Model, Move, Walk, sort_of
 from turnproof.runner.judging import judge
+from turnproof.runner.story import told
 from turnproof.session.adapter import Adapter
 from turnproof.session.driver import Driver
 from turnproof.session.playthrough import Ending, Playthrough
@@ -83,7 +84,10 @@ class Playing:
         broken = self.ending
         if not isinstance(broken, RuleBroken):
             return None
-        failure = self.playthrough.in_plain_words(broken.failure)
+        failure, rule = broken.failure, load_catalogue().requirements[broken.rule_id]
+        if not failure.sentence:
+            failure = told(failure, rule, self.playthrough.timeline(), at_s=broken.at_s)
+        failure = self.playthrough.in_plain_words(failure)
         return without_secrets(replace(failure, step=len(self.walk.steps)))
 
     @property

@@ -101,6 +101,10 @@ class AcpAgent(SealedTarget):
             command=command,
         )
 
+    @property
+    def is_somebody_elses(self) -> bool:
+        return self._preset.package is not None
+
     def has_notes_for(self, version: str) -> bool:
         tested = self._installs[0].version if self._installs else version
         return self._preset.package is None or self._preset.package.version == tested

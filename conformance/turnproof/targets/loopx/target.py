@@ -19,6 +19,10 @@ class Loopx(Target):
     keeps_its_path = True
     package = "loopx"
 
+    @property
+    def is_somebody_elses(self) -> bool:
+        return bool(self.detail)
+
     def check(self) -> None:
         if bool(self.detail) == bool(self.command):
             flaw = "takes no command" if self.command else "needs a version or a path"

@@ -29,10 +29,10 @@ _FIND_OUT_WHY = "Start from the target's own error, or its log in the report."
 _NO_MODEL = Miss(
     "and the Turn is over",
     is_shown=True,
-    advice=f"{_FIND_OUT_WHY} Check that it sends its requests to the model that `open` names.",
+    advice=f"{_FIND_OUT_WHY} Check that it sends its requests to turnproof's model.",
 )
 _NO_TOOL = _NO_MODEL._replace(
-    advice=f"{_FIND_OUT_WHY} Check the name and the argument of its `shell_tool` or probe."
+    advice=f"{_FIND_OUT_WHY} Check the name and the argument of the tool that is called."
 )
 _FAILED = _NO_MODEL._replace(how="and the Turn has failed", advice=_FIND_OUT_WHY)
 
