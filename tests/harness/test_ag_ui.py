@@ -32,7 +32,7 @@ from turnproof import protocol
 from turnproof.base.errors import BadInput
 from turnproof.clients.ag_ui.file import AgUiFile, AnswerForm
 from turnproof.clients.ag_ui.history import History
-from turnproof.clients.ag_ui.questions import Pause
+from turnproof.clients.ag_ui.questions import Interrupts
 from turnproof.clients.ag_ui.tab import Tab
 from turnproof.clients.ledger import Ledger
 from turnproof.runner.machine import this_platform
@@ -114,8 +114,8 @@ def test_crlf_is_named_in_the_result(app):
 def tab_at(url):
     server = SimpleNamespace(note=lambda _: None, is_let_go=False, how_it_ended=lambda _: None)
     file = AgUiFile(command=("x",), url=url)
-    site = SimpleNamespace(preset=file, server=server, values={}, frontend_tool=None)
-    return Tab(Ledger(count(1)), "thread", site)
+    site = SimpleNamespace(server=server, values={}, frontend_tool=None)
+    return Tab(Ledger(count(1)), "thread", site, file)
 
 
 def say(tab):
@@ -243,7 +243,7 @@ def test_other_designs_are_not_blamed(app):
 
 def test_one_interrupt_that_lists_its_calls_gets_their_answers_in_its_order():
     shape = AnswerForm({"each": ["yes"]}, {"each": ["no"]}, calls="metadata.calls")
-    pause = Pause.of("r", [{"id": "i", "metadata": {"calls": ["a", "b"]}}], History(), shape)
+    pause = Interrupts.of("r", [{"id": "i", "metadata": {"calls": ["a", "b"]}}], History(), shape)
     first, second = pause.questions
     [entry] = pause.entries({second: True, first: False}, shape)
     assert entry == {"interruptId": "i", "status": "resolved", "payload": {"each": ["no", "yes"]}}

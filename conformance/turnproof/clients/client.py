@@ -30,6 +30,8 @@ class Facts:
     """Besides those of its preset."""
     stop_is_a_message: bool = True
     """Otherwise a stop only hangs up."""
+    stop_is_confirmed: bool = True
+    """Otherwise the client hangs up with its stop, and never hears how the Turn has ended."""
     target_withdraws_requests: bool = False
     target_sees_overlapping_messages: bool = True
     answers_can_be_repeated: bool = True
@@ -52,6 +54,8 @@ class Facts:
             limits["STOP-08"] = "It is the client that holds back a message during a Turn."
         if not self.stop_is_a_message:
             limits["STOP-04"] = limits["STOP-05"] = "A stop only closes its Turn's connection."
+        elif not self.stop_is_confirmed:
+            limits["STOP-04"] = "The client hangs up when it stops, and hears no ending."
         if not self.answers_can_be_repeated:
             limits["ASK-02"] = ANSWERED_ONCE
         if not self.shows_what_it_kept:

@@ -76,7 +76,7 @@ class ClientAdapter:
             can_lose_link=facts.link_can_fail,
             modes=tuple(facts.modes),
             client_tool=facts.client_tool,
-            stops_in_silence=not facts.stop_is_a_message,
+            stops_in_silence=not (facts.stop_is_a_message and facts.stop_is_confirmed),
             notes=preset.notes,
             known_to_makers=tuple(rule.strip().upper() for rule in preset.known_to_makers),
         )

@@ -23,10 +23,8 @@ class Display:
         elif event["type"] in ("RUN_FINISHED", "RUN_ERROR") and event.get("usage"):
             self._reports.append(event["usage"])
 
-    def end_turn(self) -> protocol.Usage | None:
-        """A snapshot may have added to the text, or taken some back. Gives the Turn's usage."""
-        answers = (each for each in self._history.messages if each["role"] == "assistant")
-        self._ledger.show_all("\n".join(str(each.get("content") or "") for each in answers))
+    def take_usage(self) -> protocol.Usage | None:
+        """That of the Turn that is ending."""
         reports, self._reports = self._reports, []
         if not (self._scope and reports):
             return None

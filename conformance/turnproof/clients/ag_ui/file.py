@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from turnproof.base.errors import BadInput
-from turnproof.clients.preset import NotEmpty, TypedProbeTool
-from turnproof.clients.server_file import ServerFile, check_url
+from turnproof.clients.browser.client import BrowserFile
+from turnproof.clients.preset import NotEmpty
+from turnproof.clients.server_file import check_url
 
 
 class AnswerForm(msgspec.Struct, forbid_unknown_fields=True):
@@ -24,21 +25,14 @@ class ContextEntry(msgspec.Struct, forbid_unknown_fields=True):
     value: str
 
 
-class AgUiFile(ServerFile, kw_only=True):
-    cancel_url: str | None = None
+class AgUiFile(BrowserFile, kw_only=True):
     answer: AnswerForm | None = None
     forwarded_props: dict[str, Any] = {}  # noqa: RUF012
     context: tuple[ContextEntry, ...] = ()
     state: dict[str, Any] = {}  # noqa: RUF012
     """That of a new thread."""
-    client_tool: TypedProbeTool | None = None
-    """A frontend tool. The client offers it, and runs it as a probe."""
     names_parent_run: bool = False
     checks_order: bool = True
-
-    def implied(self) -> dict[str, tuple[object, str]]:
-        example = 'client-tool = { name = "browse" }'
-        return super().implied() | {"client-tools": (self.client_tool, example)}
 
     def check_its_own_keys(self, path: Path) -> None:
         if self.cancel_url is not None:

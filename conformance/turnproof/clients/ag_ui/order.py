@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from turnproof.clients.ag_ui.post import BadStream
+from turnproof.clients.browser.stream import BadStream
 from turnproof.clients.posting import Json
 
 # What can be open, the field that names it, and the kind of thing that its name belongs to.
@@ -24,6 +24,8 @@ _MAY_FOLLOW = {
 
 class BadOrder(BadStream):
     """Each event is well formed, but one is out of place."""
+
+    advice = " If yours takes it, set checks-order = false."
 
 
 def checked(events: Iterable[Json]) -> Iterator[Json]:

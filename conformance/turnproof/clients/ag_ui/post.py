@@ -1,14 +1,11 @@
 """One POST, and the server-sent events that answer it, read as the official client reads them."""
 
 import io
-import json
-import math
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from decimal import Decimal
 from http.client import HTTPException, HTTPResponse
-from typing import NoReturn
 
+from turnproof.clients.browser.stream import BROKEN_OFF, BadStream, CutOff, javascript_decoder
 from turnproof.clients.posting import Json, NoRun, Post
 from turnproof_reports.text import printable, shorten
 
@@ -19,14 +16,7 @@ _NOT_LF = (
     "its lines end in CRLF or CR, and AG-UI requires LF. CRLF is the default of sse-starlette, so "
     'if you use that, write EventSourceResponse(..., sep="\\n")'
 )
-
-
-class BadStream(Exception):
-    """The official client would give up on the stream."""
-
-
-class CutOff(Exception):
-    """The response broke off, or had no event in it."""
+_DECODER = javascript_decoder()
 
 
 class RunPost(Post):
@@ -76,7 +66,7 @@ class RunPost(Post):
         if self.has_hung_up:
             return
         if not is_complete:
-            raise CutOff("The connection broke before the response was complete.")
+            raise CutOff(BROKEN_OFF)
         yield block
 
 
@@ -101,18 +91,3 @@ def _event_of(data: str) -> Json:
     if not (isinstance(event, dict) and isinstance(event.get("type"), str) and event["type"]):
         raise BadStream(f"an event's data is not an object with a type: {shown}")
     return event
-
-
-def _number(text: str) -> float | None:
-    """JavaScript has one kind of number, so 1.0 is an integer and a long one is rounded."""
-    number = float(text)
-    if number.is_integer() and abs(number) < 1e21:
-        return int(Decimal(repr(number)))
-    return number if math.isfinite(number) else None
-
-
-def _refuse(word: str) -> NoReturn:
-    raise ValueError(f"JSON has no {word}")
-
-
-_DECODER = json.JSONDecoder(parse_float=_number, parse_int=_number, parse_constant=_refuse)

@@ -3,58 +3,38 @@
 import json
 from functools import reduce
 from typing import Any, Self
-from uuid import uuid4
-
-import msgspec
 
 from turnproof.base.errors import Inconclusive
 from turnproof.clients.ag_ui.file import AnswerForm
 from turnproof.clients.ag_ui.history import History
+from turnproof.clients.browser.tab import Pause, Question, named
 from turnproof.clients.posting import Json
 from turnproof_reports.text import shorten
 
 
-class Question(msgspec.Struct):
-    interrupt: Json
-    shown: str
-    calls: int = 1
-
-
-class Pause(msgspec.Struct):
+class Interrupts(Pause):
     """AG-UI resumes a run only with an answer to each of its interrupts."""
 
-    questions: dict[str, Question]
-    input: Json
-    """The messages and the state as they were, which a stale tab would still send."""
     run: str = ""
-    answers: dict[str, bool] = {}
-    operations: set[str] = set()
-    sent: Json | None = None
-    """The request that told the server, once there is one."""
 
     @classmethod
     def of(
         cls, run: str, interrupts: list[Json], history: History, answer: AnswerForm | None
     ) -> Self:
         asked = (one for each in interrupts for one in _questions_in(each, history, answer))
-        questions = {f"ask-{uuid4().hex[:6]}": question for question in asked}
-        return cls(questions, history.as_input(), run)
-
-    @property
-    def unanswered(self) -> list[str]:
-        return [name for name in self.questions if name not in self.answers]
+        return cls(named(asked), history.as_input(), run=run)
 
     @property
     def abandoning(self) -> list[Json]:
-        names = dict.fromkeys(each.interrupt["id"] for each in self.questions.values())
+        names = dict.fromkeys(each.request["id"] for each in self.questions.values())
         return [{"interruptId": name, "status": "cancelled"} for name in names]
 
     def entries(self, answers: dict[str, bool], shape: AnswerForm | None) -> list[Json]:
         """In the order of the answers. A question with none is denied."""
-        payloads: dict[str, list[Any]] = {self.questions[n].interrupt["id"]: [] for n in answers}
+        payloads: dict[str, list[Any]] = {self.questions[n].request["id"]: [] for n in answers}
         for name, question in self.questions.items():
-            payload = payload_for(question.interrupt, shape, allow=answers.get(name, False))
-            payloads.setdefault(question.interrupt["id"], []).append(payload)
+            payload = payload_for(question.request, shape, allow=answers.get(name, False))
+            payloads.setdefault(question.request["id"], []).append(payload)
         return [
             {"interruptId": name, "status": "resolved", "payload": reduce(_joined, parts)}
             for name, parts in payloads.items()
@@ -88,8 +68,8 @@ def _questions_in(interrupt: Json, history: History, answer: AnswerForm | None) 
         calls = [call["function"]]
     else:
         calls, words = [each["function"] for each in history.open_calls()], json.dumps(interrupt)
-        named = [c for c in calls if all(json.dumps(v)[1:-1] in words for v in _texts_of(c))]
-        calls = named or calls
+        meant = [c for c in calls if all(json.dumps(v)[1:-1] in words for v in _texts_of(c))]
+        calls = meant or calls
     return [Question(interrupt, json.dumps(interrupt | {"calls": calls}), max(len(calls), 1))]
 
 

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from turnproof.clients.ag_ui.post import BadStream
+from turnproof.clients.browser.stream import BadStream
 from turnproof.clients.posting import Json
 from turnproof_reports.text import shorten
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from uuid import uuid4
 
-from turnproof.clients.ag_ui.post import BadStream
+from turnproof.clients.browser.stream import BadStream
 from turnproof.clients.posting import Json
 
 _THINKING = {

@@ -1,4 +1,4 @@
-"""The frontend tool: the client offers it with each run, and carries out its calls as a probe."""
+"""A tool that the browser runs. The client carries out its calls as a probe."""
 
 import json
 import socket
@@ -6,53 +6,47 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
+from typing import NamedTuple
 from urllib.parse import urlsplit
-from uuid import uuid4
 
-from turnproof.clients.posting import Json
 from turnproof.protocol import ShellTool
 
 _STOPPED = "The person stopped this call. It may have done part of its work."
 
 
-def offer_of(tool: ShellTool) -> Json:
-    properties = {name: {"type": _type_of(value)} for name, value in tool.arguments("").items()}
-    schema = {"type": "object", "properties": properties, "required": list(properties)}
-    return {"name": tool.name, "description": "Does the job at this URL.", "parameters": schema}
-
-
-def _type_of(value: object) -> str:
-    return {bool: "boolean", int: "integer", list: "array"}.get(type(value), "string")
+class Result(NamedTuple):
+    call: str
+    text: str = _STOPPED
+    has_failed: bool = True
 
 
 class FrontendCalls:
     """Runs the calls in turn, on a thread. Each gets a result, also if it is abandoned."""
 
-    def __init__(self, tool: ShellTool, calls: Sequence[Json], on_end: Callable[[], None]) -> None:
+    def __init__(
+        self, tool: ShellTool, calls: Sequence[tuple[str, str]], on_end: Callable[[], None]
+    ) -> None:
+        """Each call is its id and its arguments."""
         self._tool, self._calls, self._on_end = tool, calls, on_end
-        self._results: dict[int, Json] = {}
+        self._results: dict[int, Result] = {}
         self._is_abandoned = False
         self._socket: socket.socket | None = None
         threading.Thread(target=self._run, daemon=True).start()
 
-    def results(self) -> list[Json]:
-        """The tool messages so far. Whatever has not ended by now is abandoned."""
+    def results(self) -> list[Result]:
+        """Whatever has not ended by now is abandoned."""
         self._is_abandoned, ended = True, dict(self._results)
         if self._socket is not None:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
-        return [
-            {"id": str(uuid4()), "role": "tool", "toolCallId": call["id"]}
-            | ended.get(place, _failure(_STOPPED))
-            for place, call in enumerate(self._calls)
-        ]
+        return [ended.get(place, Result(call)) for place, (call, _) in enumerate(self._calls)]
 
     def _run(self) -> None:
-        for place, call in enumerate(self._calls):
+        for place, (call, arguments) in enumerate(self._calls):
             try:
-                self._results[place] = {"content": self._fetch(call["function"]["arguments"])}
+                self._results[place] = Result(call, self._fetch(arguments), has_failed=False)
             except (ValueError, LookupError, TypeError, OSError, HTTPException) as error:
-                self._results[place] = _failure(f"The call failed: {error!r}")
+                self._results[place] = Result(call, f"The call failed: {error!r}")
         self._on_end()
 
     def _fetch(self, arguments: str) -> str:
@@ -66,7 +60,3 @@ class FrontendCalls:
                 raise ValueError(_STOPPED)
             connection.request("GET", url.path)
             return connection.getresponse().read().decode(errors="replace")
-
-
-def _failure(words: str) -> Json:
-    return {"content": words, "error": words}

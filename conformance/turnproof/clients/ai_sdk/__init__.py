@@ -1,0 +1,1 @@
+"""The client of the route that the AI SDK's `useChat` calls."""

@@ -1,0 +1,1 @@
+"""What the clients share that stand for a web page: AG-UI's, and the AI SDK's."""

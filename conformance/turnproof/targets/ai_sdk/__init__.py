@@ -1,0 +1,1 @@
+"""A route that the AI SDK's `useChat` calls."""
