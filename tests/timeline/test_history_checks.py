@@ -310,6 +310,15 @@ def test_a_denial_that_is_taken_for_a_stop_may_not_drop_the_call_that_runs(s):
     assert s.faults() == DROPPED
 
 
+@pytest.mark.parametrize(("repeatable", "faults"), [(False, DROPPED), (True, set())])
+def test_only_a_call_that_does_no_harm_twice_may_be_dropped(s, repeatable, faults):
+    [tool] = s.calls(1)
+    s.allow(tool)
+    run = s.start(tool, stays=True, repeatable=repeatable)
+    s.stop(), s.add(t.ToolEnded(started=run)), s.end("cancelled"), s.begin()
+    assert (s.faults(), s.proves(BEGUN)) == (faults, False)
+
+
 def test_the_same_call_of_an_earlier_turn_is_no_proof_that_this_one_is_kept(s):
     tool = s.round().tool
     s.request(), s.finish(), s.begin(), s.call(tool), s.reply("calls"), s.allow(tool)

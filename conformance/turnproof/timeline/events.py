@@ -393,6 +393,8 @@ class ToolStarted(Event):
     """Otherwise it is a tool of the target's own that needs no yes."""
     finishes: bool = False
     """It may run to its end after a stop."""
+    repeatable: bool = False
+    """A second run of it does no harm."""
     is_counted: bool = False
     """It was found by a count afterwards, so it began at some time before this event."""
 

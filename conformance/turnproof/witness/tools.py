@@ -162,6 +162,7 @@ def report_in(
         wire=wire,
         asks=own is None or own.asks,
         finishes=tool.finishes,
+        repeatable=bool(own and own.repeatable),
         is_counted=bool(own and own.count),
     )
     tool.recording.add(started, about=tool.name)

@@ -168,7 +168,7 @@ def a_call_that_has_begun_is_not_dropped(timeline: Timeline) -> Iterator[Judgeme
             if run.tool in _words_in(requested):
                 if all(call.tool != run.tool for call in timeline.of(Called, before=story.sent)):
                     yield kept(run, requested)
-            else:
+            elif not run.repeatable:  # the model may make such a call again, with no harm
                 fault = f"{run.tool} had begun, and the next Turn's request says nothing of it"
                 yield broken(fault, run, cuts[0], requested)
 
