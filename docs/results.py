@@ -7,8 +7,11 @@ from pathlib import Path
 
 from turnproof.clients.acp.preset import SHIPPED, load_preset
 from turnproof.clients.ag_ui.file import AgUiFile
+from turnproof_reports.evidence import Break
+from turnproof_reports.prose import named
 from turnproof_reports.saved import load_evidence
 from turnproof_reports.scoreboard import Column, scoreboard_files, scoreboard_of
+from turnproof_reports.withholding import WITHHELD
 
 DOCS = Path(__file__).parent
 WORDS = {"protocol": "its protocol", "provider": "the provider", "turnproof": "turnproof"}
@@ -43,7 +46,15 @@ def findings(column: Column) -> Iterator[list[object]]:
             basis = reports[0].basis_of(rule, failure)
             times = sum(run.report.requirements[rule] == "violated" for _, run in column.runs)
             runs = f"{times} of {len(column.runs)}"
-            yield [name, rule, WORDS[basis.kind], f"`{scenario}`", runs, notes[rule]]
+            is_private = failure and reports[0].target.is_private(Break(rule, failure))
+            told = ["", runs, WITHHELD] if is_private else [f"`{scenario}`", runs, notes[rule]]
+            yield [
+                name,
+                named(rule, reports[0].title_of(rule)),
+                cell.severity or "",
+                WORDS[basis.kind],
+                *told,
+            ]
             name = ""
 
 
@@ -57,7 +68,7 @@ def main(part: str, *folders: str) -> None:
     board = scoreboard_of([load_evidence(Path(folder)) for folder in folders])
     (DOCS / f"{part}.svg").write_bytes(scoreboard_files(board)["comparison.svg"])
     rules = "Target | Enforced | Violated | Unproven | Not applicable | Inconclusive cases"
-    broken = "Target | Rule | Basis | Scenario | Runs | What goes wrong"
+    broken = "Target | Rule | Severity | Basis | Scenario | Runs | What goes wrong"
     blocks = [
         f"![Each rule on each of the {part}]({part}.svg)",
         table(rules, list(map(summary, board.columns))),

@@ -17,7 +17,7 @@ PRIVATELY = (
 )
 _THE_STAGE = (
     "turnproof, a test harness, played the person{way}, the model and what the tools do. A Turn is "
-    "the work on one message. The lines with > are those that break the rule."
+    "the work on one message. The lines with > together break the rule."
 )
 
 
@@ -69,10 +69,7 @@ def _what_happened(failure: Failure, trace: Trace | None, evidence: Evidence) ->
     if shown:
         yield "## The messages"
         yield fenced(
-            "\n".join(
-                f"{e.lane}, {e.wire}:\n  {printable(shorten(raw[e.number], _MOST_RAW))}"
-                for e in shown
-            )
+            "\n".join(f"{e.lane}, {e.wire}:\n  {shorten(raw[e.number], _MOST_RAW)}" for e in shown)
         )
     if request := request_of(failure, trace):
         said = [line for line in request.lines if line.role != "system"][-_MOST_MESSAGES:]

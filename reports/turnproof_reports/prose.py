@@ -284,7 +284,7 @@ def event_lines(events: Sequence[Happening]) -> list[str]:
     """With their times from the first."""
     return [
         f"{each.at_s - min(e.at_s for e in events):6.2f} s  {each.lane:7} {each.text}"
-        + (" (assumed)" if each.assumed else "")
+        + (" (assumed)" if each.assumed and each.lane != "agent" else "")
         for each in events
     ]
 

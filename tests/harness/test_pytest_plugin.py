@@ -43,13 +43,13 @@ def mixed(tmp_path_factory):
 def test_each_outcome_has_its_state_and_our_text(mixed):
     _, ran = mixed
     expected = {
-        "breaks": ("failure", "FAILED monitor/acme-breaks[sqlite]\n  ACME-01  No work.\n"),
+        "breaks": ("failure", "\n  ACME-01  No work.\n"),
         "known": ("xfail", "We know of known."),
         "mended": ("failure", "is stale: ACME-01 is not broken"),
         "baseline": ("failure", "'monitor/acme-gone' is unmatched"),
         "stops": ("failure", "INCONCLUSIVE monitor/acme-stops[sqlite]"),
         "excused": ("skipped", "We know of excused."),
-        "newer": ("skipped", "ADVISORY monitor/acme-newer[sqlite]"),
+        "newer": ("skipped", "ADVISORY (major)"),
         "lacking": ("skipped", "does not declare the profile no-such-profile"),
     }
     assert ran.status == 1
@@ -175,7 +175,7 @@ def test_a_worker_reports_a_rule_that_broke_when_it_ran_ahead(tmp_path):
     write_project(tmp_path, ["excused", "racy"], baseline=entry("excused"))
     ran = Pytest(tmp_path, "-pxdist.plugin", "-n1")
     assert ran.states == {"excused": "failure", "racy": "failure"}
-    assert "FAILED monitor/acme-racy" in ran.texts["excused"]
+    assert "case:    monitor/acme-racy" in ran.texts["excused"]
 
 
 def test_a_lost_child_is_never_excused_and_the_next_case_runs(tmp_path):

@@ -175,7 +175,12 @@ def test_the_scoreboard_draws_only_what_was_enforced_as_a_pass(turnproof, tmp_pa
 def test_a_finding_has_all_that_a_maintainer_needs_and_its_command_runs(turnproof, tmp_path, runs):
     told = turnproof("finding", "hist-01", "b", "c").stdout
 
-    for words in ["breaks HIST-01", "a model provider rejects it, <https://", "2 of 2 runs"]:
+    for words in [
+        "HIST-01 The provider accepts",
+        "[session/prompt]",
+        "a model provider rejects it, <https://",
+        "2 of 2 runs",
+    ]:
         assert words in told
     assert "^ The provider refuses it: the call" in told
     assert "<script>" not in MarkdownIt().render(told)

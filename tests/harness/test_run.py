@@ -40,9 +40,11 @@ def test_a_failure_names_its_rule_its_step_and_how_to_repeat_it(turnproof):
     ran = turnproof("run", "--scenario", QUIET_CASE, *adapter("tampered", "poll-conflicts"))
 
     assert ran.status == 1
-    title, rule, step, expected, got, basis, kept, again = ran.stdout.split("\n\n")[1].splitlines()
-    assert title == f"FAILED {QUIET_CASE}"
-    assert rule.startswith("  MON-03    The bound poll is accepted as a second record")
+    lines = ran.stdout.split("\n\n")[1].splitlines()
+    title, rule, step, expected, got, basis, kept, case, again = lines
+    assert title.startswith("FAILED (major) poll(turn=t1, todo=m1, result=r1) should have given")
+    assert rule.startswith("  MON-03    A poll has its own record. The bound poll is accepted as")
+    assert case == f"  case:     {QUIET_CASE}"
     assert step == "  step 10   poll(turn=t1, todo=m1, result=r1)"
     assert expected == "            expected  committed"
     assert got == "            got       refused: identity_conflict (receipt_conflict)"

@@ -122,17 +122,14 @@ def test_a_call_that_was_not_awaited_keeps_its_error(turnproof):
     assert "no runner is installed" in steps[-1]["answer"]
 
 
-@pytest.mark.parametrize(
-    ("speaks", "first", "basis"),
-    [((), "STOP-06", "turnproof"), (("speaks-acp",), "STOP-04", "protocol")],
-)
-def test_failures_of_the_targets_own_protocol_come_first(turnproof, speaks, first, basis):
+@pytest.mark.parametrize(("speaks", "basis"), [((), "turnproof"), (("speaks-acp",), "protocol")])
+def test_the_worst_comes_first_and_a_protocol_is_cited_to_its_speakers(turnproof, speaks, basis):
     cases = ("--scenario", "stop/gated-tool[sqlite-denied]", "--timeout-scale=0.2")
     cases += ("--scenario", "stop/ended-while-asking[sqlite-interrupt]")
     ran = turnproof("run", *cases, *awkward("ignores-interrupts", "always-allows", *speaks))
 
     findings = ran.stdout.partition("\nFAILED ")[2]
-    assert findings.splitlines()[1].split()[0] == first
+    assert findings.startswith("(critical)")
     assert ran.evidence["rule_bases"]["STOP-04"]["kind"] == basis
     assert ("agentclientprotocol.com" in findings) == (basis == "protocol")
 

@@ -35,7 +35,7 @@ def test_the_verdict_comes_first_and_leads_to_the_failing_step(page):
     assert page.locator("h1").inner_text() == "Failed"
     assert "<script>alert(1)</script>" in page.locator(".brand").inner_text()
 
-    page.locator(".finding a").click()
+    page.locator(".finding a").first.click()
 
     assert "guard(turn=t1, bind=m2)" in page.locator(".case[open] .failing").inner_text()
 
@@ -54,7 +54,7 @@ def test_the_filter_and_the_matrix_narrow_the_cases(page):
 
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
-    page.locator(".finding a").click()
+    page.locator(".finding a").first.click()
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     overflows = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"

@@ -1,6 +1,7 @@
 """One request to the server under test, which another thread can hang up at any moment."""
 
 import json
+import re
 import socket
 import string
 from collections.abc import Mapping
@@ -11,10 +12,12 @@ from urllib.parse import quote, urljoin, urlsplit
 
 import msgspec
 
+from turnproof.timeline.messages import sent
 from turnproof_reports.text import shorten
 
 Json = dict[str, Any]
 _MOST_REDIRECTS, _MOST_SHOWN = 20, 400
+_UUID = re.compile(r"[0-9a-f-]{36}")
 
 
 class NoRun(Exception):
@@ -33,6 +36,7 @@ class Post:
     def __init__(self, url: str, headers: Mapping[str, str], body: Json | None) -> None:
         self._address, self.has_hung_up = urlsplit(url), False
         self._headers = {"Accept": "text/event-stream", **headers}
+        sent(f"{'GET' if body is None else 'POST'} {_UUID.sub('ID', self._address.path)}", body)
         self._send(url, None if body is None else as_json(body))
 
     def finish(self) -> None:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from turnproof import timeline as t
@@ -85,7 +86,7 @@ def raw_message(event: t.Event) -> str | None:
     if event.wire is None or isinstance(message := event.wire[1], str):
         text = event.wire and event.wire[1]
     else:
-        text = json.dumps(message, ensure_ascii=False, default=str)
+        text = json.dumps(to_builtins(message, enc_hook=str), ensure_ascii=False)
     return whole_characters(shorten(str(text), _MOST_RAW)) if text else None
 
 
@@ -188,7 +189,7 @@ def _happening(
     where = f" (conversation {conversations.index(event.conversation) + 1})" * (
         len(conversations) > 1
     )
-    text = whole_characters(shorten(name(_in_a_story(event)), _MOST_CHARACTERS)) + where
+    text = whole_characters(shorten(name(_in_a_story(event, among)), _MOST_CHARACTERS)) + where
     lane = {"client": "agent", "process": "agent"}.get(event.lane, event.lane)
     shown = Happening(
         event.number, round(event.at, 3), lane, type(event).__name__, text, event.conversation
@@ -198,13 +199,18 @@ def _happening(
     )
 
 
-def _in_a_story(event: t.Event) -> str:
+def _in_a_story(event: t.Event, among: Sequence[t.Event]) -> str:
     """What the client sees is what the agent does."""
     match event:
+        case t.Answered(asked=t.Asked() as asked) if any(
+            isinstance(e, t.Answered) and e.asked is asked and e.number < event.number
+            for e in among
+        ):
+            return f"{event}, in answer to the same request as before"
         case t.Asked():
             return f"asks for approval of {', '.join(event.tools) or event.shown}"
         case t.TurnEnded(assumed=True):
-            return f"says nothing, and the client takes the Turn as {event.outcome}"
+            return f"has said nothing, and the client takes the Turn as {event.outcome}"
         case t.TurnEnded():
             return str(event).replace("sees the Turn end", "ends the Turn", 1)
         case t.TurnedDown():
@@ -219,6 +225,8 @@ def _in_a_story(event: t.Event) -> str:
             return str(event).replace("sees", "shows", 1)
         case t.Sent():
             return f"sends the message {event.message or ''}".strip()
+        case t.Stopped(wire=None) if any(isinstance(each, t.Sent) and each.wire for each in among):
+            return "stops the Turn, by closing the connection"
         case t.ToolStarted(stays=True, role="child" | "call"):
             return f"{event.tool} starts, and keeps working"
     return str(event)

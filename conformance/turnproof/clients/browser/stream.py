@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple, NoReturn
 
 from turnproof.clients.posting import Json, NoRun, Post
+from turnproof.timeline.messages import heard
 
 BROKEN_OFF = "The connection broke before the response was complete."
 
@@ -39,6 +40,7 @@ class Stream:
 
     def follow(self, on_event: Callable[[Json], None], on_end: Callable[[Ending], None]) -> None:
         def hear(event: Json) -> None:
+            heard(str(event["type"]), event)
             on_event(event)
             self.events += 1
             if event["type"] not in ("RAW", *self._kinds[-1:]):
