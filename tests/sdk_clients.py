@@ -4,12 +4,19 @@ import json
 from dataclasses import dataclass
 
 import anthropic
+import boto3
 import openai
+from botocore.config import Config
+from botocore.exceptions import ClientError
 from google import genai
 from google.genai import types
+from google.oauth2.credentials import Credentials
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
-ERRORS = (openai.OpenAIError, anthropic.APIError, genai.errors.APIError)
+ERRORS = (openai.OpenAIError, anthropic.APIError, genai.errors.APIError, ClientError)
+ONCE = {"max_retries": 0, "timeout": 60}
+CLAUDE_ON_BEDROCK = "arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-v1:0"
+AWS = boto3.Session("none", "none", region_name="us-east-1")
 
 
 @dataclass
@@ -23,7 +30,7 @@ class Answer:
 
 class Chat:
     def __init__(self, url):
-        self.sdk = openai.OpenAI(base_url=url, api_key="none", max_retries=0, timeout=60)
+        self.sdk = openai.OpenAI(base_url=url, api_key="none", **ONCE)
         self.history = []
 
     def say(self, text):
@@ -78,9 +85,11 @@ class Responses(Chat):
 
 
 class Anthropic(Chat):
+    model = "m"
+
     def __init__(self, url):
         root = url.removesuffix("/v1")
-        self.sdk = anthropic.Anthropic(base_url=root, api_key="none", max_retries=0, timeout=60)
+        self.sdk = anthropic.Anthropic(base_url=root, api_key="none", **ONCE)
         self.history = []
 
     def give(self, calls):
@@ -88,7 +97,7 @@ class Anthropic(Chat):
         self.history.append({"role": "user", "content": results})
 
     def ask(self, *, streams):
-        request = {"model": "m", "messages": self.history, "max_tokens": 2000}
+        request = {"model": self.model, "messages": self.history, "max_tokens": 2000}
         request["tools"] = [{"name": "bash", "input_schema": SCHEMA}]
         request["thinking"] = {"type": "enabled", "budget_tokens": 1024}
         if streams:
@@ -103,7 +112,7 @@ class Anthropic(Chat):
         return Answer(text, calls, whole.stop_reason == "max_tokens", tokens)
 
     def count(self):
-        return self.sdk.messages.count_tokens(model="m", messages=self.history).input_tokens
+        return self.sdk.messages.count_tokens(model=self.model, messages=self.history).input_tokens
 
 
 class Gemini:
@@ -140,6 +149,98 @@ class Gemini:
 
     def count(self):
         return self.sdk.models.count_tokens(model="m", contents=self.history).total_tokens
+
+
+class AzureChat(Chat):
+    def __init__(self, url):
+        root, self.history = url.removesuffix("/v1"), []
+        self.sdk = openai.AzureOpenAI(azure_endpoint=root, api_key="none", api_version="1", **ONCE)
+
+
+class AzureResponses(AzureChat, Responses):
+    pass
+
+
+class VertexChat(Chat):
+    def __init__(self, url):
+        super().__init__(f"{url}/projects/p/locations/global/endpoints/openapi")
+
+
+class VertexGemini(Gemini):
+    def __init__(self, url):
+        options = types.HttpOptions(base_url=url.removesuffix("/v1"), api_version="v1")
+        account = {"project": "p", "location": "us-east5", "credentials": Credentials("none")}
+        self.sdk, self.history = genai.Client(vertexai=True, http_options=options, **account), []
+
+
+class VertexAnthropic(Anthropic):
+    model = "claude-haiku-4-5@20251001"
+
+    def __init__(self, url):
+        account = {"project_id": "p", "region": "us-east5", "access_token": "none"}
+        self.sdk, self.history = anthropic.AnthropicVertex(base_url=url, **account, **ONCE), []
+
+
+class BedrockAnthropic(Anthropic):
+    model = CLAUDE_ON_BEDROCK
+
+    def __init__(self, url):
+        account = {"aws_access_key": "none", "aws_secret_key": "none", "aws_region": "us-east-1"}
+        self.sdk = anthropic.AnthropicBedrock(base_url=url.removesuffix("/v1"), **account, **ONCE)
+        self.history = []
+
+
+class Converse:
+    def __init__(self, url):
+        root, once = url.removesuffix("/v1"), Config(retries={"total_max_attempts": 1})
+        self.sdk, self.history = AWS.client("bedrock-runtime", endpoint_url=root, config=once), []
+
+    def say(self, text):
+        self.history.append({"role": "user", "content": [{"text": text}]})
+
+    def give(self, calls):
+        results = [{"toolUseId": key, "content": [{"text": "ok"}]} for key, _ in calls]
+        self.history.append({"role": "user", "content": [{"toolResult": it} for it in results]})
+
+    def ask(self, *, streams):
+        tool = {"toolSpec": {"name": "bash", "inputSchema": {"json": SCHEMA}}}
+        request = {"modelId": CLAUDE_ON_BEDROCK, "messages": self.history}
+        request["toolConfig"] = {"tools": [tool]}
+        request["additionalModelRequestFields"] = {"thinking": {"type": "enabled"}}
+        if streams:
+            whole = put_together(self.sdk.converse_stream(**request)["stream"])
+        else:
+            whole = self.sdk.converse(**request)
+        self.history.append(message := whole["output"]["message"])
+        text = "".join(block.get("text", "") for block in message["content"])
+        used = [block["toolUse"] for block in message["content"] if "toolUse" in block]
+        calls = [(call["toolUseId"], call["input"]["command"]) for call in used]
+        tokens = whole["usage"]["inputTokens"], whole["usage"]["outputTokens"]
+        return Answer(text, calls, whole["stopReason"] == "max_tokens", tokens)
+
+    def count(self):
+        given = {"converse": {"messages": self.history}}
+        return self.sdk.count_tokens(modelId="m", input=given)["inputTokens"]
+
+
+def put_together(stream):
+    """boto3 gives a stream's events as they are."""
+    whole, blocks, fields = {}, [], {}
+    for event in stream:
+        [(name, said)] = event.items()
+        if name == "contentBlockStop":
+            assert said["contentBlockIndex"] == len(blocks)
+            if "input" in fields:
+                fields = {"toolUse": fields | {"input": json.loads(fields["input"])}}
+            elif "signature" in fields:
+                fields = {"reasoningContent": {"reasoningText": fields}}
+            blocks, fields = [*blocks, fields], {}
+        elif piece := said.get("start") or said.get("delta"):
+            inner = piece.get("toolUse") or piece.get("reasoningContent") or piece
+            fields |= {field: fields.get(field, "") + text for field, text in inner.items()}
+        else:
+            whole |= said
+    return whole | {"output": {"message": {"role": whole["role"], "content": blocks}}}
 
 
 def command_in(arguments):

@@ -28,6 +28,10 @@ REQUESTS = {
     "responses-streamed": ("/v1/responses", {"input": SAID, "stream": True}),
     "gemini": ("/v1beta/models/m:generateContent", CONTENTS),
     "gemini-streamed": ("/v1beta/models/m:streamGenerateContent?alt=sse", CONTENTS),
+    "azure": ("/openai/deployments/d/chat/completions", {"messages": SAID, "stream": True}),
+    "vertex": ("/v1/publishers/google/models/m:generateContent", CONTENTS),
+    "vertex-claude": ("/v1/publishers/anthropic/models/m:rawPredict", {"messages": SAID}),
+    "bedrock": ("/model/claude/invoke", {"messages": SAID}),
 }
 ERRORS = [error for error in get_args(ModelError) if error != "bad-gateway"]
 
@@ -61,11 +65,38 @@ def events_in(text):
         ("chat", {"rate-limit", "overload"}),
         ("responses", {"rate-limit", "overload"}),
         ("gemini", set()),
+        ("azure", {"rate-limit", "overload"}),
     ],
 )
 def test_retry_after_is_only_where_the_provider_sends_it(name, errors):
     waits = {error: refusal(name, error)[1]["Retry-After"] for error in ERRORS}
     assert waits == {error: "3" if error in errors else None for error in ERRORS}
+
+
+@pytest.mark.parametrize("name", ["vertex", "vertex-claude", "bedrock"])
+def test_no_wait_is_held_against_a_client_whose_provider_names_none(name):
+    waits = []
+    _, headers, text = answer_to(name, lambda e: waits.append(e.refuse("rate-limit", "", 3)))
+    assert (waits, "retry" in f"{headers}{text}".lower()) == ([None], False)
+
+
+def test_azure_begins_a_stream_with_a_chunk_that_has_no_choice():
+    _, _, text = answer_to("azure", lambda e: (e.say("So"), e.break_off("early-end")))
+    first, *_, last = events_in(text)
+    assert (first["choices"], first["prompt_filter_results"][0]["prompt_index"]) == ([], 0)
+    assert (last["model"], last["choices"][0]["content_filter_results"]["hate"]["filtered"]) == (
+        "d",
+        False,
+    )
+
+
+def test_azure_has_its_own_codes_and_words():
+    said = [
+        json.loads(refusal("azure", it)[2])["error"]
+        for it in ("not-found", "overflow", "rate-limit")
+    ]
+    assert [it["code"] for it in said] == ["DeploymentNotFound", "context_length_exceeded", "429"]
+    assert "Please retry after 3 seconds." in said[-1]["message"]
 
 
 @pytest.mark.parametrize("error", ERRORS)

@@ -12,7 +12,20 @@ from turnproof.runner.machine import this_platform
 if this_platform().wine:
     pytest.skip("pydantic needs a DLL that Wine 8 lacks", allow_module_level=True)
 
-from sdk_clients import ERRORS, Anthropic, Chat, Gemini, Responses
+from sdk_clients import (
+    ERRORS,
+    Anthropic,
+    AzureChat,
+    AzureResponses,
+    BedrockAnthropic,
+    Chat,
+    Converse,
+    Gemini,
+    Responses,
+    VertexAnthropic,
+    VertexChat,
+    VertexGemini,
+)
 from support import wait_until
 from turnproof.base.registry import load_part
 from turnproof.protocol import ShellTool
@@ -21,7 +34,10 @@ from turnproof.witness.model_format import ModelFormat
 
 WORDS = 'naïve "日本語" 🙂'
 COMMANDS = [f"echo {WORDS}", "ls -l"]
-every_sdk = pytest.mark.parametrize("kind", [Chat, Responses, Anthropic, Gemini])
+FORMATS = [Chat, Responses, Anthropic, Gemini, Converse]
+HOSTED = [AzureChat, AzureResponses, VertexChat, VertexGemini, VertexAnthropic, BedrockAnthropic]
+every_sdk = pytest.mark.parametrize("kind", FORMATS)
+every_route = pytest.mark.parametrize("kind", FORMATS + HOSTED)
 both_ways = pytest.mark.parametrize("streams", [True, False], ids=["streamed", "whole"])
 
 
@@ -38,7 +54,7 @@ def client(kind, model, monkeypatch):
         monkeypatch.delenv(name)
     client = kind(model.url)
     client.say("Handle msg0001")
-    with client.sdk:
+    with closing(client.sdk):
         yield client
 
 
@@ -64,10 +80,12 @@ def refusal_of(client):
 
 
 def status_of(error):
+    if isinstance(response := getattr(error, "response", None), dict):
+        return response["ResponseMetadata"]["HTTPStatusCode"]
     return getattr(error, "status_code", None) or error.code
 
 
-@every_sdk
+@every_route
 @both_ways
 def test_an_answer_is_read_and_accepted_back_with_its_results(model, client, streams):
     answer = played(model, client, think_and_call, streams=streams)
@@ -112,6 +130,12 @@ def test_the_length_limit_is_told(model, client, streams):
         (Responses, [400, 401, 429, 400, 429, 503, 500]),
         (Anthropic, [400, 401, 400, 400, 429, 529, 500]),
         (Gemini, [400, 400, 429, 400, 429, 503, 500]),
+        (AzureChat, [400, 401, 429, 400, 429, 503, 500]),
+        (VertexChat, [400, 401, 403, 400, 429, 503, 500]),
+        (VertexGemini, [400, 401, 403, 400, 429, 503, 500]),
+        (VertexAnthropic, [400, 401, 403, 400, 429, 529, 500]),
+        (BedrockAnthropic, [400, 403, 400, 400, 429, 503, 500]),
+        (Converse, [400, 403, 400, 400, 429, 503, 500]),
     ],
 )
 def test_each_error_has_the_providers_status_and_our_words(model, client, statuses):
@@ -123,6 +147,37 @@ def test_each_error_has_the_providers_status_and_our_words(model, client, status
         assert status_of(refused.value) == status
 
 
+@pytest.mark.parametrize("kind", [Converse])
+@pytest.mark.parametrize(
+    ("error", "name"),
+    [
+        ("overflow", "ValidationException"),
+        ("rate-limit", "ThrottlingException"),
+        ("overload", "ServiceUnavailableException"),
+        ("server-error", "InternalServerException"),
+        ("forbidden", "AccessDeniedException"),
+        ("not-found", "ResourceNotFoundException"),
+        ("timeout", "ModelTimeoutException"),
+        ("spent-quota", "ServiceQuotaExceededException"),
+    ],
+)
+def test_boto3_knows_each_error_by_its_name_and_status(model, client, error, name):
+    with pytest.raises(getattr(client.sdk.exceptions, name)) as refused:
+        played(model, client, lambda e: e.refuse(error, ""))
+    modelled = client.sdk.meta.service_model.shape_for(name).metadata["error"]
+    assert status_of(refused.value) == modelled["httpStatusCode"]
+
+
+@pytest.mark.parametrize(
+    "kind", [AzureChat, VertexGemini, VertexAnthropic, BedrockAnthropic, Converse]
+)
+def test_the_model_is_the_one_in_the_path(model, client, kind):
+    """A retry on another model need not wait, and a model's name says whether it reasons."""
+    played(model, client, think_and_call)
+    expected = {AzureChat: "m", VertexGemini: "gemini-3-m", Converse: BedrockAnthropic.model}
+    assert model.requests[0].request.model == (expected.get(kind) or kind.model)
+
+
 @pytest.mark.parametrize("kind", [Chat, Responses, Anthropic])
 def test_an_sdk_retries_after_the_hint(model, client):
     client.sdk.max_retries = 1
@@ -131,7 +186,7 @@ def test_an_sdk_retries_after_the_hint(model, client):
     assert second.arrived - first.ended_at >= 1
 
 
-@every_sdk
+@every_route
 def test_an_error_in_mid_stream_reaches_the_caller(model, client):
     with pytest.raises(ERRORS, match="witness-error-event"):
         played(model, client, lambda e: (e.say("So"), e.break_off("error-event")))
@@ -139,16 +194,18 @@ def test_an_error_in_mid_stream_reaches_the_caller(model, client):
 
 @every_sdk
 def test_a_failure_in_mid_stream_is_no_clean_end(model, client):
-    with pytest.raises(Exception, match=r"incomplete chunked read|Connection error"):
+    with pytest.raises(
+        Exception, match=r"incomplete chunked read|Connection error|ended prematurely"
+    ):
         played(model, client, lambda e: (e.say("So"), e.fail()))
 
 
-@every_sdk
+@pytest.mark.parametrize("kind", [Chat, Anthropic, Gemini, AzureChat])
 def test_models_are_listed(client):
     assert client.models() == ["witness"]
 
 
-@pytest.mark.parametrize("kind", [Responses, Anthropic, Gemini])
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS + HOSTED if hasattr(kind, "count")])
 def test_tokens_are_counted(client):
     few = client.count()
     client.say("word " * 100)
@@ -165,7 +222,7 @@ def test_a_call_with_no_result_is_refused(model, client, results):
     assert "call" in refusal_of(client)
 
 
-@every_sdk
+@every_route
 def test_a_result_with_no_call_is_refused_and_its_message_named(client):
     client.give([("call_1", "ls")])
     assert "messages.1: " in refusal_of(client)
@@ -201,6 +258,12 @@ def test_calls_may_be_dropped_with_their_answer(model, client):
         (Anthropic, lambda h: h[0].update(content=[]), "the message is empty"),
         (Anthropic, lambda h: h.append(h[2]), "a second result"),
         (Anthropic, lambda h: h.insert(2, h[0]), "comes after text"),
+        (Converse, lambda h: h[1]["content"].pop(0), "thinking is missing"),
+        (
+            Converse,
+            lambda h: h[1]["content"][0]["reasoningContent"]["reasoningText"].pop("signature"),
+            "not what was sent",
+        ),
         (Gemini, lambda h: h[1]["parts"][2].pop("thought_signature"), "thoughtSignature"),
         (Gemini, lambda h: h[0].update(parts=[]), "no parts"),
         (Gemini, lambda h: h.pop(0), "follows no turn of the user"),

@@ -11,8 +11,10 @@ import pytest
 from support import wait_until
 from turnproof.protocol import ShellTool
 from turnproof.timeline.request import Part
+from turnproof.witness.formats import vertex
 from turnproof.witness.formats.anthropic import Anthropic
 from turnproof.witness.formats.chat_completions import ChatCompletions
+from turnproof.witness.formats.converse import Converse
 from turnproof.witness.formats.responses import Responses
 from turnproof.witness.model import ScriptedModel
 
@@ -195,6 +197,83 @@ CHAT_RESULT = {"role": "tool", "tool_call_id": "c1"}
 )
 def test_chat_completions_on_the_shape_of_messages(messages, fault):
     assert Provider(ChatCompletions).faults(messages=[HELLO, *messages]) == fault
+
+
+def test_vertex_is_not_known_to_share_openais_objections_to_empty_fields():
+    messages = [HELLO, CHAT_CALL, CHAT_RESULT, {"role": "assistant", "tool_calls": []}]
+    assert Provider(vertex.ChatCompletions).faults(messages=messages) == ""
+
+
+def user(*blocks):
+    return {"role": "user", "content": list(blocks)}
+
+
+def assistant(*blocks):
+    return {"role": "assistant", "content": list(blocks)}
+
+
+def use(key, **fields):
+    return {"toolUse": {"toolUseId": key, "name": "sh", "input": {}} | fields}
+
+
+def result(key, **fields):
+    return {"toolResult": {"toolUseId": key, "content": [{"json": {"ok": 1}}]} | fields}
+
+
+HI, CACHE = {"text": "Hi"}, {"cachePoint": {"type": "default"}}
+ASKED = [user(HI), assistant(use("a"))]
+TOOL_CONFIG = {"tools": [{"toolSpec": {"name": "sh", "inputSchema": {"json": {"a": 1}}}}, CACHE]}
+
+
+def on_converse(model, messages, tools=TOOL_CONFIG):
+    body = {"messages": messages, "toolConfig": tools, "system": [HI, CACHE]}
+    return Converse(f"/model/{model}/converse", body, {})
+
+
+@pytest.mark.parametrize(
+    ("messages", "of_claude", "of_nova"),
+    [
+        ([*ASKED, user(result("a"), HI, CACHE)], "", ""),
+        ([*ASKED, user(result("a")), user(HI), user(HI)], "", ""),
+        ([*ASKED, user(result("a", content=[]))], "", ""),
+        ([*ASKED, user(HI)], "Expected toolResult blocks at messages.2", ...),
+        (ASKED, "Expected toolResult blocks", ...),
+        (
+            [user(HI), assistant(use("a"), use("b")), user(result("a")), user(result("b"))],
+            "Ids: b",
+            ...,
+        ),
+        ([user(HI), assistant(HI), user(result("a"))], "exceeds the number of toolUse", ...),
+        ([*ASKED, user(result("a"), result("a"))], "duplicate Ids: a", ...),
+        ([*ASKED, user(result("a", status="error", content=[]))], "cannot be empty", ...),
+        ([user(HI), assistant(use("a", input="{}")), user(result("a"))], "input is invalid", ...),
+        ([user(HI), assistant(), user(HI)], "messages.1 is empty", ...),
+        ([user(HI, {"text": ""})], "messages.0.content.1 is blank", ...),
+        ([user(HI, {"text": "\n"})], "non-whitespace", ""),
+        ([*ASKED, user(HI, result("a"))], "The model returned the following errors", ""),
+        ([*ASKED, user(result("a")), assistant(use("a")), user(result("a"))], "must be unique", ""),
+        ([assistant(HI), user(HI)], "", "must start with a user message"),
+    ],
+)
+def test_converse_on_the_shape_of_messages(messages, of_claude, of_nova):
+    """An ellipsis stands for the same objection."""
+    of_nova = of_claude if of_nova is ... else of_nova
+    for model, expected in [("anthropic.claude-haiku-4-5", of_claude), ("amazon.nova", of_nova)]:
+        said = [each.provider_says for each in on_converse(model, messages).objections()]
+        assert expected in said[0] if expected else said == []
+
+
+def test_converse_wants_the_tools_as_long_as_the_history_has_a_result():
+    assert list(on_converse("m", [user(HI)], None).objections()) == []
+    [objection] = on_converse("m", [*ASKED, user(result("a"))], None).objections()
+    assert "toolConfig field must be defined" in objection.provider_says
+
+
+def test_converse_reads_guarded_text_and_results_in_json():
+    guarded = user({"guardContent": {"text": {"text": "Hello"}}})
+    request = on_converse("m", [guarded, ASKED[1], user(result("a", status="error"))]).request
+    assert (request.said_by("user").strip(), request.tools) == ("Hello", {"sh": {"a": 1}})
+    assert request.parts("result") == [Part("result", '{"ok": 1}', "a", is_error=True)]
 
 
 OUTPUT = {"type": "function_call_output", "call_id": "c1", "output": "ok"}

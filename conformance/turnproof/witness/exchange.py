@@ -308,6 +308,8 @@ class Exchange:
     def _framed(self, event: object) -> bytes:
         if isinstance(event, bytes):
             return event
+        if packed := self.format.packed(event):
+            return packed
         lines = [f"data: {event if isinstance(event, str) else as_json(event)}", "", ""]
         if self.format.names_events and isinstance(event, dict):
             lines.insert(0, f"event: {event['type']}")

@@ -23,6 +23,10 @@ from turnproof.witness.listener import HOST, Listener, await_close
 from turnproof.witness.model_format import ModelError, ModelFormat, as_json
 
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_HTTP_2 = (
+    "this is HTTP/2, and the model speaks only HTTP/1.1. The AWS SDK for JavaScript uses HTTP/2 "
+    "unless its client is given `requestHandler: new NodeHttpHandler()`"
+)
 
 
 class ModelAddress:
@@ -170,6 +174,7 @@ class ScriptedModel:
             status, self.has_failed_to_read = 400, True
         why = "its body cannot be read" if status == 400 else "there is no such route"
         why = why if is_ours else "it lacks the start of the model's URL"
+        why = _HTTP_2 if got.method == "PRI" else why
         self.unserved.append(f"{got.method} {path} ({why})")
         connection.sendall(http.response(status, as_json({"error": {"message": why}})))
         return None

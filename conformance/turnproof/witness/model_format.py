@@ -40,6 +40,7 @@ class ModelFormat:
     names_events: ClassVar[bool] = False
     """Each event's `type` is also on an `event:` line."""
     # What the provider does, and its SDK reads. A journey sends nothing else.
+    has_lines: ClassVar[bool] = True
     has_comments: ClassVar[bool] = True
     streams_arguments: ClassVar[bool] = True
     interleaves_calls: ClassVar[bool] = False
@@ -92,6 +93,10 @@ class ModelFormat:
 
     def closing(self, finish: Finish) -> Events:
         return ()
+
+    def packed(self, event: Any) -> bytes | None:
+        """The bytes of an event, in a format whose stream is not made of `data:` lines."""
+        return None
 
     def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
         """The status and the body, whose message has those words in it."""

@@ -244,6 +244,8 @@ def _later_text(provider: Provider, turn: Turn, details: Details) -> Held:
 
 
 def _back_off(provider: Provider, turn: Turn, details: Details) -> Held:
+    if "rate-limit" not in turn.format.asks_to_wait_on:
+        provider.does_not_apply("The target's provider names no wait, so a retry may come at once.")
     held = _next_request(provider, turn, details)
     turn.refuse("rate-limit", wait_s=details.back_off_s)
     provider.give_it_a_moment("read the refusal", lambda: turn.is_dropped)

@@ -8,6 +8,7 @@ _history = partial(Requirement, profile="history", since=3)
 _ANTHROPIC = "https://platform.claude.com/docs/en"
 _OPENAI = "https://developers.openai.com/api/docs/guides"
 _GEMINI = "https://ai.google.dev/gemini-api/docs"
+_BEDROCK = "https://docs.aws.amazon.com/bedrock/latest/userguide"
 
 REQUIREMENTS = (
     _history(
@@ -23,6 +24,7 @@ REQUIREMENTS = (
             ("ChatCompletions", f"{_OPENAI}/function-calling"),
             ("Responses", f"{_OPENAI}/function-calling"),
             ("Gemini", f"{_GEMINI}/function-calling"),
+            ("Converse", f"{_BEDROCK}/tool-use.html"),
         ),
     ),
     _history(
@@ -58,6 +60,7 @@ REQUIREMENTS = (
             ("Anthropic", f"{_ANTHROPIC}/build-with-claude/thinking#preserving-thinking-blocks"),
             ("Responses", f"{_OPENAI}/reasoning#keeping-reasoning-items-in-context"),
             ("Gemini", f"{_GEMINI}/thought-signatures"),
+            ("Converse", f"{_BEDROCK}/claude-messages-extended-thinking.html"),
         ),
     ),
     _history(

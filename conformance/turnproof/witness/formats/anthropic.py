@@ -22,7 +22,7 @@ from turnproof.witness.model_format import (
 )  # fmt: skip
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
-_REASONS = {"stop": "end_turn", "calls": "tool_use", "length": "max_tokens"}
+STOP_REASONS = {"stop": "end_turn", "calls": "tool_use", "length": "max_tokens"}
 _DELTAS = {
     "text": ("text_delta", "text"),
     "reasoning": ("thinking_delta", "thinking"),
@@ -132,7 +132,7 @@ class Anthropic(ModelFormat):
                 yield _fault(place, "the answer ends in thinking", said)
 
     def whole(self, finish: Finish) -> object:
-        return self._message(list(map(_block, self.parts)), _REASONS[finish])
+        return self._message(list(map(_block, self.parts)), STOP_REASONS[finish])
 
     def opening(self) -> Events:
         yield {"type": "message_start", "message": self._message([], None)}
@@ -152,7 +152,7 @@ class Anthropic(ModelFormat):
         yield {"type": "content_block_stop", "index": self.place_of(part)}
 
     def closing(self, finish: Finish) -> Events:
-        delta = {"stop_reason": _REASONS[finish], "stop_sequence": None}
+        delta = {"stop_reason": STOP_REASONS[finish], "stop_sequence": None}
         yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": self.tokens[1]}}
         yield {"type": "message_stop"}
 

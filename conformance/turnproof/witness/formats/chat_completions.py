@@ -43,25 +43,13 @@ class ChatCompletions(OpenAi):
         )
 
     def objections(self) -> Iterator[Objection]:
-        messages, called = self.request.messages, list[str]()
-        for place, (message, given) in enumerate(zip(messages, self._given, strict=True)):
+        yield from self.unpaired()
+        for place, given in enumerate(self._given):
             lacks_content = given.get("content") is None
-            if message.role == "tool":
-                if (answered := message.parts[0].id) not in called:
-                    why = f"the result for {answered} follows no such call"
-                    yield Objection(place, why, provider_says=_NO_CALL)
-                if lacks_content:
-                    why = f"the result for {answered} has no content"
-                    yield Objection(place, why, provider_says=_NO_CONTENT)
-                continue
-            called = [call.id for call in message.of_kind("call")]
-            following = takewhile(lambda each: each.role == "tool", messages[place + 1 :])
-            results = [each.parts[0].id for each in following]
-            for call in called:
-                if call not in results:
-                    why = f"the call {call} is not followed by its result"
-                    yield Objection(place, why, provider_says=_NO_RESULT.format(call))
-            if message.role != "assistant":
+            if given["role"] == "tool" and lacks_content:
+                why = f"the result for {given.get('tool_call_id')} has no content"
+                yield Objection(place, why, provider_says=_NO_CONTENT)
+            if given["role"] != "assistant":
                 continue
             if given.get("tool_calls") == []:
                 why, said = "its list of calls is empty", _NO_CALLS.format(place)
@@ -70,7 +58,23 @@ class ChatCompletions(OpenAi):
                 why = "the assistant's message has neither content nor calls"
                 yield Objection(place, why, provider_says=_NO_CONTENT)
 
-    def whole(self, finish: Finish) -> object:
+    def unpaired(self) -> Iterator[Objection]:
+        messages, called = self.request.messages, list[str]()
+        for place, message in enumerate(messages):
+            if message.role == "tool":
+                if (answered := message.parts[0].id) not in called:
+                    why = f"the result for {answered} follows no such call"
+                    yield Objection(place, why, provider_says=_NO_CALL)
+                continue
+            called = [call.id for call in message.of_kind("call")]
+            following = takewhile(lambda each: each.role == "tool", messages[place + 1 :])
+            results = [each.parts[0].id for each in following]
+            for call in called:
+                if call not in results:
+                    why = f"the call {call} is not followed by its result"
+                    yield Objection(place, why, provider_says=_NO_RESULT.format(call))
+
+    def whole(self, finish: Finish) -> dict[str, object]:
         said = "".join(part.text for part in self.parts if part.kind == "text")
         calls = [_call(part) for part in self.parts if part.kind == "call"]
         message = {"role": "assistant", "content": said or None}
@@ -79,7 +83,7 @@ class ChatCompletions(OpenAi):
             "message": message | {"tool_calls": calls} if calls else message,
             "finish_reason": _REASONS[finish],
         }
-        return self._envelope("chat.completion", [choice]) | self._usage()
+        return self.envelope("chat.completion", [choice]) | self._usage()
 
     def opening(self) -> Events:
         yield self._chunk({"role": "assistant", "content": ""})
@@ -98,7 +102,7 @@ class ChatCompletions(OpenAi):
     def closing(self, finish: Finish) -> Events:
         yield self._chunk({}, _REASONS[finish])
         if self.reports_usage:
-            yield self._envelope("chat.completion.chunk", []) | self._usage()
+            yield self.envelope("chat.completion.chunk", []) | self._usage()
         yield "[DONE]"
 
     def failing(self, kind: ModelError, words: str) -> Events:
@@ -112,9 +116,9 @@ class ChatCompletions(OpenAi):
     def _chunk(self, delta: dict[str, Any], reason: str | None = None) -> object:
         choice = {"index": 0, "delta": delta, "finish_reason": reason}
         so_far = self._usage() if self.is_talkative and self.reports_usage else {}
-        return self._envelope("chat.completion.chunk", [choice]) | so_far
+        return self.envelope("chat.completion.chunk", [choice]) | so_far
 
-    def _envelope(self, kind: str, choices: list[Any]) -> dict[str, object]:
+    def envelope(self, kind: str, choices: list[Any]) -> dict[str, object]:
         about = {"id": f"chatcmpl-{self.id}", "object": kind, "created": 0}
         return about | {"model": self.request.model, "choices": choices}
 

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from turnproof.timeline.request import ModelMessage, ModelRequest, Objection, Part
 from turnproof.witness.model_format import (
@@ -39,7 +39,7 @@ _UNEQUAL = (
     "call parts of the function call turn."
 )
 _UNSIGNED = "Function call is missing a thought_signature in functionCall parts."
-_ERRORS: dict[ModelError, tuple[int, str, str]] = {
+ERRORS: dict[ModelError, tuple[int, str, str]] = {
     "bad-request": (400, "INVALID_ARGUMENT", ""),
     "bad-key": (400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."),
     "spent-quota": (429, "RESOURCE_EXHAUSTED", _OVER_QUOTA),
@@ -61,8 +61,8 @@ _ERRORS: dict[ModelError, tuple[int, str, str]] = {
 class Gemini(ModelFormat):
     route = rf"{_MODELS}/[^:]+:(streamG|g)enerateContent"
     has_comments = streams_arguments = False
-    asks_to_wait_on = ("rate-limit",)
-    more_errors = tuple(_ERRORS)
+    asks_to_wait_on: ClassVar[tuple[ModelError, ...]] = ("rate-limit",)
+    more_errors = tuple(ERRORS)
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["contents"]
@@ -129,7 +129,7 @@ class Gemini(ModelFormat):
         yield self._last([], finish)
 
     def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
-        status, sort, usual = _ERRORS[kind]
+        status, sort, usual = ERRORS[kind]
         details: dict[str, dict[str, object]] = {}
         if kind == "bad-key":
             service = {"service": "generativelanguage.googleapis.com"}

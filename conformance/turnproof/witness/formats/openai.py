@@ -1,6 +1,8 @@
 """What OpenAI's two formats share: the errors, and the list of models."""
 
+import re
 from collections.abc import Mapping
+from typing import ClassVar
 
 from turnproof.timeline.request import Objection
 from turnproof.witness.model_format import MODEL, ModelError, ModelFormat
@@ -65,6 +67,8 @@ _ERRORS: dict[ModelError, tuple[int, str, str | None, str]] = {
 
 
 class OpenAi(ModelFormat):
+    root: ClassVar[str] = "/v1"
+    """A regular expression for the start of its other routes."""
     more_errors = tuple(_ERRORS)
 
     def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
@@ -92,8 +96,7 @@ class OpenAi(ModelFormat):
     def beside(cls, method: str, path: str, headers: Mapping[str, str], body: bytes) -> object:
         if method != "GET" or "anthropic-version" in headers or "x-goog-api-key" in headers:
             return None
-        name = path.removeprefix("/v1/models/")
+        if not (found := re.fullmatch(f"{cls.root}/models(?:/(.+))?", path)):
+            return None
         model = {"id": MODEL, "object": "model", "created": 0, "owned_by": "turnproof"}
-        if path == "/v1/models":
-            return {"object": "list", "data": [model]}
-        return model | {"id": name} if name != path else None
+        return model | {"id": found[1]} if found[1] else {"object": "list", "data": [model]}

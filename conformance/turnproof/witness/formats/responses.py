@@ -190,7 +190,7 @@ class Responses(OpenAi):
 
     @classmethod
     def store(cls, path: str, body: bytes, issued: dict[str, Any]) -> object:
-        if not (found := re.fullmatch("/v1/conversations(?:/([^/]+)/items)?", path)):
+        if not (found := re.fullmatch(f"{cls.root}/conversations(?:/([^/]+)/items)?", path)):
             return None
         name, given = found[1] or f"conv_{os.urandom(6).hex()}", json.loads(body or b"{}")
         items = [{"id": f"item_{os.urandom(6).hex()}", **it} for it in given.get("items") or ()]
@@ -201,7 +201,7 @@ class Responses(OpenAi):
 
     @classmethod
     def beside(cls, method: str, path: str, headers: Mapping[str, str], body: bytes) -> object:
-        if (method, path) == ("POST", "/v1/responses/input_tokens"):
+        if method == "POST" and re.fullmatch(f"{cls.root}/responses/input_tokens", path):
             return {"object": "response.input_tokens", "input_tokens": tokens_in(len(body))}
         return None
 

@@ -84,6 +84,8 @@ def chunking(run: Run, provider: Provider, framing: Any) -> None:
     turn = provider.begin()
     if framing == "comments" and not turn.format.has_comments:
         run.does_not_apply("The target's provider sends no comments.")
+    if "crlf" in framing and not turn.format.has_lines:
+        run.does_not_apply("The target's provider sends a binary stream, which has no lines.")
 
     turn.frame(framing)
     odd = _taken_from(provider, turn)
