@@ -19,7 +19,7 @@ running = {}
 
 
 def note_that_it_has_begun(context, call):
-    """HIST-10: the SDK saves a call only with its result, and loses one that is cut short."""
+    """HIST-10: the SDK saves a call only with its result, so one that is cut short is lost."""
     database.execute("insert into begun values (?, ?)", (context.context["chat"], call))
 
 

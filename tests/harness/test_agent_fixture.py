@@ -138,6 +138,6 @@ def test_a_printed_failure_fails_until_it_is_mended(
     test = turnproof("finding", rule, "--as-test").stdout
 
     said = users_pytest(test)
-    assert ("1 failed" in said, "  check:  " in said) == (True, True), test + said
+    assert ("1 failed" in said, "FAILED (" in said) == (True, True), test + said
     write_project(tmp_path)
     assert "1 passed" in (said := users_pytest(test)), test + said

@@ -47,7 +47,7 @@ def test_writing_an_adapter(turnproof, tmp_path):
 
 
 def test_the_page_on_pytest(turnproof, tmp_path):
-    test_file, init, defect, command, shown, _ = (text for _, text in blocks("pytest.md"))
+    _, test_file, init, defect, command, shown, _ = (text for _, text in blocks("pytest.md"))
     turnproof(*shlex.split(init)[1:])
     assert (tmp_path / "test_turnproof.py").read_text() == test_file
     put_in_place(defect, [tmp_path / "adapter.py"])

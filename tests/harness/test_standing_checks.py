@@ -77,7 +77,7 @@ def test_one_cause_is_told_once_and_one_entry_covers_it(small_agent, tmp_path):
     ran = small_agent(*HIDDEN, more=["--write-baseline=known.toml"])
 
     assert (ran.violated, len(ran.evidence["results"])) == ({"STOP-04"}, 2), ran.text
-    assert (ran.text.count("  check:"), ran.text.count("in the same way in")) == (1, 1)
+    assert (ran.text.count("FAILED ("), ran.text.count("and 1 more case")) == (1, 1)
     assert (tmp_path / "known.toml").read_text().count("[[known]]") == 1
     known = small_agent(*HIDDEN, more=["--baseline=known.toml"])
     assert (known.status, known.outcomes) == (0, {"known-failure"}), known.text

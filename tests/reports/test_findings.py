@@ -22,7 +22,7 @@ STOP = (7, "a stop")
 
 
 def failures_in(script):
-    stores = (Store(name="s"),)
+    stores = (Store(name="s", capabilities=("resume",)),)
     identity = Identity(
         protocol=1, name="a", version="1", profiles=(*CATALOGUE.profiles,), stores=stores
     )
