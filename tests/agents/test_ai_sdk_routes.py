@@ -23,6 +23,10 @@ cancel-url = "http://127.0.0.1:{{port}}/{{chat_id}}/stop"
 """
 FLAGS = ("", "abort", "abort ignore")
 TWICE = "consent/each-tool[gated-after-the-turn]"
+OUTLIVING = {
+    "stop/model-connection[gated-mid-stream]": "STOP-03",
+    "stop/lost-client[gated-mid-text]": "STOP-14",
+}
 # The rules that each case breaks, with each of those flags.
 TABLE = {
     TWICE: ("ASK-02", "ASK-02", "ASK-02"),
@@ -75,20 +79,17 @@ def test_a_tool_in_the_browser(route):
     assert found == {case: set() for case in cases}
 
 
-@pytest.mark.parametrize(
-    ("more", "is_blamed"), [(RESUMABLE, False), ("", True)], ids=["named", "not"]
-)
-def test_a_run_may_outlive_its_connection_if_the_file_names_its_routes(route, more, is_blamed):
-    cases = {
-        "stop/model-connection[gated-mid-stream]": "STOP-03",
-        "stop/lost-client[gated-mid-text]": "STOP-14",
-        "consent/each-tool[gated-over-a-lost-connection]": "ASK-02",
-    }
-    found = route("resumable abort ignore", *cases, more=more)
-    if is_blamed:
-        assert all(rule in found[case] for case, rule in cases.items()), found
-    else:
-        assert found == {case: set() for case in cases}
+def test_a_run_may_outlive_its_connection_if_the_file_names_its_routes(route):
+    cases = [*OUTLIVING, "history/generated[gated-resend.mid-text]"]
+    replayed = "consent/each-tool[gated-over-a-lost-connection]"
+    found = route("resumable abort ignore", *cases, replayed, more=RESUMABLE)
+    # A replay empties the message in useChat, and this route's has only the part after the allow.
+    assert found == {case: set() for case in cases} | {replayed: {"HIST-10"}}
+
+
+def test_such_a_run_is_blamed_if_nothing_can_stop_it(route):
+    found = route("resumable abort ignore", *OUTLIVING)
+    assert all(rule in found[case] for case, rule in OUTLIVING.items()), found
 
 
 def test_the_example_breaks_the_rules_in_its_notes(turnproof):

@@ -156,6 +156,8 @@ def test_a_delta_costs_no_more_in_a_long_answer_and_a_long_history(kind):
         for _ in range(turns):
             chat.say("Hello")
         chat.begin_reply()
+        for _ in range(turns // 2):
+            chat.apply(STEP)
         named = {"id": "t", "toolCallId": "c", "toolName": "pay"}
         chat.apply(named | {"type": f"{kind}-start"})
         start = time.process_time()

@@ -16,6 +16,8 @@ class Chat:
         self.messages = list(map(_copy_of, messages))
         self.reply = Reply(_new("assistant"))
         self._is_resumed = self._awaits_a_replay = False
+        self._replaced: int | None = None
+        """The place of the message that the reply has replaced."""
 
     @property
     def calls(self) -> list[Json]:
@@ -34,6 +36,10 @@ class Chat:
         self._is_resumed, self._awaits_a_replay = True, is_a_replay
 
     def apply(self, chunk: Json) -> None:
+        # React's state copies a message that it replaces, and none that it adds. Only these two
+        # chunks can tell a copy from the original, so the copying waits for them.
+        if chunk["type"] in ("start", "start-step") and self._replaced is not None:
+            self.messages[self._replaced] = _copy_of(self.messages[self._replaced])
         is_new = False
         if chunk["type"] == "start" and self._is_resumed:
             name = chunk.get("messageId", self.reply.message["id"])
@@ -43,10 +49,10 @@ class Chat:
             message = self.reply.message
             for place in reversed(range(len(self.messages))):
                 if self.messages[place]["id"] == message["id"]:
-                    self.messages[place] = _copy_of(message)
+                    self.messages[place], self._replaced = message, place
                     return
-            # React's state copies a message that it replaces, and none that it adds.
             self.messages.append(message)
+            self._replaced = None
 
     def answer(self, approval: str, *, allow: bool) -> None:
         def is_open(call: Json) -> bool:

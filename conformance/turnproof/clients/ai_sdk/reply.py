@@ -1,6 +1,7 @@
 """The assistant's message that a stream builds, chunk by chunk, as it does in `useChat`."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 from turnproof.clients.ai_sdk.chunks import FIELDS
@@ -37,8 +38,7 @@ def tool_of(call: Json) -> str:
 
 
 def last_step(parts: list[Json]) -> list[Json]:
-    starts = [place for place, part in enumerate(parts) if part["type"] == "step-start"]
-    return parts[starts[-1] + 1 :] if starts else parts[:]
+    return [*takewhile(lambda part: part["type"] != "step-start", reversed(parts))][::-1]
 
 
 class Reply:
