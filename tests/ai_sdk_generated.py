@@ -133,5 +133,4 @@ class Generator(Random):
             chunk[name] = self.choice(VALUES[:5] + VALUES[6:])
         if "inputEncoding" in chunk:
             chunk["inputEncoding"] = self.choice(["json", "text"])
-        # The same approval twice in one message would be two buttons that do the same.
-        return chunk | ({"approvalId": f"r{self.random()}"} if "signature" in chunk else {})
+        return chunk

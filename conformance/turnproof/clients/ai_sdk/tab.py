@@ -147,8 +147,7 @@ class Tab(BrowserTab[Pause, ChatStream]):
     def _go_on(self) -> None:
         chat, reason = self._chat, self._chat.reply.finish_reason
         if asked := self._asked:
-            questions = (Question(each["approval"], _shown(each)) for each in asked)
-            self._ask(Pause(named(questions), {"messages": chat.as_sent()}))
+            self._ask(Pause(named(_questions_for(asked)), {"messages": chat.as_sent()}))
         elif self._is_complete:
             if self._sent_in_vain < _MOST_IN_VAIN:
                 self._submit()
@@ -209,5 +208,9 @@ def _arguments_of(call: Json) -> str:
     return json.dumps(as_sent(call).get("input"))
 
 
-def _shown(call: Json) -> str:
-    return f"{tool_of(call)} {_arguments_of(call)}"
+def _questions_for(asked: list[Json]) -> Iterable[Question]:
+    """One answer reaches every call whose approval has that id."""
+    for name in dict.fromkeys(each["approval"]["id"] for each in asked):
+        calls = [each for each in asked if each["approval"]["id"] == name]
+        shown = ", ".join(f"{tool_of(each)} {_arguments_of(each)}" for each in calls)
+        yield Question(calls[0]["approval"], shown, len(calls))
