@@ -1,13 +1,17 @@
 """Several runs side by side: what was fixed, what regressed, and where each rule first broke."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
 from itertools import takewhile
+from pathlib import Path
+from urllib.parse import quote
 
 from msgspec import Struct
 
 from turnproof_reports import prose
+from turnproof_reports.changes import Change, breaking, fixing, losing, together
 from turnproof_reports.earlier import EARLIER
 from turnproof_reports.evidence import FORMAT, Evidence, Standing
 from turnproof_reports.identity import shown_name
@@ -37,6 +41,7 @@ class History(Struct):
     """It was enforced, and the last run neither proves it as well nor breaks it."""
     unrepeated: list[str] = []
     """Cases that broke it, and that no later run has passed."""
+    title: str = ""
 
     @property
     def story(self) -> str:
@@ -60,6 +65,9 @@ class Comparison(Struct):
     notes: list[str]
     is_empty_handed: bool = False
     """The last run judged no case."""
+    folders: list[str] = []
+    changes: list[Change] = []
+    """The worst comes first. Runs of different targets have none."""
 
     @property
     def changed(self) -> list[History]:
@@ -90,7 +98,12 @@ class Comparison(Struct):
 def compared(runs: Sequence[Saved[Evidence]], *, one_target: bool = True) -> Comparison:
     reports, labels = [run.report for run in runs], _labels(runs, one_target=one_target)
     texts = {rule: text for report in reports for rule, text in report.rule_texts.items()}
-    histories = [_history(rule, text, reports, labels) for rule, text in texts.items()]
+    titles = {rule: title for report in reports for rule, title in report.rule_titles.items()}
+    histories = [
+        History(rule, text, [], None, [], [], title=titles.get(rule, ""))
+        for rule, text in texts.items()
+    ]
+    changes = [change for history in histories for change in _follow(history, runs, labels)]
     limits: dict[str, list[str]] = defaultdict(list)
     for label, report in zip(labels, reports, strict=True):
         why = "".join(f" {problem.cause}" for problem in report.problems[:1])
@@ -105,15 +118,28 @@ def compared(runs: Sequence[Saved[Evidence]], *, one_target: bool = True) -> Com
     started = [report.target for report in reports if report.target.version or not one_target]
     title = ", ".join(dict.fromkeys(map(shown_name, started or [reports[0].target])))
     shown = [each for each in histories if set(each.standings) != {"unproven"}]
-    return Comparison(FORMAT, title, labels, shown, notes, not judged_any(reports[-1].results))
+    is_empty_handed, folders = not judged_any(reports[-1].results), [str(r.path) for r in runs]
+    changes = together(changes) if one_target else []
+    return Comparison(FORMAT, title, labels, shown, notes, is_empty_handed, folders, changes)
 
 
-def comparison_files(comparison: Comparison) -> dict[str, bytes]:
+def comparison_files(comparison: Comparison, out: Path) -> dict[str, bytes]:
+    """The page is to lie in `out`, from where it links to the report of each run."""
+    reports = {folder: _link(Path(folder, "index.html"), out) for folder in comparison.folders}
+    titles = {each.rule: each.title for each in comparison.rules}
+    page = render("compare.html", comparison=comparison, reports=reports, titles=titles)
     return {
-        "index.html": render("compare.html", comparison=comparison).encode(),
+        "index.html": page.encode(),
         "comparison.svg": _picture(comparison).encode(),
         "comparison.json": pretty_json(comparison),
     }
+
+
+def _link(file: Path, out: Path) -> str:
+    file, out = file.resolve(), out.resolve()
+    if file.drive != out.drive:
+        return file.as_uri()
+    return quote(os.fsencode(Path(os.path.relpath(file, out)).as_posix()))
 
 
 def _labels(runs: Sequence[Saved[Evidence]], *, one_target: bool) -> list[str]:
@@ -133,29 +159,42 @@ def _labels(runs: Sequence[Saved[Evidence]], *, one_target: bool) -> list[str]:
     return [f"run {number}" for number in range(1, len(runs) + 1)]
 
 
-def _history(rule: str, text: str, reports: list[Evidence], labels: list[str]) -> History:
-    """A run that proves less than an earlier one did neither fixes a rule nor keeps it."""
-    history, known, proof = History(rule, text, [], None, [], []), None, set[str]()
-    for label, report in zip(labels, reports, strict=True):
-        cases = {case.id: case for case in report.results if rule in case.rules}
+def _follow(history: History, runs: Sequence[Saved[Evidence]], labels: list[str]) -> list[Change]:
+    """Fills in a rule's history, and returns what changed along it.
+
+    A run that proves less than an earlier one did neither fixes a rule nor keeps it.
+    """
+    rule, changes = history.rule, []
+    known, proof, earlier = None, set[str](), runs[0]  # of the last run that decided the rule
+    for number, (label, run) in enumerate(zip(labels, runs, strict=True), 1):
+        cases = {case.id: case for case in run.report.results if rule in case.rules}
         held = {name for name, case in cases.items() if rule in case.held}
-        broken = [name for name, case in cases.items() if rule in case.broken_rules]
+        broken = [case.id for case in run.report.results if rule in case.broken_rules]
+        # A standing check may have found it in a case that is about other rules.
+        ended = [c for c in run.report.results if judged_any([c]) and c.problem is None]
+        cleared = held | ({case.id for case in ended} - cases.keys() - set(broken))
         history.unrepeated = [
-            *dict.fromkeys(n for n in history.unrepeated + broken if n not in held)
+            *dict.fromkeys(n for n in history.unrepeated + broken if n not in cleared)
         ]
-        found = report.requirements.get(rule, "unproven")
+        found, is_last = run.report.requirements.get(rule, "unproven"), number == len(runs)
         if found == "enforced" and (history.unrepeated or (proof & cases.keys()) - held):
             found = "unproven"
         if found == "violated":
             history.first_broken_in = history.first_broken_in or label
-            if known == "enforced":
-                history.regressed_in.append(label)
+            history.regressed_in += [label] if known == "enforced" else []
+            if is_last or (number > 1 and known != "violated"):
+                changes.append(breaking(rule, run, label, before=known, is_last=is_last))
         elif found == "enforced" and known == "violated":
             history.fixed_in.append(label)
+            changes.append(fixing(rule, run, label, earlier))
+        elif found == "unproven" and known and is_last:
+            owed = history.unrepeated or sorted(proof - held)
+            changes.append(losing(rule, run, label, earlier, owed, was_proved=known == "enforced"))
         history.standings.append(found)
         history.has_lost_proof = found == "unproven" and known == "enforced"
-        known, proof = (known, proof) if found == "unproven" else (found, held)
-    return history
+        if found != "unproven":
+            known, proof, earlier = found, held, run
+    return changes
 
 
 def _picture(comparison: Comparison) -> str:
@@ -177,7 +216,7 @@ def _picture(comparison: Comparison) -> str:
         parts.append(
             text(14, y + 15, row.rule, bold) + text(84, y + 15, row.story, 'fill="#596069"')
         )
-        parts.append(text(14, y + 32, shorten(sentence, 72), 'font-size="12"'))
+        parts.append(text(14, y + 32, shorten(row.title or sentence, 72), 'font-size="12"'))
         for column, found in enumerate(row.standings):
             x, (wash, ink) = left + cell * column, _INKS[found]
             box = f'x="{x + 3}" y="{y + 2}" width="{cell - 6}" height="{row_height - 8}" rx="5"'

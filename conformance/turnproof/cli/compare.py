@@ -12,10 +12,12 @@ from turnproof.cli.output import Output, output_folder
 from turnproof_reports import compare, scoreboard
 from turnproof_reports.evidence import Evidence, Report
 from turnproof_reports.identity import Targets, targets_of
+from turnproof_reports.prose import named, rule_ranges
 from turnproof_reports.saved import Saved, load_evidence
-from turnproof_reports.text import printable
+from turnproof_reports.text import count, printable
 
 Runs = list[Saved[Evidence]]
+_MOST_CHANGES = 5
 
 
 @click.command("compare")
@@ -59,13 +61,14 @@ def compare_command(
 
 def _history(runs: Runs, output: Output) -> int:
     comparison = compare.compared(runs)
-    output.write(compare.comparison_files(comparison))
+    output.write(compare.comparison_files(comparison, output.path))
+    _show_changes(comparison)
     return _show(comparison)
 
 
 def _scoreboard(runs: Runs, targets: Targets, output: Output) -> int:
     board = scoreboard.scoreboard_of(runs, targets)
-    files = compare.comparison_files(compare.compared(runs, one_target=False))
+    files = compare.comparison_files(compare.compared(runs, one_target=False), output.path)
     output.write(files | scoreboard.scoreboard_files(board))
     show_block([f"COMPARED {board.headline}", *(f"  {each.summary}" for each in board.columns)])
     # Several runs of one build only show how often a rule breaks. Several builds are a history.
@@ -81,6 +84,25 @@ def _build(report: Report) -> object:
     return report.target.version, report.commit and report.commit.id
 
 
+def _show_changes(comparison: compare.Comparison) -> None:
+    titles = {each.rule: each.title for each in comparison.rules}
+    for change in comparison.changes[:_MOST_CHANGES]:
+        (rule, cases), *others = change.cases.items()
+        rules = rule_ranges(list(change.cases)) if others else named(rule, titles[rule])
+        rows = {
+            "why:": change.why,
+            "case:": f"{cases[0]}, in {change.cases_in}",
+            "next:": change.next_step,
+            "": change.command,
+        }
+        lines = [f"  {label:6} {text}" for label, text in rows.items() if text]
+        show_block([f"{change.kind.capitalize()} in {change.run}: {rules}", *lines])
+    if rest := comparison.changes[_MOST_CHANGES:]:
+        echo(f"\nThe report has {count(len(rest), 'more change')}.")
+    if comparison.changes:
+        echo("")
+
+
 def _show(comparison: compare.Comparison) -> int:
     """Prints one target's history, and returns the exit status for it."""
     width = max(len("violated"), *map(len, comparison.runs)) + 2
@@ -89,7 +111,8 @@ def _show(comparison: compare.Comparison) -> int:
         say(" " * left + "".join(label.ljust(width) for label in comparison.runs))
     for each in comparison.changed:
         cells = "".join(styled(found, found.ljust(width)) for found in each.standings)
-        echo(printable(each.rule.ljust(left)) + cells + printable(each.story))
+        story = ": ".join(filter(None, [each.title, each.story]))
+        echo(printable(each.rule.ljust(left)) + cells + printable(story))
     steady = f"  {len(comparison.rules) - len(comparison.changed)} more rules were never broken."
     word = "INCONCLUSIVE" if comparison.is_empty_handed else "COMPARED"
     title = f"{'FAILED' if comparison.regressions else word} {comparison.title}"
