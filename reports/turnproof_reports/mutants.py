@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from turnproof_reports.evidence import Failure, Problem, Report, Result, Verdict
 
@@ -67,6 +67,7 @@ class MutationReport(Report, kw_only=True):
     problems: list[Problem]
     rule_texts: dict[str, str]
     mutants: list[MutantResult]
+    rule_titles: dict[str, str] = field(default_factory=dict)
 
 
 class Group(NamedTuple):

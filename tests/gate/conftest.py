@@ -37,7 +37,7 @@ RULES = """
 from turnproof.journey import Goal, Requirement, rule, scenario
 
 REQUIREMENTS = [
-    Requirement("ACME-01", "acme", "A guard binds a due Monitor."),
+    Requirement("ACME-01", "acme", "A guard binds a due Monitor.", title="Due work is bound"),
     Requirement("ACME-02", "acme", "A quota of one admits a Turn.", capability="quota-limit"),
 ]
 
@@ -92,12 +92,14 @@ class Release:
         for system in only:
             self.as_if_on(system)
 
-    def as_if_on(self, system, change=lambda evidence: None, wine=False):
-        saved = load_evidence(self.path / "run")
+    def as_if_on(self, system, change=lambda evidence: None, wine=False, *, run="run", out=None):
+        saved = load_evidence(self.path / run)
         platform = Platform(os=system, arch=PLATFORMS[system], python="fixture", wine=wine)
         evidence = replace(saved.report, platform=platform, command="A TEST'S FIXTURE")
         change(evidence)
-        folder.write(self.path / "evidence" / system, evidence_files(evidence, saved.traces))
+        folder.write(
+            self.path / (out or f"evidence/{system}"), evidence_files(evidence, saved.traces)
+        )
 
     def mutate(self, ready="[]"):
         (self.path / "rules" / "mutants" / "idle.toml").write_text(MUTANT.format(ready=ready))

@@ -71,7 +71,7 @@ def test_different_catalogues(release):
     with (release.path / "rules" / "acme.py").open("a") as rules:
         rules.write("# changed\n")
     release.qualify(only=["windows"])
-    assert release.gate().kinds == {"other-catalogue", "missing-platform"}
+    assert release.gate().kinds == {"other-catalogue", "missing-platform", "mutants-missing"}
 
 
 def test_a_run_with_shorter_holds(release):

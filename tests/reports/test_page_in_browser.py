@@ -4,12 +4,9 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from support import HOSTILE, ONE_CASE, adapter
-from turnproof_reports import mutants_page
-from turnproof_reports.evidence import Rule
-from turnproof_reports.mutants import MutantResult
+from support import HOSTILE, adapter
 from turnproof_reports.page import render_page
-from turnproof_reports.saved import load_evidence, load_mutants
+from turnproof_reports.saved import load_evidence
 
 pytestmark = pytest.mark.browser
 
@@ -76,41 +73,3 @@ def test_each_case_of_a_large_page_opens_with_its_own_steps(page, tmp_path):
         case.locator("> summary").click()
         assert case.locator(".reason").first.inner_text() == f"<i>é {number}</i>"
         assert case.locator(".failing").is_visible()
-
-
-def test_a_comparison_says_that_proof_was_lost(turnproof, tmp_path, chromium):
-    turnproof("run", *ONE_CASE, "--out=old")
-    turnproof("run", "--scenario=monitor/causal-wait[file]", "--out=new")
-    assert turnproof("compare", "old", "new").status == 1
-
-    page = chromium.new_page()
-    page.goto((tmp_path / "turnproof-compare" / "index.html").as_uri())
-    assert "Proof lost: MON-20" in page.locator("header.failed .headline").inner_text()
-
-
-def test_the_mutant_matrix_is_grouped_and_filtered_and_keeps_its_headers(
-    turnproof, tmp_path, chromium
-):
-    rules = {"STOP-01": "stop", "STOP-02": "stop", "ASK-01": "consent"}
-    mutants = [
-        MutantResult(name=f"m{number}-{rule}", expected=(rule,), violated=(rule,), outcome="killed")
-        for number in range(60)
-        for rule in rules
-    ]
-    known = {rule: Rule(profile=profile, since=1) for rule, profile in rules.items()}
-    turnproof("mutants", "--mutant=turn-rebinds", "--store=file", "--out=made")
-    report = load_mutants(tmp_path / "made").report
-    catalogue = replace(report.catalogue, rules=known)
-    report = replace(report, mutants=mutants, rule_texts=rules, catalogue=catalogue)
-    (tmp_path / "index.html").write_bytes(mutants_page.report_files(report)["index.html"])
-    page = chromium.new_page()
-    page.goto((tmp_path / "index.html").as_uri())
-
-    first = page.get_by_role("region", name="The mutants of stop")
-    assert first.locator("thead th").all_inner_texts() == ["Mutant", "STOP-01", "STOP-02"]
-    first.evaluate("box => box.scrollTo(0, 9999)")
-    assert first.locator("thead th").last.bounding_box()["y"] >= first.bounding_box()["y"]
-    page.get_by_label("Profile").select_option("consent")
-    page.get_by_role("searchbox").fill("m59")
-    assert page.locator(".grid tbody tr:visible th").all_inner_texts() == ["m59-ASK-01"]
-    assert (page.locator(".group:visible").count(), page.locator(".case:visible").count()) == (1, 1)

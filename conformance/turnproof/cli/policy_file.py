@@ -21,21 +21,30 @@ _SIGNER = re.compile(r"\S+ .*\b(ssh-|ecdsa-|sk-)\S+ +AAAA\S+")
 policy_option = click.option(
     "--policy", type=Path, metavar="FILE", help=f"The default is {FILE_NAME}, if it is here."
 )
+artifacts_option = click.option(
+    "--artifact",
+    "artifacts",
+    type=Path,
+    multiple=True,
+    metavar="FILE",
+    help="What is to be released. Repeat it if each platform has its own.",
+)
+
+
+def policy_in_use(given: Path | None) -> Path | None:
+    return given or next(iter(sorted(Path().glob(in_any_case(FILE_NAME)))), None)
 
 
 def policy_and_inputs(
-    file: Path | None,
-    folders: Sequence[Path],
-    artifacts: Sequence[Path] = (),
-    usual_run: str | None = None,
+    file: Path | None, folders: Sequence[Path], artifacts: Sequence[Path]
 ) -> tuple[Policy, Inputs]:
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise BadInput(f"There is no folder {missing[0]}.", "Give folders that --out wrote.")
-    file = file or next(iter(sorted(Path().glob(in_any_case(FILE_NAME)))), None)
+    file = policy_in_use(file)
     click.echo(f"Using {file or 'the default policy'}", err=True)
     policy = Policy() if file is None else _load(file)
     named = {digest_of_file(path): path for path in artifacts}
-    inputs = gather(folders, policy.signers, named, usual_run)
+    inputs = gather(folders, policy.signers, named)
     if inputs.runs and (catalogue := inputs.runs[0].report.catalogue):
         profiles = [p for target in policy.target_tables() for p in target.profiles or ()]
         known = sorted({rule.profile for rule in catalogue.rules.values()})

@@ -13,7 +13,7 @@ from turnproof.base.errors import BadInput, Inconclusive, no_such
 from turnproof.cli.case_view import show_case
 from turnproof.cli.console import echo, say
 from turnproof.cli.folders import folders_argument, refusing_the_unusable
-from turnproof.cli.policy_file import policy_and_inputs, policy_option
+from turnproof.cli.policy_file import artifacts_option, policy_and_inputs, policy_option
 from turnproof.runner.machine import this_platform
 from turnproof.runner.plan import matches
 from turnproof_reports.evidence import Result, Trace
@@ -22,6 +22,7 @@ from turnproof_reports.gate.inputs import Inputs
 from turnproof_reports.gate.policy import Policy, ReviewCheck
 from turnproof_reports.gate.records import Record, load_review, save_review
 from turnproof_reports.gate.reviews import answers, watched_now
+from turnproof_reports.text import shell_command
 
 MAX_ANSWER = 5000
 
@@ -29,6 +30,7 @@ MAX_ANSWER = 5000
 @click.command("review")
 @folders_argument
 @policy_option
+@artifacts_option
 @click.option("--key", type=Path, metavar="FILE", help="The default is ~/.ssh/id_ed25519.")
 @click.option("--reviewer", metavar="NAME", help="The default is the signer that has the key.")
 @click.option("--check", "names", multiple=True, metavar="NAME", help="Only this one, and anew.")
@@ -37,6 +39,7 @@ def review_command(
     *,
     folders: tuple[Path, ...],
     policy: Path | None,
+    artifacts: tuple[Path, ...],
     key: Path | None,
     reviewer: str | None,
     names: tuple[str, ...],
@@ -48,10 +51,17 @@ def review_command(
     here has passed, 1 if one has failed, and 3 if one is still open.
     """
     out, key = out or Path("turnproof-reviews"), key or Path.home() / ".ssh" / "id_ed25519"
-    chosen, inputs = policy_and_inputs(policy, [*folders, out] if out.is_dir() else folders)
-    if inputs.reasons or not inputs.artifacts:
-        cause = inputs.reasons[0].cause if inputs.reasons else "There is no evidence to review."
-        raise BadInput(cause, "Give the folders of `turnproof run --artifact FILE`, for one build.")
+    chosen, inputs = policy_and_inputs(
+        policy,
+        [*folders, out] if out.is_dir() and not _is_within(out, folders) else folders,
+        artifacts,
+    )
+    if inputs.flaws or not inputs.artifacts:
+        cause = inputs.flaws[0].cause if inputs.flaws else "There is no evidence to review."
+        gate = shell_command(["turnproof", "gate", *map(str, folders)])
+        raise BadInput(
+            cause, f"A review needs runs of one build. `{gate}` lists the steps to them."
+        )
     checks = {check.name: check for check in chosen.check_tables()}
     for name in (names := tuple(map(str.lower, names))):
         if name not in checks:
@@ -72,11 +82,16 @@ def review_command(
     for answer in answers(chosen, inputs):
         carried = " (carried forward)" if answer.carried_forward else ""
         say(f"{answer.outcome:8}{answer.title}{carried}")
-    say(f"Give {out} to `turnproof gate`, with the evidence.")
+    if not _is_within(out, folders):
+        say(f"Give {out} to `turnproof gate`, with the evidence.")
     outcomes = set(sitting.here().values())
     sys.exit(
         1 if "failed" in outcomes else Inconclusive.exit_status if "missing" in outcomes else 0
     )
+
+
+def _is_within(out: Path, folders: tuple[Path, ...]) -> bool:
+    return any(folder.resolve() in (out.resolve(), out.resolve().parent) for folder in folders)
 
 
 @dataclass

@@ -1,22 +1,23 @@
 """What the runs prove of each target on each platform, worked out again from their cases."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from turnproof_reports.evidence import PATIENCE_S, Evidence, Result, Rule, Standing
-from turnproof_reports.gate.inputs import Inputs, Reason
+from turnproof_reports.evidence import PATIENCE_S, Evidence, Problem, Rule, Selection, Standing
+from turnproof_reports.gate import runs
+from turnproof_reports.gate.inputs import Inputs
+from turnproof_reports.gate.planner import Planner
 from turnproof_reports.gate.policy import Policy, TargetPolicy, Waiver, platform_name
-from turnproof_reports.identity import naming
-from turnproof_reports.merge import shard_command
-from turnproof_reports.prose import failed_rules, rule_ranges
+from turnproof_reports.gate.steps import Obstacle, Step
+from turnproof_reports.prose import named, rule_ranges, sentence_of
 from turnproof_reports.saved import Saved
-from turnproof_reports.text import shell_command
-from turnproof_reports.verdict import standing
+from turnproof_reports.verdict import cases_of, standing
 
-State = Literal["enforced", "waived", "unproven", "violated", "missing"]
+State = Literal["enforced", "waived", "let-off", "unproven", "violated", "missing"]
 
 
 class Claim(Struct):
@@ -24,6 +25,8 @@ class Claim(Struct):
     profile: str
     standing: Standing
     waiver: str | None = None
+    is_let_off: bool = False
+    """It is broken, and only by faults that are milder than the policy's `fail-on`."""
 
 
 class Lack(Struct):
@@ -44,100 +47,69 @@ class Coverage(Struct):
     lacks: list[Lack]
 
 
-def cover(policy: Policy, inputs: Inputs) -> tuple[list[Coverage], list[Reason]]:
-    reasons = [reason for run in inputs.runs for reason in _flaws_in(run, policy, inputs)]
-    found = dict.fromkeys(run.report.target.name for run in inputs.runs)
+def cover(policy: Policy, inputs: Inputs, plan: Planner) -> tuple[list[Coverage], list[Obstacle]]:
+    obstacles = [each for run in inputs.runs for each in _flaws_in(run, policy, plan)]
+    reports = [each.report for each in inputs.runs or inputs.reports]
+    found = _once(report.target.name for report in reports) or ["the target"]
     coverages = []
-    for target in policy.target_tables() or [
-        TargetPolicy(name=name) for name in found or ["the target"]
-    ]:
+    for target in policy.target_tables() or [TargetPolicy(name=name) for name in found]:
         for platform in target.platforms or policy.platforms:
-            judge = _Judge(policy, inputs, target, platform)
+            judge = _Judge(policy, inputs, plan, target, platform)
             coverages.append(judge.coverage())
-            reasons += judge.reasons
-    return coverages, reasons
+            obstacles += judge.obstacles
+    return coverages, obstacles
 
 
-def _counts(result: Result, policy: Policy) -> bool:
-    """By the policy's pin, whatever the run was pinned to."""
-    return policy.catalogue_version is None or result.since <= policy.catalogue_version
+def _flaws_in(run: Saved[Evidence], policy: Policy, plan: Planner) -> Iterator[Obstacle]:
+    evidence, path = run.report, run.path
 
+    def mended(problem: Problem | None) -> list[Step]:
+        advice = [Step("mend", f"For {path}: {problem.next_step}")] if problem else []
+        return [*advice, *plan.redo(run)]
 
-def _is_partial(evidence: Evidence) -> bool:
-    return bool(evidence.selection.scenarios or evidence.shard)
-
-
-def _toward_a_merger(run: Saved[Evidence], total: int, inputs: Inputs) -> str:
-    def whole_of(evidence: Evidence) -> object:
-        return (
-            evidence.plan,
-            evidence.platform,
-            evidence.target.name,
-            evidence.shard and evidence.shard.of,
-        )
-
-    shards = {
-        each.report.shard.number: each.path
-        for each in inputs.runs
-        if each.report.shard and whole_of(each.report) == whole_of(run.report)
-    }
-    if missing := [number for number in range(1, total + 1) if number not in shards]:
-        return shard_command(run, f"{missing[0]}/{total}", *inputs.artifact_flags or ())
-    return shell_command(
-        ["turnproof", "merge", *map(str, shards.values()), *inputs.out_flags("run")]
-    )
-
-
-def _flaws_in(run: Saved[Evidence], policy: Policy, inputs: Inputs) -> Iterator[Reason]:
-    evidence, path, again = run.report, run.path, inputs.command(run.report)
     if evidence.shard:
         cause = f"{path} is one shard of {evidence.shard.of}. The gate takes only their merger."
-        yield Reason("shard", cause, _toward_a_merger(run, evidence.shard.of, inputs))
-    if evidence.selection.scenarios:
-        chosen = ", ".join(evidence.selection.scenarios)
-        yield Reason("filtered", f"{path} is filtered to the scenarios {chosen}.", again)
+        yield Obstacle("shard", cause, plan.redo(run))
+    if runs.is_filtered(evidence):
+        cause = f"{path} is filtered to the scenarios {', '.join(evidence.selection.scenarios)}."
+        yield Obstacle("filtered", cause, plan.redo(run))
     if evidence.patience_s < PATIENCE_S:
         cause = f"{path} cut its long holds to {evidence.patience_s:g} s, of {PATIENCE_S:g} s."
-        yield Reason("filtered", cause, inputs.command(evidence, "--patience", f"{PATIENCE_S:g}"))
-    results = [result for result in evidence.results if _counts(result, policy)]
-    unsure = [result for result in results if result.outcome == "inconclusive"]
-    unsure = [result for result in unsure if policy.forbid_excused or not result.is_excused]
+        yield Obstacle("filtered", cause, plan.redo(run))
     if evidence.problems or evidence.interrupted:
-        why = " ".join(problem.cause for problem in evidence.problems)
-        yield Reason("inconclusive", f"{path} is inconclusive. {why}", again)
-    elif unsure:
+        cause = f"{path} is inconclusive. {' '.join(each.cause for each in evidence.problems)}"
+        yield Obstacle("inconclusive", cause, mended(next(iter(evidence.problems), None)))
+    elif unsure := runs.undecided(evidence, policy):
         why = f"{unsure[0].id}: {unsure[0].problem.cause if unsure[0].problem else ''}"
         cause = f"{path} has inconclusive cases ({len(unsure)}), such as {why}"
-        yield Reason("inconclusive", cause, _apart(unsure[0], evidence))
-    for rule, [(first, _), *_] in failed_rules(evidence, results).items():
-        yield Reason("violated", f"{path}: {first.id} breaks {rule}.", _apart(first, evidence))
+        yield Obstacle("inconclusive", cause, mended(unsure[0].problem))
+    for rule, (case, broken) in runs.failures(evidence, policy).items():
+        how_bad = f" ({broken.failure.severity})" if broken.failure.severity else ""
+        cause = f"{path}: {case.id} breaks {named(rule, evidence.title_of(rule))}{how_bad}."
+        yield Obstacle("violated", f"{cause} {sentence_of(broken)}", plan.mend(run, rule))
     for problem in evidence.baseline_problems:
-        yield Reason("baseline", f"{path}: {problem.cause}", again)
+        yield Obstacle("baseline", f"{path}: {problem.cause}", mended(problem))
     artifact = evidence.artifact
     if artifact and artifact.binding == "claimed" and not policy.accept_claimed_artifact:
-        cause = (
-            f"In {path} only the caller says that {artifact.name} is what ran. Name the installed "
-            "wheel or a file of the command, or set accept-claimed-artifact in the policy."
+        cause = f"In {path} only the caller says that {artifact.name} is what ran."
+        text = (
+            "turnproof can confirm a wheel that is installed, and a file that the target's command "
+            f"runs. Make {artifact.name} one of those, and repeat its runs. If you vouch for it "
+            "yourself, set this in {policy}:"
         )
-        yield Reason("claimed-artifact", cause, again)
-
-
-def _apart(case: Result, evidence: Evidence) -> str:
-    """Older evidence has a command that would write over a report."""
-    again, flags = naming(evidence.target, case.again), " --out turnproof-again --keep"
-    return (
-        again if "--keep" in again else again.replace("turnproof run", f"turnproof run{flags}", 1)
-    )
+        accept = plan.edit_policy(text, "accept-claimed-artifact = true")
+        yield Obstacle("claimed-artifact", cause, [accept])
 
 
 class _Judge:
-    def __init__(self, policy: Policy, inputs: Inputs, target: TargetPolicy, platform: str) -> None:
-        self.reasons: list[Reason] = []
-        self._policy, self._inputs, self._name, self._platform = (
-            policy,
-            inputs,
-            target.name,
-            platform,
+    def __init__(
+        self, policy: Policy, inputs: Inputs, plan: Planner, target: TargetPolicy, platform: str
+    ) -> None:
+        self.obstacles: list[Obstacle] = []
+        self._policy, self._plan, self._name, self._platform = policy, plan, target.name, platform
+        self._asked = Selection(
+            profiles=target.profiles or policy.profiles or (),
+            stores=target.stores or policy.stores or (),
         )
         self._where = f"{target.name} on {platform_name(platform)}"
         self._anywhere = [
@@ -145,9 +117,7 @@ class _Judge:
             for run in inputs.runs
             if run.report.target.name.lower() == target.name.lower()
         ]
-        self._here = [
-            e for e in self._anywhere if e.platform.key == platform and not _is_partial(e)
-        ]
+        self._here = [e for e in self._anywhere if e.platform.key == platform and runs.is_whole(e)]
         catalogue = next((run.report.catalogue for run in inputs.runs), None)
         self._rules: dict[str, Rule] = {
             name: rule
@@ -157,23 +127,23 @@ class _Judge:
         known = {rule.profile for rule in self._rules.values()}
         declared = [evidence.target for evidence in self._anywhere]
         self._profiles = list(
-            target.profiles
-            or policy.profiles
+            self._asked.profiles
             or _once(name for each in declared for name in each.profiles if name in known)
         )
         self._stores = list(
-            target.stores
-            or policy.stores
+            self._asked.stores
             or _once(name for t in declared for name in t.stores if name not in t.on_request)
             or _once(name for t in declared for name in t.stores)
         )
         self._results = [
             result
             for evidence in self._here
-            for result in evidence.results
-            if result.store in self._stores and _counts(result, policy)
+            for result in runs.counted(evidence, policy)
+            if result.store in self._stores
         ]
-        self._failed = {b.rule for r in self._results for b in r.breaks if b.reason is None}
+        serious = [b for r in self._results for b in r.breaks if not policy.lets_off(b.failure)]
+        self._failed = {each.rule for each in serious if each.reason is None}
+        self._known = {each.rule for each in serious} - self._failed
 
     def coverage(self) -> Coverage:
         missing = self._missing()
@@ -197,22 +167,39 @@ class _Judge:
             remark = (
                 " Wine does not stand in for it." if wine and "windows" in self._platform else ""
             )
-            asked = self._stores if self._needs_asking() else []
-            self._close(
-                "missing-platform", f"There is no whole run of {self._where}.{remark}", asked
-            )
+            cause = f"There is no whole run of {self._where}.{remark}"
+            steps = self._planned or self._running(self._asked.profiles, self._asked.stores)
+            self.obstacles.append(Obstacle("missing-platform", cause, steps))
             return self._profiles
         absent: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for profile in self._profiles:
             absent[tuple(s for s in self._stores if not self._has_run(profile, s))].append(profile)
         absent.pop((), None)
+        planned = self._planned
         for stores, profiles in absent.items():
             cause = f"{self._where} has no run of {', '.join(profiles)} on {', '.join(stores)}."
-            self._close("missing-run", cause, stores, profiles)
+            steps = planned or self._running(profiles, stores)
+            self.obstacles.append(Obstacle("missing-run", cause, steps))
         return [profile for profiles in absent.values() for profile in profiles]
 
-    def _needs_asking(self) -> bool:
-        return any(s in e.target.on_request for e in self._anywhere for s in self._stores)
+    @property
+    def _planned(self) -> list[Step]:
+        return self._plan.planned_runs(self._name, self._platform)
+
+    def _running(self, profiles: Sequence[str], stores: Sequence[str]) -> list[Step]:
+        """No run can select what the target does not declare."""
+        targets = [evidence.target for evidence in self._anywhere if evidence.target.version]
+        has = {name for each in targets for name in (*each.profiles, *each.stores)}
+        if lacking := [name for name in (*profiles, *stores) if targets and name not in has]:
+            text = (
+                f"{self._name} does not declare {', '.join(lacking)}. Add that to the target, or "
+                "take it out of `profiles` or `stores` in {policy}."
+            )
+            return [self._plan.edit_policy(text)]
+        # Some profiles run only on a store that another program brings along.
+        brought = [s for each in targets for s in each.companions if stores and s in self._stores]
+        chosen = Selection(profiles=tuple(profiles), stores=tuple(_once([*stores, *brought])))
+        return self._plan.new_run(self._name, self._platform, chosen)
 
     def _has_run(self, profile: str, store: str) -> bool:
         """A profile may have all its cases on one store, so the run's selection is what counts."""
@@ -227,9 +214,15 @@ class _Judge:
     def _claim(self, rule: str, profile: str, *, is_missing: bool) -> Claim:
         found = standing(rule, self._results)
         short = [result for result in self._results if rule in result.broken_rules]
-        if found == "enforced":  # the other cases must not hide that some checks never ran
-            short = [result for result in self._results if rule in result.skipped]
+        if is_mild := found == "violated" and rule not in self._failed | self._known:
+            # The floor lets off the fault, and not a want of proof in the other cases.
+            others = [result for result in self._results if rule not in result.broken_rules]
+            found = standing(rule, others) if cases_of(rule, others) else "enforced"
+        if found != "violated":  # the other cases must not hide that some checks never ran
+            short = [r for r in self._results if rule in r.skipped] if found == "enforced" else []
             found = "unproven" if is_missing or short else found
+        if found == "enforced" and is_mild:
+            return Claim(rule, profile, "violated", is_let_off=True)
         if found == "enforced" or is_missing or rule in self._failed:
             return Claim(rule, profile, found)
         stores = _once(result.store for result in short) or self._stores
@@ -263,52 +256,68 @@ class _Judge:
 
     def _explain(self, claims: list[Claim], lacks: list[Lack], missing: list[str]) -> None:
         open_claims = [c for c in claims if not c.waiver and c.profile not in missing]
-        waive = "or waive it in the policy, with a reason."
         for claim in open_claims:
-            if claim.standing == "violated" and claim.rule not in self._failed:
-                cause = f"{claim.rule} is a known failure of {self._where}. Fix it, {waive}"
-                self._close("known-failure", cause)
+            if claim.rule in self._known:
+                cause = f"{self._named(claim.rule)} is a known failure of {self._where}."
+                step = self._waiving(f"Mend what breaks {claim.rule}", "rule", [claim.rule])
+                self.obstacles.append(Obstacle("known-failure", cause, [step]))
+        by_lack: dict[str, Step] = {}
+        for lack in (lack for lack in lacks if not lack.waiver):
+            cause = (
+                f"The {lack.store} store of {self._where} does not declare {lack.capability}, "
+                f"which cases of {rule_ranges(lack.rules)} need."
+            )
+            task = f"Have the {lack.store} store declare {lack.capability}"
+            step = self._waiving(task, "capability", [lack.capability], lack.store)
+            self.obstacles.append(Obstacle("dropped-capability", cause, [step]))
+            by_lack |= dict.fromkeys(lack.rules, step)
         skipped = {rule: why for result in self._results for rule, why in result.skipped.items()}
         unproven = [claim.rule for claim in open_claims if claim.standing == "unproven"]
         for rule in filter(skipped.__contains__, unproven):
-            cause = f"Checks of {rule} do not apply to {self._where}. {skipped[rule]} Add that, "
-            self._close("unproven", cause + waive)
+            cause = f"Checks of {self._named(rule)} do not apply to {self._where}. {skipped[rule]}"
+            step = self._waiving(f"Add what the checks of {rule} need", "rule", [rule])
+            self.obstacles.append(Obstacle("unproven", cause, [step]))
         if unproven := [rule for rule in unproven if rule not in skipped]:
-            command = shell_command(["turnproof", "explain", unproven[0]])
-            cause = f"Unproven for {self._where}: {rule_ranges(unproven)}. Prove each, {waive}"
-            self.reasons.append(Reason("unproven", cause, command))
-        for lack in lacks:
-            if not lack.waiver:
-                cause = (
-                    f"The {lack.store} store of {self._where} does not declare {lack.capability}, "
-                    f"which cases of {rule_ranges(lack.rules)} need. Declare it, {waive}"
-                )
-                self._close("dropped-capability", cause)
+            steps = [by_lack[rule] for rule in unproven if rule in by_lack]
+            # A case that is mended or repeated may well prove the rest, so no waiver is proposed.
+            rest = [rule for rule in unproven if rule not in by_lack]
+            steps += self._planned if rest else []
+            if rest and not self._planned and not self._failed:
+                task = f"Prove {rule_ranges(rest)} (the run's report says what each case lacked)"
+                steps.append(self._waiving(task, "rule", rest))
+            names = rule_ranges(unproven) if unproven[3:] else "; ".join(map(self._named, unproven))
+            cause = f"Unproven for {self._where}: {names}."
+            self.obstacles.append(Obstacle("unproven", cause, steps))
 
-    def _close(
-        self, kind: str, cause: str, stores: Iterable[str] = (), profiles: Iterable[str] = ()
-    ) -> None:
-        # What the target does not declare, no run can select.
-        has = {
-            name for each in self._anywhere for name in (*each.target.profiles, *each.target.stores)
-        }
-        chosen = [*(("profile", name) for name in profiles), *(("store", name) for name in stores)]
-        flags = [f"--{kind}={name}" for kind, name in chosen if name in has]
-        if not self._anywhere and self._name in ("reference", "reference-cli", "reference-agent"):
-            flags.append(f"--target={self._name}")
-        report = self._anywhere[0] if self._anywhere else None
-        self.reasons.append(Reason(kind, cause, self._inputs.command(report, *flags)))
+    def _named(self, rule: str) -> str:
+        return named(rule, self._anywhere[0].title_of(rule))
+
+    def _waiving(self, task: str, key: str, names: Sequence[str], store: str | None = None) -> Step:
+        """The policy refuses the waiver until somebody has written its reason."""
+        scope = {"targets": self._name, "platforms": self._platform, "stores": store}
+        lines = [f"{field} = [{_quoted(name)}]" for field, name in scope.items() if name]
+        each = ", and one like it for each of the others," if names[1:] else ""
+        text = f"{task}. Or add this{each} to the end of {{policy}}, and fill in the reason:"
+        return self._plan.edit_policy(
+            text, "[[waivers]]", f"{key} = {_quoted(names[0])}", *lines, 'reason = ""'
+        )
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)
 
 
 def _state(profile: str, claims: list[Claim], lacks: list[Lack]) -> State:
     ours = [claim for claim in claims if claim.profile == profile]
     rules = {claim.rule for claim in ours}
     gaps = [lack for lack in lacks if rules.intersection(lack.rules)]
-    standings = {claim.standing for claim in ours if not claim.waiver}
+    standings = {claim.standing for claim in ours if not (claim.waiver or claim.is_let_off)}
     if "violated" in standings:
         return "violated"
     if "unproven" in standings or not ours or not all(lack.waiver for lack in gaps):
         return "unproven"
+    if any(claim.is_let_off for claim in ours):
+        return "let-off"
     return "waived" if gaps or any(claim.waiver for claim in ours) else "enforced"
 
 

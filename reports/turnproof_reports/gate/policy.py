@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from turnproof_reports.evidence import SEVERITIES, Failure, Severity
+
 FORMAT = 1
 FILE_NAME = "turnproof-policy.toml"
 PLATFORM_NAMES = {"windows": "Windows", "macos": "macOS", "linux": "Linux", "wine": "Wine"}
@@ -103,6 +105,8 @@ class Policy(_Table):
     stores: _Some | None = None
     """With neither, what the target declares."""
     catalogue_version: Annotated[int, Meta(ge=1)] | None = None
+    fail_on: Severity = "minor"
+    """The least severity that closes the gate, whatever floor a run had."""
     accept_claimed_artifact: bool = False
     forbid_excused: bool = False
     """An inconclusive case closes the gate even if the baseline excuses it."""
@@ -112,6 +116,10 @@ class Policy(_Table):
     signers: str | tuple[str, ...] = ()
     """Lines of an allowed-signers file, or its path."""
     waivers: tuple[Waiver, ...] = ()
+
+    def lets_off(self, failure: Failure) -> bool:
+        """A failure in evidence of an older release has no severity, and may be of the worst."""
+        return failure.severity in SEVERITIES[SEVERITIES.index(self.fail_on) + 1 :]
 
     def target_tables(self) -> list[TargetPolicy]:
         return [TargetPolicy(name=each) if isinstance(each, str) else each for each in self.targets]

@@ -5,10 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from turnproof_reports.gate.inputs import Inputs, Reason
+from turnproof_reports.gate.inputs import Inputs
+from turnproof_reports.gate.planner import Planner
 from turnproof_reports.gate.policy import Policy, ReviewCheck, platform_name
 from turnproof_reports.gate.records import Record, Review, watched_digest
+from turnproof_reports.gate.steps import Obstacle
 
+_TASK = "have a reviewer try the build and answer the checks"
 _SIGNATURES = {
     "missing": ("review-unsigned", "is unsigned"),
     "altered": ("review-altered", "does not match its signature"),
@@ -46,22 +49,24 @@ def watched_now(check: ReviewCheck, inputs: Inputs) -> list[str]:
     return sorted({digest for digest in digests if digest}) if all(digests) else []
 
 
-def review_reasons(
-    policy: Policy, inputs: Inputs, found: Sequence[Answer], command: str
-) -> Iterator[Reason]:
-    checks, missing = {check.name: check for check in policy.check_tables()}, []
+def review_obstacles(
+    policy: Policy, inputs: Inputs, found: Sequence[Answer], plan: Planner
+) -> Iterator[Obstacle]:
+    checks, missing = {check.name: check for check in policy.check_tables()}, list[Answer]()
     for review in inputs.reviews:
         check = checks.get(review.record.check)
         if check and review.signature != "valid" and _applies(review.record, check, inputs):
             kind, words = _SIGNATURES[review.signature]
-            yield Reason(kind, f"The review {review.path} {words}. Remove it.", command)
+            yield Obstacle(
+                kind, f"The review {review.path} {words}.", [plan.set_aside(review.path)]
+            )
     for answer in found:
         earlier = _signed(checks[answer.check], answer.platform, inputs)
-        if answer.outcome == "failed" and answer.record:
-            cause = (
-                f"{answer.record.reviewer} failed the check {answer.title}: {answer.record.notes}"
-            )
-            yield Reason("review-failed", cause, f"{command} --check {answer.check}")
+        if answer.outcome == "failed" and (record := answer.record):
+            cause = f"{record.reviewer} failed the check {answer.title}: {record.notes}"
+            task = f"mend what {record.reviewer} found, and have them answer {answer.check} anew"
+            steps = plan.review(answer.platform, task, "--check", answer.check)
+            yield Obstacle("review-failed", cause, steps)
         elif answer.outcome == "missing" and earlier:
             why = "its watched paths differ"
             if not watched_now(checks[answer.check], inputs):
@@ -69,14 +74,14 @@ def review_reasons(
             elif earlier[-1].record.ask != checks[answer.check].ask:
                 why = "its question has changed"
             cause = f"The review of {answer.title} is for another build, and {why}."
-            yield Reason("review-other-build", cause, command)
+            yield Obstacle("review-other-build", cause, plan.review(answer.platform, _TASK))
         elif answer.outcome == "missing":
-            missing.append(answer.title)
+            missing.append(answer)
     if missing:
         signers = "" if policy.signers else " The policy names no signers yet."
-        yield Reason(
-            "review-missing", f"The review is missing: {'; '.join(missing)}.{signers}", command
-        )
+        cause = f"The review is missing: {'; '.join(each.title for each in missing)}.{signers}"
+        steps = [step for each in missing for step in plan.review(each.platform, _TASK)]
+        yield Obstacle("review-missing", cause, steps)
 
 
 def _answer(check: ReviewCheck, platform: str | None, inputs: Inputs) -> Answer:

@@ -51,8 +51,12 @@ def headline(release: Release) -> str:
     if release.reasons:
         return f"{count(len(release.reasons), 'reason')} to hold the release."
     platforms = ", ".join(dict.fromkeys(platform_name(c.platform) for c in release.coverage))
+    let_off = {each.rule for each in release.let_off}
     left_out = [
         count(len(release.waivers), "waiver") if release.waivers else "",
+        f"{count(len(let_off), 'broken rule')} let off as less than {release.fail_on}"
+        if let_off
+        else "",
         "no mutation results" if release.mutation_policy == "none" else "",
         "no human review" if not release.reviews else "",
     ]
@@ -98,7 +102,9 @@ def _supported(coverage: Coverage, profile: str) -> str:
         for lack in coverage.lacks
         if rules.intersection(lack.rules)
     ]
-    return markdown(f"{'in part' if state == 'waived' else 'not supported'} ({'; '.join(gaps)})")
+    return markdown(
+        f"{'in part' if state in ('waived', 'let-off') else 'not supported'} ({'; '.join(gaps)})"
+    )
 
 
 def _badge(release: Release) -> str:

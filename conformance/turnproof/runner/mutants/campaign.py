@@ -74,6 +74,7 @@ class Campaign:
             planned=[mutant.name for mutant in self.mutants],
             problems=problems,
             rule_texts={rule.id: rule.text for rule in rules if rule.profile in profiles},
+            rule_titles={rule.id: rule.title for rule in rules if rule.profile in profiles},
             mutants=results,
             by_name=self.by_name,
         )
