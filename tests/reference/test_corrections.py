@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import ROOT
@@ -28,6 +28,7 @@ def after(text):
         ("No, not 7 days. 30 days.", "MODIFY", ["Keep logs for 30 days"]),
         ("Scrap the pause button; write a README instead", "REPLACE", ["Write a README"]),
         ("Forget everything. Build an exporter.", "SUPERSEDE", ["Build an exporter"]),
+        ("Forget all of that. New goal: build an exporter.", "SUPERSEDE", ["Build an exporter"]),
         ("drop the thingummy", "UNCLEAR", []),
         ("STOP!", "UNCLEAR", []),
         ("Add a logout button", "ADD", ["Add a logout button"]),
@@ -72,7 +73,10 @@ def test_each_change_in_a_correction_is_read(text, edit):
 
 @pytest.mark.parametrize(
     "text",
-    ["no quiero el botón de pausa", "also drop the audit trail", "remove 9", "do we need logs?"],
+    [
+        *("no quiero el botón de pausa", "also drop the audit trail", "remove 9"),
+        *("do we need logs?", "add a cancel button", "skip 3 and 2 write the to do list"),
+    ],
 )
 def test_what_is_not_certain_is_asked_about_with_choices(text):
     reading = read(PLAN, text)
@@ -128,3 +132,77 @@ def test_any_words_get_a_reading_that_can_be_applied(text):
     for edit in reading.choices:
         assert intent_items.is_whole(Reading(edit.operation, edit), len(PLAN))
     assert intent_items.is_whole(reading, len(PLAN))
+
+
+SITE = ("Build a login page", "Add Google sign-in", "Send a welcome email", "Write tests")
+
+
+@pytest.mark.parametrize(
+    ("text", "edit"),
+    [
+        ("Drop Google sign-in and add email login", "REMOVE 2; ADD: Add email login"),
+        ("remove the tests and add a welcome page", "REMOVE 4; ADD: Add a welcome page"),
+        ("Remove item 3 and add login tests", "REMOVE 3; ADD: Add login tests"),
+        ("Take out the welcome email and put in a captcha", "REMOVE 3; ADD: Put in a captcha"),
+        (
+            "drop the welcome email and add a remember me checkbox",
+            "REMOVE 3; ADD: Add a remember me checkbox",
+        ),
+        ("replace Google sign-in with email login", "REMOVE 2; ADD: Email login"),
+        ("add a captcha and take the tests and the email out", "REMOVE 3, 4; ADD: Add a captcha"),
+        ("skip the Google sign-in of the page", "REMOVE 2"),
+        ("drop the tests for the login page", ""),
+        ("drop the tests and the welcome email", "REMOVE 3, 4"),
+        ("don't write tests or add Google sign-in", "REMOVE 2, 4"),
+    ],
+)
+def test_the_words_of_a_new_item_name_no_old_one(text, edit):
+    assert read(SITE, text).edit.in_words() == edit
+
+
+# There are few nouns, so that the items and the new work keep sharing them. Some are verbs too.
+NOUNS = st.sampled_from(["login", "page", "welcome", "email", "report", "search", "invoice", "map"])
+NAMES = st.lists(NOUNS, min_size=2, max_size=2, unique=True).map(" ".join)
+ITEM_VERBS = st.sampled_from(["Build a", "Add", "Send the", "Write", "Translate the", "Show 20"])
+REMOVALS = [
+    *("drop the {name}", "Remove {name}", "take out the {name}", "take the {name} out"),
+    *("no {name}", "don't add the {name}", "I didn't ask for the {name}", "forget the {name}"),
+    *("we don't need the {name}", "remove item {number}", "skip {number}"),
+]
+ADDITIONS = [
+    *("add {}", "add a {}", "also add a {}", "please add a {}", "put in a {}", "build a {}"),
+    *("include a {}", "write the {}", "make a {}", "set up a {}", "design a {}"),
+]
+FEATURES = st.sampled_from(["captcha", "remember me checkbox", "to do list", "dark mode"])
+JOINTS = [" and ", ", ", ", and ", ". ", "; ", " but ", " then ", " and then ", " & ", "\n", " "]
+
+
+@st.composite
+def plans_and_corrections(draw):
+    """One clause takes items out, and another asks for work that may have the items' words."""
+    names = draw(st.lists(NAMES, min_size=2, max_size=4, unique_by=lambda n: frozenset(n.split())))
+    named = draw(st.lists(st.integers(0, len(names) - 1), min_size=1, max_size=2, unique=True))
+    removal = draw(st.sampled_from(REMOVALS)).format(
+        name=" and the ".join(names[index] for index in named),
+        number=" and ".join(str(index + 1) for index in named),
+    )
+    wanted = draw(NAMES | FEATURES)
+    clauses = [removal, draw(st.sampled_from(ADDITIONS)).format(wanted)]
+    is_reversed = draw(st.booleans())
+    # Only a removal shows where it ends with no word or mark after it.
+    joint = draw(st.sampled_from(JOINTS[:-1] if is_reversed else JOINTS))
+    text = joint.join(reversed(clauses) if is_reversed else clauses)
+    return [f"{draw(ITEM_VERBS)} {name}" for name in names], text, set(named), wanted
+
+
+@settings(max_examples=300)
+@given(plans_and_corrections())
+def test_only_what_is_named_is_removed_and_what_is_asked_for_is_added_or_offered(case):
+    plan, text, named, wanted = case
+
+    reading = read(plan, text)
+
+    edits = reading.choices or [reading.edit]
+    assert all(set(edit.remove) <= named for edit in edits)
+    whole = [edit for edit in edits if set(edit.remove) == named and len(edit.add) == 1]
+    assert any(edit.add[0].lower().endswith(wanted) for edit in whole)

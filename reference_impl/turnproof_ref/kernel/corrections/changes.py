@@ -71,6 +71,7 @@ def _exchanged(old: Clause, new: Clause, is_a_swap: bool, says_so: bool) -> list
     [index], others = named.items, new.named(lex.KNOWN)
     is_two = old.has({",", "but"}) or new.has(lex.KEEPING | {",", "but"})
     is_another_item = index not in others.items and others.is_exact  # "this one, not that one"
+    is_another_item &= others.share > _MOSTLY or not is_a_swap
     if is_two or is_another_item or new.beyond(named) & lex.AGAINST or items.forbids(index):
         return None
     is_a_value = not named.by_number and any(map(class_of, old.words))
@@ -79,13 +80,9 @@ def _exchanged(old: Clause, new: Clause, is_a_swap: bool, says_so: bool) -> list
     is_a_task = new.first in lex.VERBS - {"use", "make", "go"} and not items.has(index, new.first)
     place = min(items.covered(index, old.words), default=0)
     is_an_object = items.words[index][place - 1] not in ("to", "on", "in", "with", "for", "via")
-    is_a_thing = says_so or (
-        is_an_object and (old.first in ("the", "a", "an") or named.share > _MOSTLY)
-    )
-    is_a_thing |= place == 0 and not named.by_number  # it names the item's verb
-    is_a_task &= (
-        is_an_object or not old.first.isalpha() or old.has(lex.VERBS) or named.share > _MOSTLY
-    )
+    is_a_thing = is_an_object and (old.first in ("the", "a", "an") or named.share > _MOSTLY)
+    is_a_thing |= says_so or (place == 0 and not named.by_number)  # or it names the item's verb
+    is_a_task &= is_an_object or named.share > _MOSTLY
     if is_a_swap and not is_a_value and (is_a_task or (is_a_thing and index not in others.items)):
         return [Claim("drop", (index,)), Claim("add", text=new.as_item)]
     bare = (new.match(_BARE) or {})["new"]
@@ -113,7 +110,7 @@ def amendment(clause: Clause) -> list[Claim] | None:
         is_whole = new.is_like(rf"{_VERB} .+ .+")
         text = new.as_item if is_whole else with_remark(items, named.items[0], new.said)
         return [Claim("amend", named.items, text)] if is_said else None
-    if clause.has({","}):
+    if clause.has({","}) or not all(any(map(class_of, o.words)) for o in clause.orders[1:]):
         return None
     values = [word for word in clause.spans if class_of(word.text)]
     named = items.named([w for w in clause.words if not class_of(w)], lex.CHANGING | lex.OF_AMOUNTS)
@@ -140,14 +137,10 @@ def amendment(clause: Clause) -> list[Claim] | None:
         )
     is_a_report = clause.has({"already", "myself"}) or clause.has_an_apostrophe_s
     if (parts := clause.match(_WITH_A_DETAIL)) and not is_a_report:
-        is_an_order |= next(iter(parts.values())).named().is_exact and not clause.has(
-            lex.AUXILIARIES - {"do"}
-        )
-    if (
-        not is_an_order
-        or items.forbids(index)
-        or clause.has({"can", "may", "there", "way", "i", "from"})
-    ):
+        is_named = next(iter(parts.values())).named().is_exact
+        is_an_order |= is_named and not clause.has(lex.AUXILIARIES - {"do"})
+    is_a_remark = clause.has({"can", "may", "there", "way", "i", "from"})
+    if not is_an_order or is_a_remark or items.forbids(index):
         return None
     return [Claim("amend", named.items, with_remark(items, index, _trimmed(clause).said))]
 
@@ -181,20 +174,20 @@ def request(clause: Clause) -> list[Claim] | None:
 
 
 def _is_one_task(new: Clause) -> bool:
-    if class_of(new.first) in ("number", "money", "time") or new.has(
-        {":", "but", "instead", "myself", "planned"}
-    ):
+    is_a_value = class_of(new.first) in ("number", "money", "time")
+    if is_a_value or new.has({":", "but", "instead", "myself", "planned"}):
         return False
-    if parts := new.match(r".+? , (?P<more>.*)"):  # as in "add tests for a, b and c"
-        more, speaks = parts["more"], lex.CUES | lex.CHANGING | lex.SUBJECTS | lex.AUXILIARIES
-        if more.has(speaks) or not more.has({"and", "or"}) or more.first in lex.VERBS:
-            return False
-    if new.has({"out", "off"}) and (
-        new.has({"lot", "it", "them"}) or not new.is_like(rf"{_VERB} \w+ \w+ .+")
-    ):
+    later = new.orders[1:]
+    if any(new.has({",", "out", "off"}) or order.named(lex.ASKING).is_exact for order in later):
+        return False
+    if new.has({","}) and not new[new.words.index(",") :].has({"and", "or"}):
+        return False  # it is no list, as "add tests for a, b and c" is
+    is_long = new.is_like(rf"{_VERB} \w+ \w+ .+")
+    if new.has({"out", "off"}) and (new.has({"lot", "it", "them"}) or not is_long):
         return False
     against = [at for at, word in enumerate(new.words) if word in lex.AGAINST - {"out", "off"}]
-    is_a_feature = new.first == "add" and not new.is_like(r".* and (?:\w+ ){0,2}th(?:e|at|is) .*")
+    also_undoes = any(o.has(lex.AGAINST) and (o.has({"the"}) or o.named().items) for o in later)
+    is_a_feature = new.first == "add" and not also_undoes
     return not against or (is_a_feature and not new[against[0] :].named(lex.AGAINST).is_exact)
 
 

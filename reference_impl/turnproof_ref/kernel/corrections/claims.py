@@ -11,6 +11,7 @@ _OF_KEEPING = lex.KEEPING | lex.CHAT | {"want", "need", "needed", "no", "not", "
 _WANTS_SOMETHING = lex.WISHING.union(
     lex.ADDING, lex.SWAPPING, lex.REMOVING, lex.VERDICTS, lex.CHALLENGES, lex.CHANGING
 ) - {"out", "off", "only", "set"}
+_UNDOING = lex.REMOVING | lex.SWAPPING
 _AUXILIARY = lex.any_of(lex.AUXILIARIES)
 _QUESTION = (
     rf"{lex.any_of(lex.QUESTION_WORDS)} (?!i ).*|(?:is|are|does|will|was) (?!not ).*"
@@ -31,9 +32,9 @@ def claims_in(clause: Clause) -> list[Claim] | None:
         return None  # it makes a request of what came before
     if not any(map(is_content, core.words)):
         return [Claim("deny" if clause.has({"nah", "nope"}) else "aside")]
-    if selected := _selection(clause):
+    if len(orders := core.orders) < 2 and (selected := _selection(clause)):
         return selected
-    if _has_two_voices(core):
+    if orders[1:] or _has_two_voices(core):
         return exchange(core) or amendment(core) or request(core)
     is_asked = clause.end == "?" and not is_polite
     is_plain = len(core.words) > 3 and not core.has(lex.RETURNING | lex.CHANGING)
@@ -62,16 +63,9 @@ def _selection(clause: Clause) -> list[Claim] | None:
     if rest and (named := rest["one"].named()).is_exact and not clause.has({"go"}):
         return [Claim("drop", named.items)]
     named = clause.named(frozenset({"only", "keep"}))
-    is_whole = (
-        named.is_exact
-        and not any(map(class_of, clause.words))
-        and not clause.has(lex.AUXILIARIES - {"do"})
-    )
-    is_whole = (
-        is_whole
-        and not clause.has({"for", "on", "in", "to"})
-        and not any(clause.items.names_a_part(n, clause.words) for n in named.items)
-    )
+    is_narrowed = clause.has({"for", "on", "in", "to"} | lex.AUXILIARIES - {"do"})
+    is_narrowed |= any(clause.items.names_a_part(n, clause.words) for n in named.items)
+    is_whole = named.is_exact and not (is_narrowed or any(map(class_of, clause.words)))
     if (named.by_number or is_whole) and (clause.has({"only"}) or clause.first == "just"):
         return [Claim("keep", named.items), Claim("only")]
     is_the_rest = clause.core.is_like(r"(?:drop|skip|remove|cut|forget) the rest |nothing else ")
@@ -106,12 +100,10 @@ def _keeping(clause: Clause) -> list[Claim] | None:
     if clause.has(lex.KEEPING | lex.APPROVAL | {"love"}) or clause.is_like(r"(?:do|get on) .*"):
         # "Keep the old files" may well be against "Delete the old files".
         verbs = {items.words[index][0] for index in named.items} - clause.all
-        is_unchanged = clause.is_like(r".* as (?:\w+ )?(?:is|are) ")
-        is_in_doubt = (
-            is_unchanged or verbs & (lex.REMOVING | lex.SWAPPING)
-        ) and not named.by_number
-        return None if is_in_doubt else [Claim("keep", named.items)]
-    return [Claim("topic", named.items)] if named.is_certain else None
+        is_in_doubt = verbs & _UNDOING or clause.is_like(r".* as (?:\w+ )?(?:is|are) ")
+        return None if is_in_doubt and not named.by_number else [Claim("keep", named.items)]
+    is_an_order = clause.first in lex.VERBS and clause.end != "?"
+    return [Claim("topic", named.items)] if named.is_certain and not is_an_order else None
 
 
 def _remark(clause: Clause) -> list[Claim] | None:
@@ -122,15 +114,13 @@ def _remark(clause: Clause) -> list[Claim] | None:
     values = {class_of(word) for word in named.leftover} - {None, UNIT}
     has_a_value = any(class_of(own) in values for words in clause.items.words for own in words)
     is_an_order = clause.first in lex.VERBS | lex.KEEPING | {"no", "never"}
-    wants = clause.beyond(named) & _WANTS_SOMETHING or clause.is_like(
-        r".* (?:for me|just \w+ it) .*"
-    )
+    is_a_plea = clause.is_like(r".* (?:for me|just \w+ it) .*")
+    wants = is_a_plea or clause.beyond(named) & _WANTS_SOMETHING
     is_a_statement = clause.is_like(_STATEMENT) or clause.has_an_apostrophe_s
     if is_an_order or has_a_value or wants or not is_a_statement:
         return None
-    is_chat = clause.has(lex.FEELINGS) or clause.is_like(
-        r"(?:you|that|this) (?:are|were|is|was) .*"
-    )
+    is_chat = clause.is_like(r"(?:you|that|this) (?:are|were|is|was) .*")
+    is_chat |= clause.has(lex.FEELINGS)
     if is_chat and not clause.has({"already", "myself", "anything"}) and not named.items:
         return [Claim("aside", text=clause.said)]
     return [Claim("reason", named.items if named.is_certain else (), clause.said)]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from turnproof_ref.kernel.corrections import lexicon
-from turnproof_ref.kernel.corrections.references import Items, Named
+from turnproof_ref.kernel.corrections import lexicon as lex
+from turnproof_ref.kernel.corrections.references import Items, Named, is_content
 from turnproof_ref.kernel.corrections.words import Word
 
 Role = Literal[
@@ -13,8 +13,9 @@ Role = Literal[
     "reword", "amend", "add", "order", "propose", "wipe", "return",
 ]  # fmt: skip
 
+_VERBS, _OF_VERDICTS = lex.VERBS | lex.REMOVING, lex.CUES | lex.ASKING
 _COURTESY = re.compile(
-    rf"(?:(?:{lexicon.any_of(lexicon.LEADS)}|no no|hang on|you know what|i think|let us"
+    rf"(?:(?:{lex.any_of(lex.LEADS)}|no no|hang on|you know what|i think|let us"
     r"|(?:can|could|would) (?:you|we|i)|you (?:can|may)|we (?:can|could)) )*"
 )
 
@@ -78,6 +79,35 @@ class Clause:
     def has_an_apostrophe_s(self) -> bool:
         """After a noun it is most often an "is", which the words leave out."""
         return re.search(r"\w['\u2019]s \w", self.said) is not None
+
+    @property
+    def asks_for_work(self) -> bool:
+        """Whatever its other words are, as in "add a cancel button"."""
+        return self.first == "add" or (self.first in lex.VERBS and self[1:2].has({"a", "an"}))
+
+    @property
+    def orders(self) -> list["Clause"]:
+        """Its parts, cut where the person starts to say something else. A list stays whole."""
+        parts, start, end = list[Clause](), 0, 0
+        for at, word in enumerate(self.words):
+            if at and self._starts_an_order(start, at):
+                parts, start = [*parts, self[start:end].core], at
+            end = end if word in lex.JOINTS else at + 1
+        return [part for part in (*parts, self[start:end].core) if part.words]
+
+    def _starts_an_order(self, start: int, at: int) -> bool:
+        before, word, after = [*self.words[at - 1 : at + 2], ""][:3]
+        has_an_object = after in ("a", "an", "the") and word not in ("out", "off")
+        is_a_noun = any(map(min, self.items.places_of(word).values()))  # later in some item
+        is_a_verb = word in _VERBS if has_an_object else word in lex.VERBS and not is_a_noun
+        if before in lex.JOINTS:
+            return is_a_verb or word in lex.SPEAKING
+        is_plain = is_a_verb and (has_an_object or word in lex.LIGHT_VERBS - {"do"})
+        if before in lex.UNFINISHED or not (is_plain or (word in ("also", "plus") and after)):
+            return False
+        so_far = self[start:at]  # with no pause, only a verdict or an item's name can have ended
+        is_a_verdict = so_far.has(lex.CUES) and any(map(is_content, so_far.all - _OF_VERDICTS))
+        return is_a_verdict or (self.end != "?" and so_far.named().is_exact)
 
     def has(self, words: Iterable[str]) -> bool:
         return not self.all.isdisjoint(words)

@@ -23,6 +23,8 @@ SHORTHAND = {
     "def": "definitely", "\u2014": ",", "\u2013": ",", "\n": ".", "(": ",", "ima": "i will",
 }  # fmt: skip
 
+STOPS, PAUSES = _words(". ; ! ?"), _words(", : - but and so")
+JOINTS = STOPS | PAUSES | {"then"}
 SUBJECTS = _words("i we you it they he she this that there")
 AUXILIARIES = _words(
     "am is are was were do does did have has had can could will would shall should may might must"
@@ -175,5 +177,7 @@ SYNONYMS = (
 
 AGAINST = NEGATIONS | REMOVING | VERDICTS
 CUES = AGAINST | KEEPING | ADDING | SWAPPING | {"instead"}
+UNFINISHED = (AUXILIARIES | NEGATIONS | SUBJECTS | {"to", "the", "a", "or", "nor"}) - {"it", "that"}
+SPEAKING = CUES.union(SUBJECTS, ASKING, LEADS, LIGHT_VERBS, {"let"}) - {"and", "not"}
 KNOWN = GLUE.union(CUES, ASKING, CHAT, VERBS, CHANGING, RETURNING, EARLIER, *VALUE_CLASSES)
 MENDED = sorted(CUES | CHALLENGES | RETURNING | EARLIER | {"the", "didnt", "dont", "change"})

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from turnproof_ref.kernel.corrections import lexicon as lex
+from turnproof_ref.kernel.corrections.changes import request
 from turnproof_ref.kernel.corrections.clause import Claim, Clause
 from turnproof_ref.kernel.corrections.dividing import accounted_for, sentences_of
 from turnproof_ref.kernel.corrections.reading import Edit, Reading, edit_in
@@ -93,14 +94,25 @@ def _likely(said: Clause, partial: Reading | None) -> Iterator[Edit]:
         yield partial.edit
     if said.is_like(r"(?:(?:stop|halt|wait|no|\W+) )*"):
         return
-    items, named, words = said.items, said.named(lex.CUES), " ".join(said.text.split())
+    items, orders = said.items, said.orders
+    new = tuple(order.as_item for order in orders if _adds(order))
+    rest = [order for order in orders if not _adds(order)]
+    words = ", ".join(order.said for order in rest)
+    if not (new and any(order.has(lex.AGAINST) for order in rest)):
+        new, rest, words = (), [said], " ".join(said.text.split())
+    named = items.named([w for order in rest for w in (*order.words, ",")], lex.CUES | lex.ASKING)
     is_against = said.has(lex.AGAINST) or bool(named.items and said.has(lex.ASKING | {"?"}))
-    if not is_against:
+    if not is_against or (said.has(lex.ADDING) and not new):
         yield Edit(add=(words[0].upper() + words[1:],))
+    if new and named.is_exact:
+        yield Edit(remove=tuple(sorted(named.items)), add=new)
     for index in named.items or range(len(items.texts)):
         if is_against or not named.items:
-            yield Edit(remove=(index,))
+            yield Edit(remove=(index,), add=new)
         if named.items:
-            yield Edit(reword=((index, with_remark(items, index, words)),))
-    if said.has(lex.ADDING):
-        yield Edit(add=(words[0].upper() + words[1:],))
+            yield Edit(reword=((index, with_remark(items, index, words)),), add=new)
+
+
+def _adds(order: Clause) -> bool:
+    is_a_request = order.first in lex.VERBS | lex.ADDING or request(order) is not None
+    return order.asks_for_work or (is_a_request and not order.has(lex.AGAINST | lex.KEEPING))

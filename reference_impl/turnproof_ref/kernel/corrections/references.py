@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from turnproof_ref.kernel.corrections import lexicon
@@ -17,7 +18,7 @@ class Named(NamedTuple):
     share: float = 0.0
     """How much of the first item the words cover. A number covers all of it."""
     leftover: tuple[str, ...] = ()
-    """The words that no item explains."""
+    """The words that those items do not explain."""
     is_certain: bool = False
     by_number: bool = False
 
@@ -49,38 +50,29 @@ class Items:
         return index in self.places_of(word)
 
     def named(self, words: Sequence[str], beside: frozenset[str] = frozenset()) -> Named:
-        """The words `beside` need no item, but may help to tell one."""
+        """Each entry of a list names one item. Words `beside` need none, but may help to tell."""
         if numbered := self._numbered(words, beside):
             return numbered
-        content = [word for word in dict.fromkeys(words) if is_content(word)]
-        specific = [word for word in content if word not in beside | lexicon.LIGHT_VERBS]
-        leftover = tuple(word for word in specific if not self.places_of(word))
-        left = [word for word in specific if word not in leftover]
+        content = set(filter(is_content, words))
+        specific = content - beside - lexicon.LIGHT_VERBS
         if not specific and words and words[-1] in ("it", "them"):  # as in "do not send it"
-            left = [
-                word for word in content if word in lexicon.LIGHT_VERBS and self.places_of(word)
-            ]
-        found: list[int] = []
-        is_certain = bool(left)
-        while left:
+            specific = set(filter(self.places_of, content & lexicon.LIGHT_VERBS))
+        found, leftover, is_certain = list[int](), list[str](), bool(specific)
+        for _, entry in groupby(words, _JOINERS.__contains__):
+            own = [word for word in dict.fromkeys(entry) if word in specific]
             votes = {
-                index: (
-                    sum(self.has(index, w) for w in left),
-                    sum(self.has(index, w) for w in content),
-                )
-                for word in left
-                for index in self.places_of(word)
+                index: [sum(self.has(index, word) for word in some) for some in (own, content)]
+                for index in chain.from_iterable(map(self.places_of, own))
             }
-            found.append(best := max(votes, key=votes.__getitem__))
-            rivals = [index for index in votes if index != best and votes[index] == votes[best]]
-            is_certain &= not any(
-                self.has(n, w) and self.has(best, w) for n in rivals for w in left
-            )
-            left = [word for word in left if not self.has(best, word)]
+            best = [index for index in votes if votes[index] == max(votes.values())]
+            used = [word for word in own if best and self.has(best[0], word)]
+            best = [index for index in best if any(self.has(index, word) for word in used)]
+            found += [index for index in best if index not in found]
+            leftover += [word for word in own if word not in used]
+            is_certain &= len(best) == 1 or not own
         share = self._share(found[0], words) if found else 0.0
-        if found[1:] and not any(word in _JOINERS for word in words):
-            found, is_certain = found[:1], is_certain and share >= _IN_FULL
-        return Named(tuple(found), share, leftover, is_certain)
+        is_certain &= share >= _IN_FULL or not any(map(self.places_of, leftover))
+        return Named(tuple(found), share, tuple(leftover), is_certain)
 
     def names_a_part(self, index: int, words: Sequence[str]) -> bool:
         """As "French" does of "Translate it into French and German"."""

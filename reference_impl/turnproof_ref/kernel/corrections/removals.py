@@ -28,9 +28,8 @@ def whole_plan(clause: Clause) -> list[Claim] | None:
         return [Claim("wipe")]
     if clause.is_like(r"(?:new|change of|from) (?:plans?|goal|task|here on|now on) "):
         return [Claim("aside")]
-    rest = (
-        content - OF_TAKING_BACK - lex.PLAN_NOUNS - {"far", "good", "new", "goal", *lex.CARDINALS}
-    )
+    rest = content.difference(OF_TAKING_BACK, lex.PLAN_NOUNS, lex.CARDINALS)
+    rest -= {"far", "good", "new", "goal"}
     is_against = clause.has((lex.AGAINST | lex.SUPERSEDING) - {"out", "off"})
     is_sparing = clause.has({"except", "other"}) or clause.is_like(r"do not (?!want|need).*")
     if is_against and clause.is_like(_TOTAL) and rest <= lex.SUPERSEDING and not is_sparing:
@@ -40,7 +39,7 @@ def whole_plan(clause: Clause) -> list[Claim] | None:
 
 def taking_back(clause: Clause) -> list[Claim] | None:
     named, items = clause.named(OF_TAKING_BACK), clause.items
-    if not _is_clear(clause, named):
+    if clause.asks_for_work or not _is_clear(clause, named):
         return None
     if named.items and (clause.first == "-" or clause.is_like(r".+ (?:can go|goes) ")):
         return [Claim("drop", named.items)]
@@ -65,22 +64,17 @@ def taking_back(clause: Clause) -> list[Claim] | None:
 def _is_clear(clause: Clause, named: Named) -> bool:
     """It is about whole items, or about "it", and says one thing of them."""
     items = clause.items
-    # One word may be the person's own for a part of the item, as "theme" in "no dark theme".
-    is_close = named.is_certain and len(named.leftover) == 1 and clause.is_like(_PLAIN)
-    is_close = is_close and not (
-        clause.has(lex.KNOWN & {*named.leftover}) or class_of(named.leftover[0])
-    )
-    is_close &= clause.words.count("no") < 2
+    # One word may be the person's own for a part of the item, as "theme" in "no dark theme",
+    # or may say which other item it belongs to, as in "skip the tests of the parser".
+    extra = named.leftover[0] if named.is_certain and len(named.leftover) == 1 else ""
+    is_its_owner = clause.words[-3:] == ["of", "the", extra] and items.places_of(extra)
+    is_close = extra and (is_its_owner or clause.is_like(_PLAIN)) and clause.words.count("no") < 2
+    is_close = is_close and not (extra in lex.KNOWN or class_of(extra))
     if not (named.is_exact or named.is_empty or (is_close and not items.forbids(named.items[0]))):
         return False
     if clause.has({"both"}) and not named.items[1:]:
         return False
-    says_two = (
-        clause.is_like(r"stop (?:after|before|at|once) .*")
-        or clause.has({"ok", "yes"})
-        or "get on with" in clause.line
-    )
-    says_two |= clause.is_like(rf"(?!(?:\w+ ){{0,3}}{_AGAINST} ).+ and {_AGAINST} .*")
+    says_two = clause.is_like(r"stop (?:after|before|at|once) .*") or clause.has({"ok", "yes"})
     if named.by_number:
         return not (says_two or clause.has({"all", "other", "after", "before"}))
     return not (says_two or any(items.names_a_part(index, clause.words) for index in named.items))

@@ -13,13 +13,8 @@ UNIT = "2"
 def class_of(word: str) -> str | None:
     """Values of one class can take each other's place, as days do."""
     if (any(map(str.isdigit, word)) and word[1:].isascii()) or word in lexicon.CARDINALS[1:]:
-        return (
-            "money"
-            if word[0] in "$\u00a3\u20ac"
-            else "time"
-            if word.endswith(("am", "pm"))
-            else "number"
-        )
+        is_money, is_a_time = word[0] in "$\u00a3\u20ac", word.endswith(("am", "pm"))
+        return "money" if is_money else "time" if is_a_time else "number"
     forms = {word, word.removesuffix("s")}
     return next((str(n) for n, kind in enumerate(lexicon.VALUE_CLASSES) if forms & kind), None)
 
