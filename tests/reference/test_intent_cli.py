@@ -101,3 +101,14 @@ def test_an_edit_needs_no_reading_and_a_stop_no_checkpoint(ref):
 
     said = ref("intent", "start", "Two", "--allow=git", "--allow=git status -s")
     assert "Newly allowed: git\n" in said
+
+
+def test_approval_is_not_offered_for_no_items_or_after_a_rejection(ref):
+    ref("intent", "start", "One")
+    ref("intent", "reject", "cp-1")
+    assert "was rejected" in ref("intent", "dislike", "cp-1", status=1)
+
+    said = ref("intent", "edit", "--remove=1") + ref("intent", "gate", status=1)
+
+    assert "intent approve" not in said
+    assert "Reply APPROVE, or" not in said

@@ -9,7 +9,7 @@ from turnproof_ref.kernel.facts import Decided, Facts
 from turnproof_ref.kernel.intent import items as intent_items
 from turnproof_ref.kernel.intent.lock import checkpoint_id
 from turnproof_ref.kernel.problems import Problem, Refused
-from turnproof_ref.records import Checkpoint, Correction, Goal, Write
+from turnproof_ref.records import Checkpoint, Correction, Difference, Goal, Write
 
 MAX_CORRECTION = 10_000
 ANY_COMMAND = ("*",)
@@ -26,15 +26,30 @@ def propose(
     old = facts.checkpoint
     goal, new = _successor(goal, old, tuple(items))
     new = new if allowed is None else replace(new, allowed=allowed)
-    if old and new.difference:
-        wider = tuple(words for words in new.allowed if not is_allowed(old, words))
-        new = replace(new, difference=replace(new.difference, allowed=wider))
+    new = replace(new, difference=difference_over([old, new])) if old else new
     ended = [replace(old, status="superseded")] if old and old.status != "rejected" else []
     return Decided(new, (*ended, new, goal))
 
 
 def is_allowed(checkpoint: Checkpoint, command: tuple[str, ...]) -> bool:
     return any(start in (ANY_COMMAND, command[: len(start)]) for start in checkpoint.allowed)
+
+
+def difference_over(run: Sequence[Checkpoint]) -> Difference:
+    """What changed from the first of some consecutive Checkpoints to the last."""
+    first, last = run[0], run[-1]
+    wordings = dict(enumerate(first.items))
+    for each in run[1:]:
+        changed = dict(each.difference.changed if each.difference else ())
+        wordings = {index: changed.get(text, text) for index, text in wordings.items()}
+    new = set(last.items) - set(first.items)
+    reworded = [(index, text) for index, text in wordings.items() if text in new]
+    wider = tuple(words for words in last.allowed if not is_allowed(first, words))
+    return replace(intent_items.difference(first.items, last.items, reworded), allowed=wider)
+
+
+def awaits_approval(checkpoint: Checkpoint) -> bool:
+    return checkpoint.status == "proposed" and bool(checkpoint.items)
 
 
 def approve(facts: Facts, wanted: str, intent_hash: str | None) -> Decided[Checkpoint]:
@@ -56,6 +71,8 @@ def reject(facts: Facts, wanted: str) -> Decided[Checkpoint]:
 
 def dislike(facts: Facts, wanted: str) -> Decided[Checkpoint]:
     old = current(facts, wanted)
+    if old.status == "rejected":
+        raise Refused(Problem.REJECTED)
     return _interrupt(facts, old, Correction("", "NONE"), old.items)
 
 
@@ -131,7 +148,4 @@ def _successor(
     new = Checkpoint(
         id=checkpoint_id(goal.checkpoints_made), items=items, hash=intent_items.hash_of(items)
     )
-    if old is None:
-        return goal, new
-    difference = intent_items.difference(old.items, items)
-    return goal, replace(new, previous=old.id, allowed=old.allowed, difference=difference)
+    return goal, replace(new, previous=old.id, allowed=old.allowed) if old else new

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from turnproof_ref.app.intent.steering import Steering
 from turnproof_ref.kernel.corrections.reading import Edit, edit_in
+from turnproof_ref.kernel.intent.checkpoints import awaits_approval
 from turnproof_ref.records import Checkpoint
 
 HOW_TO_REPLY = "Reply APPROVE, or CORRECT: and what is wrong."
@@ -83,7 +84,7 @@ def checkpoint_lines(checkpoint: Checkpoint) -> Iterator[str]:
 def prompt_lines(checkpoint: Checkpoint) -> list[str]:
     return [
         *checkpoint_lines(checkpoint),
-        HOW_TO_REPLY if checkpoint.status == "proposed" else HOW_TO_CORRECT,
+        HOW_TO_REPLY if awaits_approval(checkpoint) else HOW_TO_CORRECT,
         HOW_TO_EDIT,
     ]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from turnproof_ref.kernel.intent.checkpoints import awaits_approval
 from turnproof_ref.records import Checkpoint
 from turnproof_ref.surfaces.intent.text_gate import checkpoint_lines
 
@@ -29,9 +30,7 @@ def describe_intent(command: str, answer: dict[str, Any]) -> Iterator[str]:
     if checkpoint.status == "approved":
         yield f"Work may run with: --checkpoint {checkpoint.id} --hash {checkpoint.hash}"
     else:
-        approve = (
-            f"`intent approve {checkpoint.id}`, or " if checkpoint.status == "proposed" else ""
-        )
+        approve = f"`intent approve {checkpoint.id}`, or " if awaits_approval(checkpoint) else ""
         yield f'Nothing runs. Next: {approve}`intent correct "what is wrong"`, or `intent edit`.'
 
 

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import closing
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -20,6 +21,7 @@ from turnproof_ref.app.intent.overview import overview
 from turnproof_ref.app.intent.steering import Steering
 from turnproof_ref.app.runtime import Runtime, StoreError
 from turnproof_ref.kernel.corrections.reading import Edit
+from turnproof_ref.kernel.intent.checkpoints import awaits_approval, difference_over
 from turnproof_ref.kernel.problems import Problem, Refused
 from turnproof_ref.records import Checkpoint
 from turnproof_ref.surfaces.answers import failure_of
@@ -28,7 +30,7 @@ from turnproof_ref.surfaces.intent.words import work_rows
 from turnproof_ref.surfaces.web.guard import error_response
 
 MAX_BODY_BYTES = 128 * 1024
-SHOWN_WORK = 200
+SHOWN_WORK, SHOWN_CORRECTIONS = 200, 10
 
 _BAD_INPUT = (Problem.BLANK, Problem.TOO_LONG, Problem.BAD_EDIT)
 _PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
@@ -84,22 +86,23 @@ _Act = Callable[[Steering, _AnyBody], object]
 def application(folder: Path, goal_id: str) -> Starlette:
     page, policy = _page()
 
-    def steer(body: _AnyBody, act: _Act[_AnyBody]) -> Response:
+    def steer(body: _AnyBody, act: _Act[_AnyBody], last_read: str | None) -> Response:
         if body.session_id != goal_id:
             raise _BadRequest(400, "unknown_session", "This server has another Goal.")
         with closing(Runtime.open(folder)) as runtime:
             act(Steering(runtime), body)
-            return _state(runtime)
+            return _state(runtime, last_read)
 
     def post(name: str, shape: type[_AnyBody], act: _Act[_AnyBody]) -> Route:
         async def endpoint(request: Request) -> Response:
-            return await run_in_threadpool(steer, await _body(request, shape), act)
+            body, last_read = await _body(request, shape), request.query_params.get("read")
+            return await run_in_threadpool(steer, body, act, last_read)
 
         return Route(f"/api/model/{name}", endpoint, methods=["POST"])
 
-    def state(_: Request) -> Response:
+    def state(request: Request) -> Response:
         with closing(Runtime.open(folder)) as runtime:
-            return _state(runtime)
+            return _state(runtime, request.query_params.get("read"))
 
     def index(_: Request) -> Response:
         return HTMLResponse(page, headers=_PRIVATE | {"Content-Security-Policy": policy})
@@ -138,7 +141,7 @@ async def _body(request: Request, shape: type[_AnyBody]) -> _AnyBody:
         raise _BadRequest(400, "invalid", f"The body is not as expected: {error}.") from None
 
 
-def _state(runtime: Runtime) -> Response:
+def _state(runtime: Runtime, last_read: str | None) -> Response:
     shown = msgspec.to_builtins(overview(runtime))
     checkpoint = msgspec.convert(shown["checkpoint"], Checkpoint)
     rows = [
@@ -157,6 +160,8 @@ def _state(runtime: Runtime) -> Response:
         "allowed": checkpoint.allowed,
         "correction": shown["checkpoint"]["correction"],
         "difference": shown["checkpoint"]["difference"],
+        "news": _news(msgspec.convert(shown["checkpoints"], list[Checkpoint]), last_read),
+        "awaitsApproval": awaits_approval(checkpoint),
         "previous": checkpoint.previous,
         "remark": remark_on(checkpoint),
         "choices": [{"reply": reply, "words": words} for reply, words in choices_of(checkpoint)],
@@ -165,6 +170,22 @@ def _state(runtime: Runtime) -> Response:
         "work": {"count": len(other_rows), "latest": other_rows[-SHOWN_WORK:]},
     }
     return JSONResponse(state, headers=_PRIVATE)
+
+
+def _news(checkpoints: list[Checkpoint], last_read: str | None) -> object:
+    """All that has changed since the Checkpoint that a tab last read.
+
+    A tab that has read no earlier one gets the last change, which a dislike or a stop is not.
+    """
+    if not (steps := list(enumerate(pairwise(checkpoints)))):
+        return None
+    read = [at for at, (old, _) in steps if old.id == last_read]
+    changes = [at for at, (_, new) in steps if new.correction is None or new.correction.text]
+    run = checkpoints[max(read or changes, default=0) :]
+    said = [each.correction for each in run[1:] if each.correction and each.correction.text]
+    return msgspec.to_builtins(
+        {"since": run[0].id, "said": said[-SHOWN_CORRECTIONS:], "difference": difference_over(run)}
+    )
 
 
 def _explain(_: Request, error: Exception) -> Response:
