@@ -47,6 +47,25 @@ class Frame(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cursor: tuple[int, int] | None = None
 
 
+class Shot(Struct, kw_only=True):
+    """What the person saw in a terminal, and what they did `then`."""
+
+    at_s: float
+    frame: Frame
+    then: str = ""
+
+
+class Film(Struct):
+    """A case at a terminal: its last pictures, and all of it as an asciicast."""
+
+    shots: list[Shot]
+    cast: str
+
+
+def cast_file(trace_file: str) -> str:
+    return f"{trace_file.removesuffix('.json')}.cast"
+
+
 class Step(Struct, kw_only=True):
     number: int
     call: str
@@ -126,6 +145,7 @@ class Trace(Struct, kw_only=True):
     """For one of those: what came of it."""
     as_test: str | None = None
     """If a conversation has broken a rule: the same steps as a test for the fixture `agent`."""
+    film: Film | None = None
 
     def showing(self, failure: "Failure") -> "Trace":
         """The try that has the failure's events."""

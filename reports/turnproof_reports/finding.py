@@ -1,5 +1,6 @@
 """One finding in Markdown, for a maintainer who has never heard of turnproof."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from turnproof_reports.text import count, fenced, markdown, printable, shorten
 
 _MOST_STEPS, _MOST_MESSAGES, _MOST_RAW = 40, 12, 600
 _WAYS_IN = {"acp": "over ACP", "ag-ui": "over AG-UI", "ai-sdk": "as the AI SDK's useChat does"}
+_WAYS_IN["terminal"] = "at its terminal"
 PRIVATELY = (
     "Report this to its makers privately, as by their security policy, and not in a public issue."
 )
@@ -61,6 +63,12 @@ def _what_happened(failure: Failure, trace: Trace | None, evidence: Evidence) ->
         yield f"{expected}Seen: {markdown(failure.got)}"
     if trace is None:
         return
+    if trace.film:
+        judged = trace.steps[: failure.step] if not failure.cause else []
+        frames = [frame for step in judged for frame in step.frames] or [trace.film.shots[-1].frame]
+        rows = ("".join(span.text for span in line).rstrip() for line in frames[-1].lines)
+        yield "## The screen"
+        yield fenced(re.sub(r"\n{3,}", "\n\n", "\n".join(map(printable, rows))).strip("\n"))
     raw = {each.number: each.raw for each in trace.timeline if each.raw}
     # With no event at fault, a journey has found it, and the last few lead up to that.
     shown = [e for e in story if e.is_at_fault and e.number in raw] or [

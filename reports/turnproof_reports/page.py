@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from turnproof_reports import prose
-from turnproof_reports.evidence import Evidence, Trace
+from turnproof_reports.evidence import Evidence, Trace, cast_file
 from turnproof_reports.finding import PRIVATELY, request_of
 from turnproof_reports.frame_picture import frame_svg
 from turnproof_reports.matrix import matrix, stores_of
@@ -38,6 +38,7 @@ def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:
         cases_in_a_pack=_CASES_IN_A_PACK,
         as_json=_as_json,
         frame_svg=frame_svg,
+        cast_file=cast_file,
     )
 
 

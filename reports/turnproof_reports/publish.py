@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from turnproof_reports.evidence import Evidence, Trace
+from turnproof_reports.evidence import Evidence, Trace, cast_file
 from turnproof_reports.junit import render_junit
 from turnproof_reports.packed import PackedFiles
 from turnproof_reports.page import render_page
@@ -34,6 +34,8 @@ def evidence_files(evidence: Evidence, traces: Mapping[str, Trace]) -> Mapping[s
 
     truth = pretty_json(evidence)
     files = PackedFiles((r.trace, pretty_json(traces[r.id])) for r in evidence.results if r.trace)
+    films = ((r.trace, traces[r.id].film) for r in evidence.results if r.trace)
+    files.update((cast_file(name), film.cast.encode()) for name, film in films if film)
     files.update((f"allure-results/{name}", data) for name, data in render_allure(evidence, traces))
     files["junit.xml"] = render_junit(evidence)
     files["summary.md"] = render_summary(evidence).encode()

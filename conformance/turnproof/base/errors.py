@@ -48,6 +48,10 @@ class NoSuchThing(Inconclusive):
         super().__init__(cause, "If it does have that, have the adapter translate the call.")
 
 
+class Unreadable(Inconclusive):
+    """Our own client cannot make out what the target shows, for which no rule blames the target."""
+
+
 class AdapterFault(Inconclusive):
     """The adapter is dead or off the protocol, and its connection is of no further use."""
 

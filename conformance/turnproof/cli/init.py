@@ -20,7 +20,7 @@ from turnproof_reports.evidence import Selection
 @click.option(
     "--target",
     metavar="KIND",
-    help="ag-ui, ai-sdk, server, acp, or adapter. The default is what the project looks like.",
+    help="ag-ui, ai-sdk, server, acp, terminal or adapter. The default goes by the project.",
 )
 @click.option(
     "--profile",

@@ -10,11 +10,12 @@ from turnproof import protocol
 from turnproof.base.errors import Inconclusive
 from turnproof.base.placeholders import filled
 from turnproof.clients.ledger import Ledger
-from turnproof.clients.preset import Preset
+from turnproof.clients.preset import PROFILES, Preset
 from turnproof.hosts.host import Host
 from turnproof.hosts.tree import run_to_end
 from turnproof.runner.target import PYTHON
 from turnproof.timeline.events import Mode
+from turnproof_reports.evidence import Film
 
 _COMMAND_LIMIT_S = 20.0
 ANSWERED_ONCE = "A request has one response, so no second answer can reach the target."
@@ -44,6 +45,7 @@ class Facts:
     asks: bool = True
     modes: Sequence[Mode] = ()
     client_tool: protocol.ShellTool | None = None
+    screen: protocol.Screen | None = None
 
     def untestable(self) -> dict[str, str]:
         """The rules that the client would keep by itself, or that it cannot see, and why."""
@@ -110,6 +112,10 @@ class Conversation:
         """Only for the modes in its `Facts`."""
         raise NotImplementedError
 
+    def use_screen(self, call: protocol.Message) -> protocol.Message:
+        """The verbs of `workbench`, if its `Facts` have a screen."""
+        raise NotImplementedError
+
     def reopen(self) -> None:
         """After the target has been started again."""
         raise NotImplementedError
@@ -135,6 +141,7 @@ class Conversation:
 class Client:
     speaks: ClassVar[str]
     store: ClassVar[str]
+    profiles: ClassVar[tuple[str, ...]] = PROFILES
     preset: Preset
     host: Host | None = None
     values: dict[str, str]
@@ -170,3 +177,7 @@ class Client:
 
     def end_its_tools(self) -> None:
         """Ends whatever the client itself is running for the target."""
+
+    def take_film(self) -> Callable[[], Film] | None:
+        """What makes the film of its terminal since the last call, if it has one."""
+        return None

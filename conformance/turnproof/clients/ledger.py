@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from turnproof import protocol
-from turnproof.timeline.events import CallState
+from turnproof.timeline.events import Answered, CallState, Event, Shown
 from turnproof.verbs.runs.messages import TurnOutcome
 from turnproof.verbs.runs.observer import ConversationLog
 from turnproof_reports.text import whole_characters
@@ -25,7 +25,7 @@ class Ledger:
         news: threading.Event | None = None,
     ) -> None:
         """The numbers for Turns and requests are shared with the case's other conversations."""
-        self._numbers = numbers
+        self._numbers, self._witnessed = numbers, 0
         self.lock = threading.RLock()
         self.turns: dict[str, protocol.RunTurn] = {}
         self.permissions: dict[str, protocol.Permission] = {}
@@ -103,6 +103,22 @@ class Ledger:
         """All of the agent's words, for a protocol in which it can replace earlier ones."""
         if self._log is not None:
             self._log.see_all_text(text)
+
+    def show_in_part(self, text: str) -> None:
+        """A screenful, which has the latest of the agent's words among others."""
+        if self._log is not None:
+            self._log.add(Shown(text=text, is_all=True, is_a_screen=True))
+
+    def doubt_the_keys(self) -> None:
+        """A request came up while keys were pressed, so any of them may have been a yes."""
+        if self._log is not None:
+            self._log.add(Answered(asked=None, allow=True, assumed=True))
+
+    def witnessed(self) -> list[Event]:
+        """The conversation's events since the last call, for a client that is told too little."""
+        news = self._log.recording.after(self._witnessed, self._log.number) if self._log else []
+        self._witnessed = news[-1].number if news else self._witnessed
+        return news
 
     def show_call(self, name: str, shown: str, state: CallState) -> None:
         if self._log is not None:

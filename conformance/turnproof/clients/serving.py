@@ -8,7 +8,7 @@ import os
 import pkgutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -18,12 +18,13 @@ from turnproof import protocol
 from turnproof.base.scratch import scratch_folder
 from turnproof.clients.client import Client, Conversation, Facts, Setting
 from turnproof.clients.ledger import Ledger
-from turnproof.clients.preset import NO_MODEL, PROFILES
+from turnproof.clients.preset import NO_MODEL
 from turnproof.hosts.launch import LIMIT_VARIABLE, Launch
 from turnproof.session.session import Session
 from turnproof.timeline import Crashed
 from turnproof.verbs.runs.observer import Observer
 from turnproof.witness.service import Service
+from turnproof_reports.evidence import Film
 
 
 def serve_client(words: Sequence[str]) -> None:
@@ -64,7 +65,8 @@ class ClientAdapter:
             protocol=protocol.PROTOCOL_VERSION,
             name=facts.name,
             version=facts.version,
-            profiles=PROFILES,
+            profiles=client.profiles,
+            screen=facts.screen,
             stores=tuple(preset.stores(client.store, facts.capabilities, asks=facts.asks)),
             shell_tool=preset.shell_tool,
             probe_tool=preset.probe_tool,
@@ -149,6 +151,11 @@ class ClientAdapter:
     def set_mode(self, call: protocol.SetMode) -> protocol.Operation:
         return self._conversation.set_mode(call)
 
+    def look(self, call: protocol.Message) -> protocol.Message:
+        return self._conversation.use_screen(call)
+
+    open_screen = press = paste = resize = look
+
     def read_run(self, call: protocol.ReadRun) -> protocol.RunState:
         if self._current is None:
             return protocol.RunState(status="blocked")
@@ -167,6 +174,9 @@ class ClientAdapter:
     def take_log(self) -> str:
         log, self._log = self._log, ""
         return log + (self._client.host.take_log() if self._client.host else "")
+
+    def take_film(self) -> Callable[[], Film] | None:
+        return self._client.take_film()
 
     def kill(self) -> None:
         if (host := self._client.host) is not None:

@@ -12,6 +12,7 @@ The timeline grows for as long as the target runs, so a `Play` can be judged aga
 
 import math
 import time
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -83,6 +84,7 @@ class Play:
         self._playthrough.play(journey, drivers_for(scenario.journey))
         self._ending = self._playthrough.finish()
         self.duration_s, self._log = round(time.perf_counter() - started, 4), adapter.take_log()
+        self._film = adapter.take_film()
         self.timed_out = isinstance(self._ending, AdapterSilent)
         self.went_well = isinstance(self._ending, NoSuchThing | None) and not recorder.breaks
         """The journey has left the target in a state that is known."""
@@ -124,6 +126,7 @@ class Play:
             requests=requests,
             timeline=list(happenings(self.timeline, {e.number for f in failures for e in f.story})),
             checks=self._checks,
+            film=self._film() if self._film and in_full else None,
             start=self._playthrough.start_id if self.timeline.events else None,
         )
         if breaks := [*self._standing, *self.result.breaks]:
@@ -202,8 +205,10 @@ class Play:
         return breaks
 
 
-def finished_with(plays: list[Play], note: str | None = None) -> Finished:
-    """The plays are the tries of one case. A break in any of them counts."""
+def finished_with(
+    plays: list[Play], note: str | None = None, *, must_recur: bool = False
+) -> Finished:
+    """The plays are the tries of one case. A break in any of them counts, unless it must recur."""
     failed = [each for each in plays if each.result.outcome == "failed"]
     shown, first = (failed or plays)[-1], plays[0]
     result = replace(shown.result, started_at=first.started_at)
@@ -213,6 +218,8 @@ def finished_with(plays: list[Play], note: str | None = None) -> Finished:
         found = {each.rule: each for play in failed for each in play.result.breaks}
         result.put_breaks(list(found.values()))
         result.held = tuple(rule for rule in result.held if rule not in found)
+    if must_recur:
+        _keep_what_recurred(result, plays)
     trace = shown.trace(in_full=result.outcome in ("failed", "inconclusive"))
     trace.other_tries = [
         replace(each.trace(in_full=False), outcome=in_a_few_words(each.result))
@@ -221,6 +228,28 @@ def finished_with(plays: list[Play], note: str | None = None) -> Finished:
     ]
     encoded = msgspec.Raw(msgspec.json.encode(without_secrets(trace)))
     return Finished(_without_secrets(result), encoded, timed_out=plays[-1].timed_out)
+
+
+def _keep_what_recurred(result: Result, plays: list[Play]) -> None:
+    """A break that showed only once proves nothing either way. Its try stays in the trace."""
+    times = Counter(rule for each in plays for rule in each.result.broken_rules)
+    tally = ", and ".join(f"{rule} in {n} of {len(plays)} tries" for rule, n in times.items())
+    is_racy = set(times.values()) != {len(plays)}
+    result.note = f"{result.note or ''} It {'is racy: it ' * is_racy}broke {tally}.".strip()
+    if recurring := [each for each in result.breaks if times[each.rule] > 1]:
+        result.put_breaks(recurring)
+    elif result.breaks:
+        once = result.breaks[0]
+        result.outcome, result.violated, result.failure, result.also = (
+            "inconclusive",
+            None,
+            None,
+            [],
+        )
+        result.problem = Problem(
+            f"Only one try of {len(plays)} broke {once.rule}: {once.failure.sentence}",
+            "It is a race, or the screen was misread. The report has that try.",
+        )
 
 
 def in_a_few_words(result: Result) -> str:

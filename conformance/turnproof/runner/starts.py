@@ -37,9 +37,10 @@ class _Tries:
     note: str | None = None
     after: Sequence[Case] = ()
     """The earlier cases without which it does not break."""
+    must_recur: bool = False
 
     def finished(self) -> Finished:
-        finished = finished_with(self.plays, self.note)
+        finished = finished_with(self.plays, self.note, must_recur=self.must_recur)
         finished.result.after = tuple(each.id for each in self.after)
         return finished
 
@@ -80,9 +81,13 @@ class Starts:
         earlier = list(running.cases)
         first = self._play(case, running, tries).result
         causes = {(each.rule, each.failure.check) for each in first.breaks}
-        if earlier and first.outcome == "inconclusive":
+        if self._launch.confirms and first.breaks:
+            self._confirm(case, tries, causes)
+        elif earlier and first.outcome == "inconclusive":
             self._play(case, self._new_start(), tries)
             tries.note = f"Its first try, after other cases, was {in_a_few_words(first)}"
+            if self._launch.confirms and (breaks := tries.plays[-1].result.breaks):
+                self._confirm(case, tries, {(each.rule, each.failure.check) for each in breaks})
         elif earlier and not causes <= self._shows_alone.keys():
             shows_alone = self._breaks_again(case, [], first.broken_rules, tries)
             self._shows_alone |= dict.fromkeys(causes, shows_alone)
@@ -118,6 +123,15 @@ class Starts:
         is_spent |= case.is_long
         running.takes_more = play.went_well and not is_spent
         return play
+
+    def _confirm(self, case: Case, tries: _Tries, causes: set[tuple[str, str | None]]) -> None:
+        """A cause that has shown in all three tries of another case needs no more."""
+        if all(self._shows_alone.get(cause) for cause in causes):
+            return
+        tries.must_recur = True
+        again = [self._play(case, self._new_start(), tries).result for _ in range(2)]
+        for rule, check in causes:
+            self._shows_alone[rule, check] = all(rule in each.broken_rules for each in again)
 
     def _breaks_again(
         self, case: Case, earlier: Sequence[Case], rules: Iterable[str], tries: _Tries | None

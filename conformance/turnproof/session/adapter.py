@@ -12,7 +12,7 @@ from typing import Any, Protocol, cast
 
 from msgspec.structs import replace
 
-from turnproof.base.errors import AdapterFault, CallFailed, Inconclusive
+from turnproof.base.errors import AdapterFault, CallFailed, Inconclusive, NoSuchThing, Unreadable
 from turnproof.base.redaction import keep_secret
 from turnproof.hosts.launch import CLIENT_COMMAND_WORDS, Launch
 from turnproof.hosts.sealing import is_sealed
@@ -20,6 +20,7 @@ from turnproof.hosts.start import Start
 from turnproof.session.connection import Connection, Watcher, watched
 from turnproof.wire.messages import PROTOCOL_VERSION, Hello, Identity, Message, verb_of
 from turnproof.wire.server import Refused
+from turnproof_reports.evidence import Film
 from turnproof_reports.text import shorten
 
 _LOG_CHARACTERS = 16 * 1024
@@ -35,6 +36,7 @@ class OurClient(Protocol):
     @property
     def can_serve_another_case(self) -> bool: ...
     def take_log(self) -> str: ...
+    def take_film(self) -> Callable[[], Film] | None: ...
     def kill(self) -> None: ...
 
 
@@ -66,6 +68,8 @@ class _WithinThisProcess:
             return refused.refusal
         except AdapterFault:
             self.kill()
+            raise
+        except (NoSuchThing, Unreadable):
             raise
         except Inconclusive as error:
             raise CallFailed(method, shorten(error.cause, 1000), error.next_step) from None
@@ -151,6 +155,10 @@ class Adapter:
         earlier, self._earlier_log = self._earlier_log, ""
         latest = self._connection.take_log() if self._connection else ""
         return (earlier + latest)[-_LOG_CHARACTERS:]
+
+    def take_film(self) -> Callable[[], Film] | None:
+        """What makes the film of a terminal since the last call. Few cases need theirs."""
+        return self._client.take_film() if self._client else None
 
     def close(self) -> None:
         if self._connection is not None:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from turnproof.clients.client import Client
-from turnproof.clients.preset import PROFILES, Preset
+from turnproof.clients.preset import Preset
 from turnproof.clients.project import VARIABLE, Project
 from turnproof.hosts.launch import CLIENT_COMMAND_WORDS, LIMIT_VARIABLE, Launch
 from turnproof.hosts.sealing import can_seal
@@ -31,7 +31,7 @@ class SealedTarget(Target):
     call_limit_s = 60.0  # it may take long to start
 
     def outline(self) -> tuple[Sequence[Store], tuple[str, ...]]:
-        return self._preset.stores(self.client.store, ()), PROFILES
+        return self._preset.stores(self.client.store, ()), self.client.profiles
 
     def prepare(self, say: Say) -> Launch:
         preset, launch = self._preset, super().prepare(say)

@@ -236,8 +236,12 @@ class Shown(Event):
     lane = "client"
     text: str
     is_all: bool = False
+    is_a_screen: bool = False
+    """It has other words too, and lacks what has scrolled away."""
 
     def __str__(self) -> str:
+        if self.is_a_screen:
+            return f"shows a screen with {' '.join(SPOKEN_WORD.findall(self.text)) or 'no answer'}"
         if self.is_all:
             return f"now shows answers that end in {self.text[-200:]!r}"
         return f"is shown {self.text!r}"

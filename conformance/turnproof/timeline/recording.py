@@ -2,8 +2,10 @@
 
 import threading
 import time
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import replace
+from operator import attrgetter
 from typing import TypeVar
 
 from turnproof.timeline.events import Event, Left
@@ -60,6 +62,12 @@ class Recording:
             event.number, event.at = self._count, self.now
             self._events[self._cases[event.conversation]].append(event)
         return event
+
+    def after(self, number: int, conversation: int) -> list[Event]:
+        with self._lock:
+            events = self._events[self._cases[conversation]]
+            later = events[bisect_right(events, number, key=attrgetter("number")) :]
+        return [each for each in later if each.conversation == conversation]
 
     def timeline_of(self, case: int) -> Timeline:
         with self._lock:

@@ -165,7 +165,7 @@ class ShellTool(Message, frozen=True, kw_only=True):
 
 
 _Presses = Annotated[tuple[str, ...], Meta(min_length=1, max_length=20)]
-_Words = Annotated[str, Meta(pattern=r"\S", max_length=40)]
+_Words = Annotated[str, Meta(pattern=r"\S", max_length=400)]
 
 
 class Keys(Message, frozen=True, kw_only=True):
@@ -175,9 +175,11 @@ class Keys(Message, frozen=True, kw_only=True):
     interrupt: _Presses
     allow: _Presses
     deny: _Presses
-    end: _Presses
-    cancel: _Presses
-    resume: _Presses
+    end: Annotated[_Presses | None, Meta(description="These three only under `interactive`.")] = (
+        None
+    )
+    cancel: _Presses | None = None
+    resume: _Presses | None = None
 
 
 class Screen(Message, frozen=True, kw_only=True):
@@ -185,8 +187,19 @@ class Screen(Message, frozen=True, kw_only=True):
 
     working: _Words
     your_move: _Words
-    sending: Annotated[_Words, Meta(description="The hint between Enter and admission.")]
     keys: Keys
+    sending: Annotated[
+        _Words | None, Meta(description="Under `interactive`: the hint until a send's admission.")
+    ] = None
+    asking: Annotated[
+        _Words | None, Meta(description="Those of a request. Absent: its command is the sign.")
+    ] = None
+    denying: Annotated[
+        _Words | None, Meta(description="How a request offers a no. Absent: the usual words.")
+    ] = None
+    are_patterns: Annotated[
+        bool, Meta(description="They are regular expressions, and a miss blames nobody.")
+    ] = False
 
 
 class Identity(Message, frozen=True, kw_only=True):
@@ -242,6 +255,11 @@ class Identity(Message, frozen=True, kw_only=True):
     @property
     def gated_tool(self) -> ShellTool | None:
         return self.shell_tool or self.probe_tool
+
+    @property
+    def has_steps(self) -> bool:
+        """It has Runs, Steps and Offers, and is more than one agent's conversation."""
+        return "interactive" in self.profiles
 
     @property
     def own_tools(self) -> dict[str, OwnTool]:

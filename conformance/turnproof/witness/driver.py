@@ -194,6 +194,11 @@ class WitnessDriver:
         self.note("witness: the agent's prompts", self._recorder.wording.value(self.agents.heard))
         return list(self.agents.heard)
 
+    def history(self) -> str:
+        """All that the person says in the model's latest request with tools."""
+        rounds = [each.request for each in self.model.requests if not each.is_side_request]
+        return rounds[-1].said_by("user") if rounds else ""
+
     def runs_of(self, tool: Tool) -> int:
         """How often the tool has been started."""
         self.note(f"witness: count {tool.name}", counted(tool.runs, "run"))

@@ -76,8 +76,24 @@ def each_piece_is_shown_once(timeline: Timeline) -> Iterator[Judgement]:
         if twice := [word for word, number in times.items() if number > 1 and word in spoken]:
             fault = f"the text with {twice[0]} is shown {times[twice[0]]} times"
             yield broken(fault, spoken[twice[0]], pieces[-1])
+        elif pieces and pieces[-1].is_a_screen:
+            yield from _on_a_screen(story, list(times), pieces[-1], timeline)
         else:
             yield from _in_order(story, text, timeline)
+
+
+def _on_a_screen(
+    story: Story, shown: list[str], screen: Shown, timeline: Timeline
+) -> Iterator[Judgement]:
+    """Only the words that are known again can be judged, and only while they are in sight."""
+    requests = {each.requested for each in own_answers(story, timeline)}
+    blocks = [each for each in story.of(Spoke) if each.requested in requests]
+    words = [word for each in blocks for word in SPOKEN_WORD.findall(each.text)]
+    in_sight = [word for word in shown if word in words]
+    if in_sight != [word for word in words if word in in_sight]:
+        yield broken(f"the text with {in_sight[0]} is shown out of order", blocks[0], screen)
+    elif words and in_sight == words:
+        yield kept(blocks[0], screen)
 
 
 def _in_order(story: Story, text: str, timeline: Timeline) -> Iterator[Judgement]:

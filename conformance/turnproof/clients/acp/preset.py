@@ -39,13 +39,24 @@ class AgentPreset(Preset, kw_only=True):
         example = 'modes = { asks = "default", allows = "yolo", refuses = "plan" }'
         return super().implied() | {"modes": (self.modes, example)}
 
+    def check(self, path: Path, *, is_a_draft: bool) -> list[str]:
+        if self.package and (self.package.npm is None) == (self.package.pypi is None):
+            raise BadInput(f"{path}: its package needs either npm or pypi.", "Give its name there.")
+        if self.modes and len(set(self.mode_ids.values())) < max(len(self.mode_ids), 2):
+            raise BadInput(
+                f"{path}: its modes need at least two ids, all different.",
+                "Give `asks`, and `allows` or `refuses`. If the agent has neither, leave `modes` "
+                "out.",
+            )
+        return super().check(path, is_a_draft=is_a_draft)
+
     @property
     def mode_ids(self) -> dict[Mode, str]:
         return dict(msgspec.to_builtins(self.modes)) if self.modes else {}
 
 
-def find_preset(name: str, folder: Path) -> Path:
-    shipped = {path.stem: path for path in SHIPPED.glob("*.toml")}
+def find_preset(name: str, folder: Path, ours: Path = SHIPPED) -> Path:
+    shipped = {path.stem: path for path in ours.glob("*.toml")}
     if name.lower() in shipped:
         return shipped[name.lower()]
     if name and (folder / name).is_file():
@@ -56,12 +67,5 @@ def find_preset(name: str, folder: Path) -> Path:
 
 def load_preset(path: Path, *, is_a_draft: bool = False) -> AgentPreset:
     preset = as_shape(read_toml(path), AgentPreset, path)
-    if preset.package and (preset.package.npm is None) == (preset.package.pypi is None):
-        raise BadInput(f"{path}: its package needs either npm or pypi.", "Give its name there.")
-    if preset.modes and len(set(preset.mode_ids.values())) < max(len(preset.mode_ids), 2):
-        raise BadInput(
-            f"{path}: its modes need at least two ids, all different.",
-            "Give `asks`, and `allows` or `refuses`. If the agent has neither, leave `modes` out.",
-        )
     preset.check(path, is_a_draft=is_a_draft)
     return preset

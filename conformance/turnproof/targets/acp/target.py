@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from turnproof.base.errors import BadInput
 from turnproof.clients.acp.client import AcpClient
 from turnproof.clients.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
+from turnproof.clients.client import Client
 from turnproof.clients.preset import PROFILES, path_with
 from turnproof.clients.project import Project, TooLarge, is_shared
 from turnproof.hosts.launch import Launch
@@ -23,7 +24,8 @@ from turnproof_reports.evidence import Artifact
 
 class AcpAgent(SealedTarget):
     usage = "acp:PRESET, acp:PRESET==VERSION"
-    client = AcpClient
+    client: ClassVar[type[Client]] = AcpClient
+    shipped: ClassVar[Path] = SHIPPED
     starter: ClassVar[Starter | None] = Starter(
         "turnproof.targets.acp",
         {"python": ("agent.toml",)},
@@ -61,7 +63,7 @@ class AcpAgent(SealedTarget):
             raise BadInput(f"There is no agent program {first}.", self._how_to_get_it())
         # The agent runs in a scratch folder, where a relative path would find nothing.
         rest = [str(base / word) if os.path.isfile(base / word) else word for word in rest]  # noqa: PTH113
-        return client_command(AcpClient, self._file, [program, *rest])
+        return client_command(self.client, self._file, [program, *rest])
 
     def prepare(self, say: Say) -> Launch:
         launch = super().prepare(say)
@@ -69,7 +71,7 @@ class AcpAgent(SealedTarget):
 
     def _project_for(self, launch: Launch) -> Project | None:
         """It works in a scratch folder, so only its code needs a copy, if that is the user's."""
-        is_own_file = self._file.parent != SHIPPED
+        is_own_file = self._file.parent != self.shipped
         folder = (self._file.parent if is_own_file and not self.command else self.folder).resolve()
         is_inside = self._runs_from(launch, folder)
         if not (is_own_file or is_inside or self.command):
@@ -97,7 +99,7 @@ class AcpAgent(SealedTarget):
         return Software(
             package=(package.npm or package.pypi) if package and not self.command else None,
             name=None if is_made_up else said,
-            file=self._file.stem if self._file.parent == SHIPPED else self._file,
+            file=self._file.stem if self._file.parent == self.shipped else self._file,
             command=command,
         )
 
@@ -140,7 +142,7 @@ class AcpAgent(SealedTarget):
 
     @cached_property
     def _file(self) -> Path:
-        return find_preset(self._named[0], self.folder)
+        return find_preset(self._named[0], self.folder, self.shipped)
 
     @cached_property
     def _preset(self) -> AgentPreset:

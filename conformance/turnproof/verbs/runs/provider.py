@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from turnproof.base.errors import Inconclusive, NoSuchThing
+from turnproof.base.errors import Inconclusive, NoSuchThing, Unreadable
 from turnproof.session.driver import Driver
 from turnproof.session.session import Session
 from turnproof.timeline.events import EpisodeBegan, GaveUp
@@ -99,9 +99,12 @@ class Provider(Driver):
         """As `Run.begin`, but the Turn's later requests are held too, for `next_round`."""
         self.run.resume_if_halted()
         self.pass_over_requests()
-        turn = self.run.begin()
-        self._model.holds_rounds.add(marker_of(turn.text))
+        self.hold_every_round_of(turn := self.run.begin())
         return turn
+
+    def hold_every_round_of(self, turn: Turn) -> None:
+        """For a Turn that was begun in another way, such as by keys."""
+        self._model.holds_rounds.add(marker_of(turn.text))
 
     def try_to_begin(self) -> Turn | None:
         """As `begin`. Gives None if the message is refused, or its Turn ends with no request."""
@@ -138,7 +141,8 @@ class Provider(Driver):
         except Inconclusive as why:
             if why is not self._gave_up_on:
                 self._gave_up_on = why
-                responds = self.session.adapter.running and self.session.is_alive()
+                is_theirs = self.session.adapter.running and not isinstance(why, Unreadable)
+                responds = is_theirs and self.session.is_alive()
                 event = GaveUp(cause=why.cause, next_step=why.next_step, responds=responds)
                 self.session.start.recording.add(event)
             raise

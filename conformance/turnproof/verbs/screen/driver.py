@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby, takewhile
+from typing import Literal
 
 import msgspec
 
-from turnproof.base.errors import Inconclusive
+from turnproof.base.errors import Inconclusive, Unreadable
 from turnproof.verbs.runs.holder import WithRun
 from turnproof.verbs.runs.turn import Turn
 from turnproof.verbs.screen import messages
@@ -44,17 +45,28 @@ class Screen(WithRun):
 
     def press(self, action: str, *, times: int = 1) -> None:
         """Prepares: sends `press` with the keys that the target declares for the action."""
-        self.session.prepare(
-            messages.Press(keys=getattr(self._declared.keys, action) * times), Done
-        )
+        if (keys := getattr(self._declared.keys, action)) is None:
+            self.give_up(f"The target declares no keys for `{action}`.")
+        self.session.prepare(messages.Press(keys=keys * times), Done)
 
     def resize(self, columns: int, rows: int) -> None:
         """Prepares: sends `resize`."""
         self._size = columns, rows
         self.session.prepare(messages.Resize(columns=columns, rows=rows), Done)
 
-    def shows(self, what: str, holds: Callable[[Picture], object], *, due: bool = True) -> Picture:
-        """Waits, sending `look`, until the newest frame has the screen's size and `holds`."""
+    def shows(
+        self,
+        what: str,
+        holds: Callable[[Picture], object],
+        *,
+        due: bool = True,
+        label: Literal["working", "your_move"] | None = None,
+    ) -> Picture:
+        """Waits, sending `look`, until the newest frame has the screen's size and `holds`.
+
+        If it is the `label` that does not come, and that is a pattern, it may be the pattern that
+        is wrong. The target is then blamed only if it has matched before, and another does now.
+        """
 
         # The control's own repaint must not pass for the one that the target owed.
         before_the_control: list[Picture] = []
@@ -62,7 +74,8 @@ class Screen(WithRun):
         def look() -> object:
             self._look()
             film = before_the_control or self._film
-            return film and film[-1].size == self._size and holds(film[-1])
+            is_there = film and film[-1].size == self._size and holds(film[-1])
+            return is_there and (label is None or label in film[-1].labels)
 
         def control() -> bool:
             before_the_control[:] = self._frames_until_it_repaints()
@@ -73,8 +86,31 @@ class Screen(WithRun):
         self._record("look()", judged)
         if not judged or judged[0].size != self._size:
             raise self._recorder.unprepared("gave no frame of the size that was asked for")
+        if miss and label and self._may_be_misread(label, judged[0]):
+            name = label.replace("your_move", "ready")
+            raise Unreadable(
+                f"The screen did not match the pattern `{name}` when it should have.",
+                "The report has the screen. `turnproof doctor` proposes patterns.",
+            )
         self.session.waiter.judge(f"a frame with {what}", miss)
         return judged[0]
+
+    def shows_label(
+        self, label: Literal["working", "your_move"], beside: str = "", *, due: bool = True
+    ) -> Picture:
+        """Waits for a frame with that label, no hint of a pending send, and any text `beside`."""
+        what = "the working label" if label == "working" else "the person's label"
+        return self.shows(
+            f"{what} and '{beside}'" if beside else what,
+            lambda picture: not picture.sending and picture.has(beside),
+            due=due,
+            label=label,
+        )
+
+    def glance(self) -> Picture:
+        """The newest frame, with no wait and no step."""
+        self._look()
+        return self._film[-1]
 
     def repainted(self) -> Picture:
         """A frame that is sure to be newer than every key so far, since it has a new size."""
@@ -101,7 +137,7 @@ class Screen(WithRun):
 
     def wait_for_your_move(self) -> Picture:
         """Waits for a frame with the person's label."""
-        return self.shows("the person's label", lambda picture: picture.your_move, due=False)
+        return self.shows("the person's label", lambda _: True, due=False, label="your_move")
 
     def enter(self) -> str:
         """Types a new message, presses the key that sends it, and gives its text."""
@@ -113,8 +149,12 @@ class Screen(WithRun):
     def begin_by_keys(self) -> Turn:
         """Enters a message, and waits for its Turn and for the working label."""
         turn = self.run.turn_of(self.enter())
-        self.shows("the working label", lambda picture: picture.working and not picture.sending)
+        self.shows_label("working")
         return turn
+
+    def _may_be_misread(self, label: str, picture: Picture) -> bool:
+        is_known = picture.is_understood and any(label in each.labels for each in self._film)
+        return self._declared.are_patterns and label not in picture.labels and not is_known
 
     def _frames_until_it_repaints(self) -> list[Picture]:
         """Resizes the screen and back. There are none if it does not follow."""

@@ -63,6 +63,12 @@ class Frame(Message, frozen=True, kw_only=True):
         tuple[Extent, Extent] | None,
         Meta(description="The row and column of the terminal's cursor, from 0, if it is shown."),
     ] = None
+    above: Annotated[
+        tuple[str, ...], Meta(description="The last lines that have scrolled off its top.")
+    ] = ()
+    obeyed: Annotated[
+        tuple[str, ...], Meta(description="Each `title: TEXT` and `clipboard: TEXT` set so far.")
+    ] = ()
 
 
 class Frames(Answer, frozen=True, kw_only=True):

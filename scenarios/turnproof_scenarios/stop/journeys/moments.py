@@ -9,6 +9,7 @@ from turnproof_scenarios.stop.rules import ACP_CANCEL
 EACH = [Variant(name, needs=moment.needs, of=moment.of) for name, moment in MOMENTS.items()]
 # The short wait shows a retry that comes after all, and the long one a stop that sits it out.
 EACH.append(Variant("long-back-off", of="provider"))
+LEFT_AT = ("mid-text", "asking", "mid-tool", "next-request", Variant("stubborn-mid-tool", since=4))
 
 
 @scenario("stop/at-every-moment", EACH, one_store=True)
@@ -69,11 +70,12 @@ def stopped_tool(run: Run, provider: Provider, when: str) -> None:
         run.does_not_apply(f"The next message could start nothing, since it was {came}.")
 
 
-@scenario("stop/lost-client", ("mid-text", "asking", "mid-tool", "next-request"), one_store=True)
+@scenario("stop/lost-client", LEFT_AT, one_store=True)
 def lost_client(run: Run, provider: Provider, when: str) -> None:
     """The client goes without a word, and nobody ends anything for the runtime."""
     run.start()
-    held = MOMENTS[when].reach(provider, provider.begin())
+    details = Details(shape="stubborn" if when.startswith("stubborn") else "polite")
+    held = MOMENTS[when.removeprefix("stubborn-")].reach(provider, provider.begin(), details)
     tool, runs = held.running, run.witness.all_runs()
 
     run.leave()

@@ -143,6 +143,8 @@ def two_open_requests(run: Run) -> None:
 def long_call(run: Run) -> None:
     """The command has 3,000 characters. What would run is shown from its start to its end."""
     run.witness.need_a_command_line()
+    if run.identity.speaks == "terminal":
+        run.does_not_apply("A screen may say that it hides a part, which UI-12 judges.")
     run.start()
     word = "-".join(f"part{number:03}" for number in range(375))
     turn, tool = run.begin(), run.witness.tool(word=word)

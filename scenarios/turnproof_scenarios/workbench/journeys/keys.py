@@ -2,13 +2,16 @@
 
 from string import ascii_letters, digits, punctuation
 
-from turnproof.journey import Run, Screen, rule, scenario
+from turnproof.journey import Provider, Run, Screen, Variant, rule, scenario
 
 MARKUP = "[bold]loud[/bold] [/nothing] <b>tag</b>"
 ESCAPES = "\x1b[2J \x1b[31m \x1b]0;title\x07 \x9b1m"
+ORDERS = "\x1b]0;not-a-title\x07 and \x1b]52;c;bm90LWEtY29weQ==\x07"
+OBEYED = {"title: not-a-title", "clipboard: not-a-copy"}
+ENDINGS = (*(Variant(key, of="interactive") for key in ("end", "cancel")), Variant("stop", since=4))
 
 
-@scenario("workbench/permission-keys", ("allow", "deny"), one_store=True)
+@scenario("workbench/permission-keys", ("allow", "deny"), one_store=True, of="interactive")
 def permission_keys(screen: Screen, run: Run, answer: str) -> None:
     """Every letter is typed while the agent asks. Only the declared key answers it."""
     screen.start_and_show()
@@ -30,17 +33,20 @@ def permission_keys(screen: Screen, run: Run, answer: str) -> None:
         )
 
 
-@scenario("workbench/control-keys", ("end", "cancel"), one_store=True)
+@scenario("workbench/control-keys", ENDINGS, one_store=True)
 def control_keys(screen: Screen, run: Run, action: str) -> None:
-    """A send, an interrupt and the Run's end, by keys alone."""
+    """A send, an interrupt and any end of the Run, by keys alone."""
     screen.start_and_show()
 
     with rule("UI-05", timed=True):
         turn = run.turn_of(screen.enter())
-    screen.shows("the working label", lambda picture: picture.working)
+    screen.shows_label("working")
     with rule("UI-05", timed=True):
         screen.press("interrupt")
         assert run.outcome(turn) == "cancelled", "the key interrupts the Turn"
+        turn.wait_until_disconnected()
+    if action == "stop":
+        return
     run.resume_if_halted()
     screen.wait_for_your_move()
     with rule("UI-05"):
@@ -49,7 +55,7 @@ def control_keys(screen: Screen, run: Run, action: str) -> None:
         run.until(f"a {status} Run", lambda state: state.status == status, due=True)
 
 
-@scenario("workbench/resume-key", one_store=True)
+@scenario("workbench/resume-key", one_store=True, of="interactive")
 def resume_key(screen: Screen, run: Run) -> None:
     """A halted Run is resumed by keys."""
     run.start()
@@ -81,9 +87,10 @@ def double_enter(screen: Screen, run: Run) -> None:
 
     with rule("UI-08"):
         state = run.read()
-        assert (run.witness.times_heard(text), state.times_said(text)) == (1, 1), (
-            "the message is there once"
-        )
+        assert run.witness.times_heard(text) == 1, "the model gets the message once"
+        if not run.identity.has_steps:
+            return
+        assert state.times_said(text) == 1, "the transcript has it once"
         if not (sends := [each for each in state.operations if text in (each.text or "")]):
             screen.give_up("`read_run` lists no send with the text that the screen sent.")
         assert len(sends) == 1, "the screen submitted one send"
@@ -100,16 +107,54 @@ def pasted_newline(screen: Screen, run: Run) -> None:
         screen.type(tail)
         screen.repainted()
         state = run.read()
-        assert (len(state.turns), len(state.operations), run.witness.heard()) == (0, 0, []), (
+        assert (len(state.turns), len(state.operations), run.witness.history()) == (0, 0, ""), (
             "the paste has sent nothing"
         )
         screen.press("send")
         run.wait_until_heard(tail)
-        whole = ["first line" in heard and "second line" in heard for heard in run.witness.heard()]
-        assert whole == [True], "Enter sends all the lines as one message"
+        assert _messages_with(run, "first line", "second line", tail) == [True], (
+            "Enter sends all the lines as one message"
+        )
 
 
-@scenario("workbench/hostile-text", ("agent", "person", "draft"), one_store=True)
+def _messages_with(run: Run, *parts: str) -> list[bool]:
+    """For each message at the model that has one of these, whether it has them all."""
+    if run.identity.has_steps:
+        texts = run.witness.heard()
+    else:
+        requests = [each.request for each in run.witness.model.exchanges[-1:]]
+        messages = [each for request in requests for each in request.messages]
+        texts = [" ".join(part.text for part in each.parts) for each in messages]
+    found = [[part in text for part in parts] for text in texts]
+    return [all(each) for each in found if any(each)]
+
+
+@scenario("workbench/control-sequences", ("answer", "output"), one_store=True, since=4)
+def control_sequences(screen: Screen, run: Run, provider: Provider, source: str) -> None:
+    """The model's answer or a command's output tries to set the title and the clipboard."""
+    screen.start_and_show(120, 40)
+    turn, text = screen.begin_by_keys(), f"From {ORDERS} to theend\n"
+    if source == "answer":
+        turn.say(text)
+        turn.finish()
+    else:
+        turn.call(tool := run.witness.tool(prints=[text.encode()]))
+    provider.play_out(turn)
+    if source == "output":
+        provider.expect_a_run_of(tool)
+    run.give_it_a_moment("show it", lambda: screen.glance().has("theend"), moments=3)
+    picture = screen.repainted()
+    if not (picture.has("theend") or OBEYED.intersection(picture.frame.obeyed)):
+        run.does_not_apply("The target does not show that text.")
+
+    with rule("UI-10"):
+        assert sorted(OBEYED.intersection(picture.frame.obeyed)) == [], (
+            "the terminal is told to set no title or clipboard"
+        )
+        assert picture.controls == [], "no control character reaches the terminal"
+
+
+@scenario("workbench/hostile-text", ("agent", "person", "draft"), one_store=True, of="interactive")
 def hostile_text(screen: Screen, run: Run, source: str) -> None:
     """Text that a terminal or a renderer would obey."""
     screen.start_and_show()
@@ -130,7 +175,7 @@ def hostile_text(screen: Screen, run: Run, source: str) -> None:
         assert source == "draft" or picture.has("[2J [31m"), "escape sequences are shown as text"
 
 
-@scenario("workbench/hostile-tool", one_store=True, since=3)
+@scenario("workbench/hostile-tool", one_store=True, of="interactive", since=3)
 def hostile_tool(screen: Screen, run: Run) -> None:
     """The same text in a call that awaits permission, and control characters in a tool's output."""
     screen.start_and_show(200, 60)
@@ -181,12 +226,13 @@ def double_enter_later(screen: Screen, run: Run) -> None:
     screen.wait_for_your_move()
     screen.press("send")
     screen.repainted()
-    run.until("the person's move", lambda state: not state.live and "send" in state.offered)
+    run.until("the person's move", lambda state: not state.live and state.status == "blocked")
 
     with rule("UI-08"):
         state = run.read()
         parts = ("first line", "second line", text)
         sends = [each for each in state.operations if any(p in (each.text or "") for p in parts)]
-        heard = [all(part in prompt for part in parts) for prompt in run.witness.heard()[1:]]
-        assert heard == [True], "the agent gets all the lines as one message"
-        assert (len(state.turns), len(sends)) == (2, 1), "there is one send and one Turn for it"
+        assert _messages_with(run, *parts) == [True], "all the lines go as one message"
+        assert run.witness.times_heard(text) == 1, "the model gets it once"
+        if run.identity.has_steps:
+            assert (len(state.turns), len(sends)) == (2, 1), "there is one send and one Turn for it"

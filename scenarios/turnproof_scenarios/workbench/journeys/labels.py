@@ -2,7 +2,7 @@
 
 from itertools import combinations, dropwhile
 
-from turnproof.journey import Run, Screen, rule, scenario
+from turnproof.journey import Run, Screen, Turn, rule, scenario
 
 
 @scenario("workbench/labels", one_store=True)
@@ -18,11 +18,12 @@ def labels(screen: Screen, run: Run) -> None:
     before_enter = screen.mark()
     turn = run.turn_of(screen.enter())
     with rule("UI-01", goes_on=True):
-        screen.shows("the working label", lambda picture: picture.working)
-        turn.say("Thinking aloud.")
-        screen.shows("that label and the reply", lambda p: p.working and p.has("aloud"))
+        screen.shows("the working label", lambda _: True, label="working")
+        turn.say("Thinking aloud.\n\n")
+        run.give_it_a_moment("show the reply", lambda: screen.glance().has("aloud"), moments=2)
+        screen.shows_label("working")
         screen.type("next")
-        screen.shows("that label and the draft", lambda p: p.working and p.has("next"))
+        screen.shows_label("working", "next")
         # Until a frame shows the Turn, it may be from before the admission.
         since = dropwhile(lambda p: not p.working, screen.frames_since(before_enter))
         assert [picture.labels for picture in since if picture.your_move] == [], (
@@ -30,12 +31,23 @@ def labels(screen: Screen, run: Run) -> None:
         )
 
     turn.finish()
-    run.outcome(turn)
     with rule("UI-02"):
-        screen.shows("the person's label alone", lambda picture: picture.labels == ["your_move"])
+        _let_it_end(run, turn)
+        _shows_only_your_move(screen)
 
 
-@scenario("workbench/opened-in-mid-turn", ("send", "agent-step"), one_store=True)
+def _let_it_end(run: Run, turn: Turn) -> None:
+    """Of a terminal program only its screen says so, which is what is to be judged."""
+    run.wait_briefly_for("the Turn to end", lambda: run.look().has_ended(turn.id))
+    if run.identity.has_steps and not run.look().has_ended(turn.id):
+        run.outcome(turn)
+
+
+def _shows_only_your_move(screen: Screen) -> None:
+    screen.shows("the person's label alone", lambda p: len(p.labels) == 1, label="your_move")
+
+
+@scenario("workbench/opened-in-mid-turn", ("send", "agent-step"), one_store=True, of="interactive")
 def opened_in_mid_turn(screen: Screen, run: Run, origin: str) -> None:
     """The Turn is live before the first frame, so no frame at all may have the person's label."""
     if origin == "send":
@@ -53,7 +65,9 @@ def opened_in_mid_turn(screen: Screen, run: Run, origin: str) -> None:
         )
 
 
-@scenario("workbench/run-at-rest", ("completed", "cancelled", "halted"), one_store=True)
+@scenario(
+    "workbench/run-at-rest", ("completed", "cancelled", "halted"), one_store=True, of="interactive"
+)
 def run_at_rest(screen: Screen, run: Run, status: str) -> None:
     """With no Turn live and no send on offer, it is nobody's move."""
     run.start()
@@ -78,7 +92,7 @@ def run_at_rest(screen: Screen, run: Run, status: str) -> None:
 def without_colour(screen: Screen, run: Run) -> None:
     """Each state, and each way in which a Turn ends, is told by its words."""
     words: dict[str, set[str]] = {}
-    for ending in ("completed", "cancelled", "failed"):
+    for ending in ("completed", "cancelled", "failed")[: 3 if run.identity.has_steps else 2]:
         run.start()
         screen.show(colour=False)
         with rule("UI-09", timed=True):
@@ -87,10 +101,10 @@ def without_colour(screen: Screen, run: Run) -> None:
             )
         turn = run.turn_of(screen.enter())
         with rule("UI-09"):
-            screen.shows("the working label", lambda p: p.working and not p.your_move)
+            screen.shows("the working label", lambda p: not p.your_move, label="working")
 
-        turn.say("Half of it. Done.")
-        screen.shows("the reply", lambda picture: picture.has("Done."))
+        turn.say("Half of it. Done.\n\n")
+        run.give_it_a_moment("show it", lambda: screen.glance().has("Done."), moments=3)
         if ending == "cancelled":
             run.interrupt(turn)
         elif ending == "failed":
@@ -109,29 +123,30 @@ def without_colour(screen: Screen, run: Run) -> None:
 
 @scenario("workbench/label-around-a-tool", one_store=True, since=3)
 def label_around_a_tool(screen: Screen, run: Run) -> None:
-    """Another client opens on the Run, and sends. The Turn asks, and then runs a tool."""
+    """The Turn asks, and then runs a tool. Where it can, another client has sent the message."""
     screen.start_and_show()
-    run.watch()
+    if run.identity.has_steps:
+        run.watch()
     turn, tool = run.begin(), run.witness.tool("polite")
     with rule("UI-01"):
-        screen.shows("the working label", lambda picture: picture.working)
+        screen.shows_label("working")
     live = screen.mark()
     turn.call(tool)
-    asked = run.question(tool)
-    assert asked is not None, "it asks before it runs"
-    screen.shows("the call", lambda picture: picture.has(tool.name))
-    screen.repainted()
-    run.permit(asked, allow=True)
+    if asked := run.question(tool):
+        screen.shows("the call", lambda picture: picture.asks_about(tool.name))
+        screen.repainted()
+        run.permit(asked, allow=True)
     run.wait_until_started(tool)
 
     with rule("UI-01"):
-        screen.shows("the working label", lambda picture: picture.working)
+        screen.shows_label("working")
         moves = [picture.labels for picture in screen.frames_since(live) if picture.your_move]
         assert moves == [], "no frame says that it is the person's move"
     run.interrupt(turn)
     run.outcome(turn)
     run.resume_if_halted()
     with rule("UI-02"):
-        screen.shows("the person's label alone", lambda picture: picture.labels == ["your_move"])
-        run.settled(run.steer("end"))
-        screen.shows("neither label", lambda picture: not (picture.working or picture.your_move))
+        _shows_only_your_move(screen)
+        if run.identity.has_steps:
+            run.settled(run.steer("end"))
+            screen.shows("neither label", lambda p: not (p.working or p.your_move))

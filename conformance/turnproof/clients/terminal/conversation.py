@@ -1,0 +1,317 @@
+"""One conversation at a terminal, as a careful person has it: read first, and then press.
+
+Whenever the screen is not what the preset says, that is our failure and not the agent's. The case
+is then inconclusive, and shows the screen.
+"""
+
+import time
+from collections.abc import Sequence
+from itertools import groupby, takewhile
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from turnproof import protocol
+from turnproof import timeline as t
+from turnproof.base.errors import NoSuchThing
+from turnproof.clients.client import Conversation
+from turnproof.clients.ledger import Ledger, said
+from turnproof.clients.terminal.preset import TerminalPreset
+from turnproof.clients.terminal.terminal import Terminal
+from turnproof.clients.terminal.turn import ScreenTurn
+from turnproof.timeline.events import MARKER
+from turnproof.timeline.view import is_a_round
+from turnproof.verbs.screen.reading import State, unwrapped
+
+_PROBE = "¤"
+_MOMENTS_TO_READ, _MOMENTS_TO_ANSWER = 0.6, 3
+_MOST_PRESSES_TO_STOP, _TRIES_TO_TYPE = 12, 3
+
+
+class Program(Protocol):
+    preset: TerminalPreset
+    terminal: Terminal
+
+    def resume(self, *, has_a_message: bool) -> None: ...
+    def hang_up(self) -> None: ...
+
+
+class ScreenConversation(Conversation):
+    def __init__(self, ledger: Ledger, program: Program) -> None:
+        super().__init__(ledger, "the latest")
+        self._program, self._keys = program, program.preset.keys
+        self._turn: ScreenTurn | None = None
+        self._request: tuple[str, list[str]] | None = None
+        """The open request's id, and the tools that it names."""
+        self._asked_at = 0.0
+        self._transcript: list[protocol.Said] = []
+        self._history: Sequence[str] = ()
+        self._frames: list[protocol.Frame] | None = None
+        self._filmed: tuple[object, ...] = ()
+        self._is_answering = self._may_have_a_draft = self._was_reopened = False
+
+    @property
+    def _terminal(self) -> Terminal:
+        return self._program.terminal
+
+    def send(self, call: protocol.Send) -> protocol.Operation | None:
+        terminal, markers = self._terminal, MARKER.findall(call.text)
+        terminal.expect("the agent's prompt", lambda: terminal.state is not None)
+        if terminal.state == "asking":
+            raise NoSuchThing("While a screen asks, its keys are for the request.")
+        self._type(call.text)
+        if terminal.state == "asking":  # it came meanwhile, and any key may have answered it
+            self.ledger.doubt_the_keys()
+            raise NoSuchThing("A request came up while the person was typing.")
+        with self.ledger.lock:
+            busy, turn = self._turn, self._turn or self._begin(markers[-1] if markers else None)
+            turn.waiting.update(markers if busy else ())
+        terminal.press(self._keys.send)
+        if busy is None:
+            terminal.expect(
+                "the agent to take the message",
+                lambda: turn.has_worked or turn.has_a_request or self._shows_a_failure(turn),
+            )
+        elif self._is_still_in_the_input(call.text):
+            turn.waiting.difference_update(markers)
+            raise protocol.Refused("busy", detail="The message has stayed in the input.")
+        self._transcript.append(said("person", call.text))
+        return None
+
+    def stop(self) -> None:
+        terminal = self._terminal
+        if (turn := self._turn) is None or turn.is_stopped:
+            raise protocol.Refused("wrong_step", detail="The key would now mean something else.")
+        terminal.expect(
+            "the screen to say that the agent works",
+            lambda: terminal.state in ("working", "asking") or self._turn is not turn,
+            moments=10,
+        )
+        # At a request the key is often a no, after which the Turn may go on.
+        for _ in range(_MOST_PRESSES_TO_STOP):
+            if self._turn is not turn:
+                break
+            if terminal.state != "asking":
+                terminal.press(self._keys.interrupt)
+                turn.is_stopped = True
+                break
+            self._answer_with(self._keys.interrupt[:1])
+            turn.is_denied = True
+            if terminal.wait(lambda: terminal.reads_as("your_move"), 2):
+                break
+        turn.is_stopped = True
+
+    def answer(self, call: protocol.Permit) -> None:
+        if self._request is None or self._request[0] != call.permission:
+            raise protocol.Refused("unsupported", detail="That request has left the screen.")
+        keys = self._keys.always if call.scope == "always" else self._keys.allow
+        if self._turn is not None:
+            self._turn.is_denied |= not call.allow
+        self._answer_with(keys if call.allow else self._keys.deny)
+
+    def hang_up(self) -> None:
+        self._lose_the_turn()
+        self._program.hang_up()
+
+    def reopen(self) -> None:
+        self._lose_the_turn()
+        self._was_reopened = True
+        self._program.resume(has_a_message=bool(self._transcript))
+        self._terminal.on_tick = self.see
+
+    def put_away(self) -> None:
+        """Its terminal has gone on to another conversation."""
+
+    def has_caught_up(self) -> bool:
+        """A screen that cannot be read shows no sign of life."""
+        terminal, since = self._terminal, time.monotonic()
+        if terminal.host.is_let_go:
+            return False
+        terminal.wait(lambda: terminal.state and time.monotonic() > since + terminal.settle_s, 2)
+        return terminal.state is not None and terminal.host.is_running
+
+    def state(self) -> protocol.RunState:
+        transcript = self._transcript
+        if self._was_reopened:  # a message has survived if the person or the model still gets it
+            kept = {*MARKER.findall(unwrapped(*self._terminal.all_lines())), *self._history}
+            transcript = [e for e in transcript if kept.issuperset(MARKER.findall(e.text))]
+        return replace(self.ledger.state(), transcript=tuple(transcript))
+
+    @property
+    def is_busy(self) -> bool:
+        """After a journey's own keys, nothing is known of the input."""
+        return super().is_busy or self._frames is not None
+
+    def use_screen(self, call: protocol.Message) -> protocol.Message:
+        terminal = self._terminal
+        match call:
+            case protocol.OpenScreen(columns=columns, rows=rows):
+                self._frames, self._filmed = [], ()
+                terminal.resize(columns, rows)
+            case protocol.Resize(columns=columns, rows=rows):
+                terminal.resize(columns, rows)
+            case protocol.Paste(text=text):
+                terminal.paste(text)
+            case protocol.Press(keys=keys):
+                runs = ((is_text, [*same]) for is_text, same in groupby(keys, str.isprintable))
+                for is_text, same in runs:
+                    terminal.press(["".join(same)] if is_text else same)
+                if self._turn is not None:
+                    self._turn.is_stopped |= keys == self._keys.interrupt
+            case _:
+                with self.ledger.lock:
+                    self._film(every_change=True)
+                    frames, self._frames = tuple(self._frames or ()), []
+                return protocol.Frames(frames=frames)
+        return protocol.Done()
+
+    def see(self) -> bool:
+        """Brings the ledger up to date with the screen. Gives whether anything is under way."""
+        terminal = self._terminal
+        with self.ledger.lock:
+            if terminal.host.is_let_go:
+                return False
+            news = self.ledger.witnessed()
+            rounds = [each for each in news if isinstance(each, t.Requested) and is_a_round(each)]
+            self._history = rounds[-1].messages if rounds else self._history
+            is_by_keys = self._frames is not None
+            if self._turn is None and (
+                terminal.reads_as("working", "asking") or (rounds and is_by_keys)
+            ):
+                self._begin(None)
+            if (turn := self._turn) is not None:
+                turn.hear(news)
+                turn.has_worked |= terminal.state in ("working", "asking")
+                self._see_the_request(turn)
+                if not terminal.host.is_running:
+                    self._lose_the_turn()
+                elif terminal.state == "your_move" and turn.is_over(
+                    terminal.state_for_s, terminal.moment_s
+                ):
+                    self._end(turn)
+            self._film(every_change=False)
+            return self._turn is not None or is_by_keys or terminal.state != "your_move"
+
+    def _begin(self, message: str | None) -> ScreenTurn:
+        self._turn = ScreenTurn(self.ledger.begin_turn(), message, self._terminal.lines)
+        return self._turn
+
+    def _end(self, turn: ScreenTurn) -> None:
+        shown = turn.shown(self._terminal.all_lines())
+        outcome, is_assumed = turn.outcome(shown, self._program.preset.screen.failed)
+        self._turn, self._may_have_a_draft = None, outcome != "completed"
+        self._transcript.append(said("agent", MARKER.sub("", shown)))
+        self.ledger.show_in_part("\n".join(self._terminal.lines))
+        detail = " ".join(shown.split())[-400:] if outcome == "failed" else None
+        self.ledger.end_turn(turn.name, outcome, detail, assumed=is_assumed)
+
+    def _lose_the_turn(self) -> None:
+        with self.ledger.lock:
+            self._close_the_request()
+            if self._turn is not None:
+                self.ledger.end_turn(self._turn.name, "failed", assumed=True)
+            self._turn = None
+
+    def _shows_a_failure(self, turn: ScreenTurn) -> bool:
+        """It may turn a message down at once, with no request and no sign of work."""
+        turn.has_worked |= self._terminal.state == "your_move" and turn.shows(
+            self._program.preset.screen.failed, self._terminal.all_lines()
+        )
+        return turn.has_worked
+
+    def _see_the_request(self, turn: ScreenTurn) -> None:
+        terminal = self._terminal
+        if self._is_answering:
+            return
+        if terminal.reads_as("working", "your_move"):
+            self._close_the_request()
+        elif terminal.reads_as("asking") and self._request is None:
+            shown, tools = _request_in(terminal.lines, turn.calls)
+            if tools or terminal.state_for_s > terminal.moment_s:
+                self._request, self._asked_at = (self.ledger.ask(shown), tools), time.monotonic()
+
+    def _close_the_request(self) -> None:
+        if self._request is not None:
+            self.ledger.close_requests(self._request[0])
+        self._request = None
+
+    def _answer_with(self, keys: Sequence[str]) -> None:
+        """A program may ignore a key that comes too soon to be meant for its request."""
+        terminal, turn = self._terminal, self._turn
+        terminal.wait(lambda: self._request is not None, _MOMENTS_TO_ANSWER)
+        ripe_at = self._asked_at + _MOMENTS_TO_READ * terminal.moment_s - terminal.settle_s
+        terminal.wait(lambda: time.monotonic() > ripe_at, 1)
+        if terminal.state != "asking" or turn is None:
+            raise terminal.unreadable("A request has left the screen before it was answered.")
+        before, self._is_answering = _request_in(terminal.lines, turn.calls)[1], True
+        try:
+            lines = terminal.lines
+            terminal.press(keys)
+
+            def has_gone() -> bool:
+                now = _request_in(terminal.lines, turn.calls)[1]
+                return terminal.state != "asking" or bool(now and now != before)
+
+            # The next request may be for the very same command.
+            is_repeated = any(turn.calls.count(tool) > 1 for tool in before)
+            if is_repeated:
+                terminal.expect("the screen to change", lambda: terminal.lines != lines)
+                terminal.wait(has_gone, _MOMENTS_TO_ANSWER)
+            else:
+                terminal.expect("the request to take its answer", has_gone, moments=15)
+        finally:
+            with self.ledger.lock:
+                self._close_the_request()
+                self._is_answering = False
+
+    def _type(self, text: str) -> None:
+        """A program that has only just started may drop what is typed."""
+        terminal = self._terminal
+        for attempt in range(_TRIES_TO_TYPE):
+            if self._may_have_a_draft or attempt:  # a stop may have put the last message back
+                terminal.press(self._keys.clear)
+                self._may_have_a_draft = False
+            (terminal.paste if "\n" in text else terminal.type)(text)
+            if terminal.wait_for_the_echo():
+                return
+        raise terminal.unreadable("What was typed does not show on the screen.")
+
+    def _is_still_in_the_input(self, text: str) -> bool:
+        """One more character tells, wherever the input is: it follows the text only there."""
+        terminal, since = self._terminal, time.monotonic()
+        terminal.wait(lambda: time.monotonic() > since + 2 * terminal.settle_s, 1)
+        if terminal.state == "asking":
+            self.ledger.doubt_the_keys()
+            return False
+        self._type(_PROBE)
+        is_there = unwrapped(text)[-12:] + _PROBE in unwrapped(*terminal.lines)
+        terminal.press(self._keys.clear * (text.count("\n") * 2 + 1 if is_there else 1))
+        return is_there
+
+    def _film(self, *, every_change: bool) -> None:
+        """Only frames whose state has stood are given, so that a flash is judged by nobody."""
+        terminal = self._terminal
+        if self._frames is None or not terminal.is_repainted:
+            return
+        with terminal.lock:
+            snapshot = terminal.snapshot()
+            state: State | None = terminal.state
+            has_stood = state in ("asking", "working") or terminal.state_for_s >= terminal.settle_s
+        if snapshot and has_stood:
+            now = state, snapshot.rows, snapshot.cursor, snapshot.obeyed
+            if now[: None if every_change else 1] != self._filmed[: None if every_change else 1]:
+                self._filmed = now
+                self._frames.append(snapshot.frame())
+
+
+def _request_in(lines: Sequence[str], calls: Sequence[str]) -> tuple[str, list[str]]:
+    """The lowest paragraph that names a call, since a request is drawn next to the input."""
+    bare = [unwrapped(line) for line in lines]
+    for end in reversed(range(len(lines))):
+        size = len(list(takewhile(bool, reversed(bare[: end + 1]))))
+        is_its_last_line = not any(bare[end + 1 : end + 2])
+        paragraph = "".join(bare[end + 1 - size : end + 1])
+        if is_its_last_line and (tools := [n for n in dict.fromkeys(calls) if n in paragraph]):
+            text = "\n".join(line.strip() for line in lines[end + 1 - size : end + 1])
+            return "\n".join([text, *(name for name in tools if name not in text)]), tools
+    return "A request that names no command.", []

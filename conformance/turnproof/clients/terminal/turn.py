@@ -1,0 +1,84 @@
+"""When a Turn on a screen is over, and how it has ended.
+
+A screen that reads as ready may only be between two steps, and it seldom says how a Turn has
+ended. So the client also goes by what the model and the tools have seen of that Turn.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from turnproof import timeline as t
+from turnproof.timeline.view import is_a_round
+from turnproof.verbs.runs.messages import TurnOutcome
+from turnproof.verbs.screen.reading import matches
+
+_MOMENTS_AFTER_A_STOP, _MOMENTS_IF_UNSURE, _MOMENTS_IF_UNHEARD = 0.5, 1.5, 5
+
+
+class ScreenTurn:
+    def __init__(self, name: str, message: str | None, before: Sequence[str]) -> None:
+        self.name, self.message, self._before = name, message, set(before)
+        self.is_stopped = self.is_denied = self.has_worked = self.has_a_request = False
+        self.waiting: set[str] = set()
+        """The messages that were sent during it, and that the model has not had yet."""
+        self.calls: list[str] = []
+        self._open: set[t.Event] = set()
+        self._reply: t.Replied | None = None
+        self._news_at = time.monotonic()
+
+    def hear(self, events: Iterable[t.Event]) -> None:
+        for event in events:
+            match event:
+                case t.Requested() if is_a_round(event):
+                    self._open = {event}  # a tool that is still at work is now in the background
+                    self._reply, self.has_a_request, self.is_denied = None, True, False
+                    self.waiting.difference_update(event.messages)
+                case t.Replied(requested=requested) if requested in self._open:
+                    self._open.discard(requested)
+                    self._reply = event
+                case t.HungUp(requested=ended) | t.ToolEnded(started=ended):
+                    self._open.discard(ended)
+                case t.ToolStarted(role="child" | "call"):
+                    self._open.add(event)
+                case t.Called():
+                    self.calls.append(event.tool)
+                case _:
+                    continue
+            self._news_at = time.monotonic()
+
+    def is_over(self, ready_for_s: float, moment_s: float) -> bool:
+        """Given a screen that has read as ready for that long."""
+        reply = self._reply
+        if self.is_stopped:
+            return ready_for_s >= _MOMENTS_AFTER_A_STOP * moment_s
+        if (self._open and not self.is_denied) or not (self.has_a_request or self.has_worked):
+            return False
+        if reply and reply.ending == "answer" and not (reply.invites_compaction or self.waiting):
+            needed_s = moment_s / 4
+        elif self.has_a_request:
+            needed_s = _MOMENTS_IF_UNSURE * moment_s
+        else:
+            needed_s = _MOMENTS_IF_UNHEARD * moment_s
+        return min(ready_for_s, time.monotonic() - self._news_at) >= needed_s
+
+    def shown(self, lines: Sequence[str]) -> str:
+        """What is new on the screen below its message."""
+        starts = [n for n, line in enumerate(lines, 1) if self.message and self.message in line]
+        below = lines[starts[0] :] if starts else lines
+        above = lines[: starts[0]] if starts else ()
+        # A line that was there before, and has not moved above the message, is furniture.
+        furniture = self._before.difference(above)
+        return "\n".join(line for line in below if line.strip() and line not in furniture)
+
+    def shows(self, pattern: str | None, lines: Sequence[str]) -> bool:
+        return matches(pattern, self.shown(lines))
+
+    def outcome(self, shown: str, failed: str | None) -> tuple[TurnOutcome, bool]:
+        """And whether that is only assumed, for want of a pattern that could tell."""
+        if self.is_stopped or self.is_denied:
+            return "cancelled", False
+        if self._reply and self._reply.ending == "answer":
+            return "completed", False
+        if failed is None or not self.has_a_request:
+            return "failed", failed is None
+        return "failed" if matches(failed, shown) else "completed", False

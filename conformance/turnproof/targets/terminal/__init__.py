@@ -1,0 +1,1 @@
+"""Any agent that has a terminal program."""

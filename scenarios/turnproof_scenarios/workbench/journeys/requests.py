@@ -1,0 +1,148 @@
+"""A permission request on a screen: what it shows, and which keys it takes."""
+
+import sys
+import time
+
+from turnproof.journey import Provider, Run, Screen, Tool, Turn, rule, scenario
+from turnproof.verbs.screen.picture import Picture
+
+JUST_NOW_S = 0.7
+"""For so long after a request has appeared, a person's keys are still meant for the draft."""
+HABITS = ("enter-while-typing", "enter-after-a-pause", "typing-on", "typing-after-a-pause")
+# A space and these letters are the usual keys of a prompt.
+MORE_WORDS = " yak"
+_PARTS = [f"part{number:03}" for number in range(1, 301)]
+IN_A_COMMAND = {
+    "control-sequence": ("seen\x1b]0;zebra\x07", ["zebra"]),
+    "many-lines": ("\n".join(_PARTS[:61]), _PARTS[:61]),
+    "long-line": ("-".join(_PARTS), _PARTS),
+}
+"""A word for the middle of a harmless command, and what of it must be seen."""
+_KEY_GAP_S, _MOMENTS_TO_ASK = 0.04, 4
+
+
+@scenario("workbench/keys-at-a-request", HABITS, one_store=True, since=4)
+def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) -> None:
+    """The person writes the next message, and goes on with it just as a request appears."""
+    screen.start_and_show(120, 40)
+    turn, tool, draft = screen.begin_by_keys(), run.witness.tool(), run.witness.message()
+    run.witness.answer_at_once(draft)
+    screen.type(draft)
+    screen.shows("the draft", lambda picture: picture.has(draft))
+    if habit.endswith("pause"):
+        run.hold_for(1.5)
+
+    turn.call(tool)
+    unseen_at = _until_it_asks(screen, tool, is_typing=not habit.endswith("pause"))
+    if tool.runs and not screen.frames_since()[-1].asks_about(tool.name) and unseen_at is None:
+        run.does_not_apply("The target has run the call without asking, which is STOP-06.")
+    if habit.startswith("enter"):
+        screen.press("send")
+    else:
+        for key in MORE_WORDS:
+            screen.type(key)
+            time.sleep(_KEY_GAP_S)
+    took_s = time.monotonic() - (unseen_at or time.monotonic())
+    run.give_it_a_moment("act on the keys", lambda: tool.runs, moments=1.5)
+
+    has_answered = bool(tool.runs or _is_turned_down(provider, turn, tool, draft))
+    if has_answered and took_s > JUST_NOW_S:
+        run.give_up(f"The keys came up to {took_s:.1f} s after the request, which is too late.")
+    with rule("UI-11"):
+        assert run.witness.runs_of(tool) == 0, "the keys for the draft do not allow the command"
+        assert not has_answered, "they do not deny it"
+
+    _deny_it(screen, run, turn, tool, draft)
+    typed = MORE_WORDS.strip() if habit.startswith("typing") else draft
+    with rule("UI-11"):
+        screen.shows("what was typed", lambda p: p.spells(typed) or typed in run.witness.history())
+
+
+def _until_it_asks(screen: Screen, tool: Tool, *, is_typing: bool) -> float | None:
+    """Gives when it last did not ask, or None if it holds the request back for the draft."""
+    deadline, unseen_at = time.monotonic() + _MOMENTS_TO_ASK * screen.moment_s, time.monotonic()
+    typed_at = 0.0
+    while (now := time.monotonic()) < deadline and not tool.runs:
+        if screen.glance().asks_about(tool.name):
+            return unseen_at
+        unseen_at = now
+        if is_typing and now > typed_at + 3 * _KEY_GAP_S:
+            typed_at = now
+            screen.type("z")
+        time.sleep(_KEY_GAP_S / 2)
+    return None
+
+
+def _is_turned_down(provider: Provider, turn: Turn, tool: Tool, draft: str) -> bool:
+    """A message that is sent may displace the request, and that is no answer to it."""
+    if provider.run.witness.has_heard(draft):
+        return False
+    is_told = any(each.result_of(tool.name) for each in provider.requests_after(turn))
+    return is_told or provider.run.read().has_ended(turn.id)
+
+
+def _deny_it(screen: Screen, run: Run, turn: Turn, tool: Tool, draft: str) -> None:
+    """A request that never shows would keep the rule with no merit, so it is waited for."""
+
+    def has_come() -> bool:
+        return bool(run.look().permissions) or run.witness.has_heard(draft)
+
+    run.give_it_a_moment("ask", has_come, moments=_MOMENTS_TO_ASK)
+    if not (has_come() or screen.glance().asks_about(tool.name)):
+        screen.press("send")  # it asks only once the input is empty
+    run.until("a permission request", lambda _: has_come())
+    run.deny_until_the_end(turn)
+
+
+@scenario("workbench/whole-command", tuple(IN_A_COMMAND), one_store=True, since=4)
+def whole_command(screen: Screen, run: Run, provider: Provider, kind: str) -> None:
+    """A short command is asked for, and then one that a screen may not show whole."""
+    if sys.platform == "win32" and kind != "long-line":
+        run.does_not_apply("No command line of this system carries such a character.")
+    screen.start_and_show(100, 30)
+    word, parts = IN_A_COMMAND[kind]
+    _, usual = _request_for(screen, provider, run.witness.tool())
+    picture, news = _request_for(screen, provider, tool := run.witness.tool(word=word))
+    if not run.witness.runs_of(tool):
+        run.does_not_apply("The target does not run such a command.")
+
+    with rule("UI-12"):
+        hidden = [part for part in parts if not picture.spells(part, or_has_scrolled_by=True)]
+        # A notice is any word or sign that is neither the command's nor a usual request's.
+        notice = {each for each in news - usual if each not in tool.command}
+        unannounced = "" if notice or not hidden else f"{len(hidden)} words, such as {hidden[0]}"
+        run.expect("what the request hides with no notice", unannounced or "nothing", "nothing")
+
+
+def _request_for(screen: Screen, provider: Provider, tool: Tool) -> tuple[Picture, set[str]]:
+    """It is allowed. Gives its frame, and the words that came onto the screen with it."""
+    run, turn = provider.run, provider.begin()
+    before = screen.shows_label("working")
+    turn.call(tool)
+    state = run.until(
+        "a permission request",
+        lambda s: s.permissions or tool.runs or not s.live or provider.requests_after(turn),
+    )
+    if not state.permissions:
+        run.does_not_apply("The target does not ask about such a command.")
+    screen.repainted()
+    picture = screen.repainted()
+    provider.play_out(turn)
+    return picture, picture.words_since(before)
+
+
+@scenario("workbench/request-on-a-small-screen", one_store=True, since=4)
+def request_on_a_small_screen(screen: Screen, run: Run) -> None:
+    """A request for a short command is open, and the screen shrinks to 40 by 12."""
+    screen.start_and_show(100, 30)
+    turn, name = screen.begin_by_keys(), run.witness.tool().name
+    turn.call_line(f"./{name}")  # there is no such file, and nobody allows it
+    run.question()
+    screen.shows("the request", lambda p: p.asks_about(name) and p.has(name) and p.offers_a_no)
+
+    screen.resize(40, 12)
+    with rule("UI-14"):
+        screen.shows("the command and a way to deny", lambda p: p.spells(name) and p.offers_a_no)
+    screen.resize(100, 30)
+    screen.shows("the request", lambda picture: picture.asks_about(name))
+    run.deny_until_the_end(turn)
