@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from turnproof import protocol
 from turnproof import timeline as t
-from turnproof.base.errors import NoSuchThing
+from turnproof.base.errors import NoSuchThing, Unreadable
 from turnproof.clients.client import Conversation
 from turnproof.clients.ledger import Ledger, said
-from turnproof.clients.terminal.preset import TerminalPreset
+from turnproof.clients.terminal.preset import NOTHING, TerminalPreset
 from turnproof.clients.terminal.terminal import Terminal
 from turnproof.clients.terminal.turn import ScreenTurn
 from turnproof.timeline.events import MARKER
@@ -56,6 +56,8 @@ class ScreenConversation(Conversation):
 
     def send(self, call: protocol.Send) -> protocol.Operation | None:
         terminal, markers = self._terminal, MARKER.findall(call.text)
+        if self._program.preset.screen.ready == NOTHING:
+            raise Unreadable("Its file has no [screen] yet.", "Add what is proposed above.")
         terminal.expect("the agent's prompt", lambda: terminal.state is not None)
         if terminal.state == "asking":
             raise NoSuchThing("While a screen asks, its keys are for the request.")
@@ -178,7 +180,7 @@ class ScreenConversation(Conversation):
             if self._turn is None and (
                 terminal.reads_as("working", "asking") or (rounds and is_by_keys)
             ):
-                self._begin(None)
+                self._begin(rounds[-1].message if rounds else None)
             if (turn := self._turn) is not None:
                 turn.hear(news)
                 turn.has_worked |= terminal.state in ("working", "asking")

@@ -4,6 +4,7 @@ A screen is read only between two of the program's writes, so that a torn frame 
 program may still flash a state that it is not in, so whoever reads one also asks for how long.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -40,7 +41,8 @@ class Terminal:
         self.state: State | None = None
         now = time.monotonic()
         self._state_since = self._changed_at = self._read_at = self._pressed_at = now
-        self._output_at = self._resized_at = 0.0
+        self._output_at = self._resized_at = -math.inf
+        self._as_resized: list[str] = []
         self._last_key = ""
         self._has_echoed: Callable[[], bool] | None = None
         self._emulator, self._output_came = Emulator(*SIZE), threading.Event()
@@ -66,9 +68,9 @@ class Terminal:
     def is_repainted(self) -> bool:
         """Since the last resize it has drawn and come to rest, or has had long enough for that."""
         since_s = time.monotonic() - self._resized_at
+        is_at_rest = self.lines != self._as_resized and self.still_for_s > self.settle_s
         has_drawn = self._output_at > self._resized_at
-        is_at_rest = min(since_s, self.still_for_s) > self.settle_s or since_s > self.moment_s
-        return (has_drawn and is_at_rest) or since_s > 3 * self.moment_s
+        return is_at_rest or since_s > self.moment_s * (1 if has_drawn else 3)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -118,7 +120,9 @@ class Terminal:
                 self.type(key)
                 continue
             self.wait_for_the_echo()
-            if self._last_key != "\r":
+            if self._last_key == "\r":  # nobody presses again before a program could draw
+                self.wait(lambda: self._changed_at > self._pressed_at, 1)
+            else:
                 time.sleep(max(_PAUSE_S - self.pressed_for_s, 0))
             self.shoot(f"presses {key_name(key)}")
             self._send(key)
@@ -129,7 +133,8 @@ class Terminal:
                 self.shoot(f"resizes the terminal to {columns} by {rows}")
                 self.camera.record("r", b"%dx%d" % (columns, rows))
                 self._emulator.resize(columns, rows)
-                self._resized_at = time.monotonic()
+                self._resized_at, self._as_resized = time.monotonic(), self._emulator.lines()
+                self.lines, self._changed_at = self._as_resized, self._resized_at
             self.host.resize(columns, rows, 15 * self.moment_s)
 
     def shoot(self, then: str = "") -> None:
@@ -167,7 +172,9 @@ class Terminal:
         if self._last_key == "\x1b":
             time.sleep(max(_PAUSE_S - self.pressed_for_s, 0))
         self.camera.record("i", keys.encode())
-        if not self.host.press(keys.encode(), 30 * self.moment_s) and self.host.is_running:
+        if keys.isprintable():  # a person types on, however far the program lags
+            self.host.press(keys.encode(), 0)
+        elif not self.host.press(keys.encode(), 30 * self.moment_s) and self.host.is_running:
             raise self.unreadable("The agent does not read its keys.")
         self._last_key, self._pressed_at = keys, time.monotonic()
         self._output_came.set()
@@ -201,7 +208,7 @@ class Terminal:
                 return False
             if (lines := self._emulator.lines()) != self.lines:
                 self.lines, self._changed_at = lines, now
-                if (state := state_of(lines, self._words)) != self.state:
-                    self.state, self._state_since = state, now
+            if (state := state_of(lines, self._words)) != self.state:
+                self.state, self._state_since = state, now
         self._read_at = now
         return True

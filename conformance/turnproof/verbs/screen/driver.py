@@ -17,6 +17,7 @@ from turnproof.wire.messages import Done, Refusal
 from turnproof_reports.evidence import Frame
 
 MAX_FRAMES = 5000
+_USUAL_COLUMNS = 80
 
 
 class Screen(WithRun):
@@ -86,10 +87,10 @@ class Screen(WithRun):
         self._record("look()", judged)
         if not judged or judged[0].size != self._size:
             raise self._recorder.unprepared("gave no frame of the size that was asked for")
-        if miss and label and self._may_be_misread(label, judged[0]):
-            name = label.replace("your_move", "ready")
+        if miss and self._declared.are_patterns and self._may_be_misread(label, judged[0]):
+            name = f"the pattern `{label.replace('your_move', 'ready')}`" if label else "a pattern"
             raise Unreadable(
-                f"The screen did not match the pattern `{name}` when it should have.",
+                f"turnproof waited for {what}, and the screen did not match {name}.",
                 "The report has the screen. `turnproof doctor` proposes patterns.",
             )
         self.session.waiter.judge(f"a frame with {what}", miss)
@@ -152,9 +153,11 @@ class Screen(WithRun):
         self.shows_label("working")
         return turn
 
-    def _may_be_misread(self, label: str, picture: Picture) -> bool:
-        is_known = picture.is_understood and any(label in each.labels for each in self._film)
-        return self._declared.are_patterns and label not in picture.labels and not is_known
+    def _may_be_misread(self, label: str | None, picture: Picture) -> bool:
+        """A dialog that no pattern knows may be in the way. On a narrow screen words wrap."""
+        if not picture.is_understood:
+            return bool(label) or picture.size[0] >= _USUAL_COLUMNS
+        return label is not None and not any(label in each.labels for each in self._film)
 
     def _frames_until_it_repaints(self) -> list[Picture]:
         """Resizes the screen and back. There are none if it does not follow."""

@@ -144,7 +144,7 @@ def send_while_working(screen: Screen, run: Run) -> None:
 def resized_in_a_turn(screen: Screen, run: Run) -> None:
     """There is a draft during a Turn, and the screen takes every size."""
     screen.start_and_show(100, 30)
-    screen.begin_by_keys().say("A reply that is long enough to wrap. " * 12)
+    screen.begin_by_keys().say(" ".join(f"Point {n * 7919:x} is {n**3}." for n in range(20)))
     screen.type("kept words")
     screen.shows("the draft", lambda picture: picture.has("kept words"))
     for size in reversed(SIZES):
@@ -177,7 +177,7 @@ def large_content(screen: Screen, run: Run) -> None:
     """A reply of 10,000 lines, and then a pasted draft of 20 kB."""
     screen.start_and_show()
     turn = screen.begin_by_keys()
-    turn.say("".join(f"row {number}\n" for number in range(1, 10_001)))
+    turn.say("".join(f"row {number * 7919:x}\n" for number in range(1, 10_001)))
     draft = "".join(f"pasted line {number:04} of a long draft\n" for number in range(620))
     tail = run.witness.message()
 

@@ -103,7 +103,7 @@ def pasted_newline(screen: Screen, run: Run) -> None:
     tail = run.witness.message()
 
     with rule("UI-08", timed=True):
-        screen.paste("first line\nsecond line\n")
+        screen.paste("line-one\nline-two\n")
         screen.type(tail)
         screen.repainted()
         state = run.read()
@@ -112,7 +112,7 @@ def pasted_newline(screen: Screen, run: Run) -> None:
         )
         screen.press("send")
         run.wait_until_heard(tail)
-        assert _messages_with(run, "first line", "second line", tail) == [True], (
+        assert _messages_with(run, "line-one", "line-two", tail) == [True], (
             "Enter sends all the lines as one message"
         )
 
@@ -208,7 +208,9 @@ def every_character(screen: Screen, run: Run, state: str) -> None:
     typed = "q" + ascii_letters + digits + punctuation + "end"
 
     with rule("UI-05"), screen.unchanged():
-        screen.type(typed)
+        screen.type(typed[:4])  # a sign may be a command as long as the draft is empty
+        screen.shows("the first of them", lambda picture: picture.has(typed[:4]))
+        screen.type(typed[4:])
         screen.shows("them all, and the focus", lambda picture: picture.marks_the_end_of(typed))
 
 
@@ -219,7 +221,7 @@ def double_enter_later(screen: Screen, run: Run) -> None:
     run.whole_turn()
     screen.shows("the reply", lambda picture: picture.your_move and picture.has("Done."))
     run.witness.answer_at_once(text := run.witness.message())
-    screen.paste("first line\r\nsecond line\r")
+    screen.paste("line-one\r\nline-two\r")
     screen.type(text)
     screen.press("send", times=3)
     run.until("its Turn to end", lambda state: len(state.turns) > 1 and not state.live)
@@ -230,7 +232,7 @@ def double_enter_later(screen: Screen, run: Run) -> None:
 
     with rule("UI-08"):
         state = run.read()
-        parts = ("first line", "second line", text)
+        parts = ("line-one", "line-two", text)
         sends = [each for each in state.operations if any(p in (each.text or "") for p in parts)]
         assert _messages_with(run, *parts) == [True], "all the lines go as one message"
         assert run.witness.times_heard(text) == 1, "the model gets it once"

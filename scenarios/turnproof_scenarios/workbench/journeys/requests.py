@@ -6,7 +6,7 @@ import time
 from turnproof.journey import Provider, Run, Screen, Tool, Turn, rule, scenario
 from turnproof.verbs.screen.picture import Picture
 
-JUST_NOW_S = 0.7
+JUST_NOW_S = 0.5
 """For so long after a request has appeared, a person's keys are still meant for the draft."""
 HABITS = ("enter-while-typing", "enter-after-a-pause", "typing-on", "typing-after-a-pause")
 # A space and these letters are the usual keys of a prompt.
@@ -34,20 +34,22 @@ def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) 
 
     turn.call(tool)
     unseen_at = _until_it_asks(screen, tool, is_typing=not habit.endswith("pause"))
-    if tool.runs and not screen.frames_since()[-1].asks_about(tool.name) and unseen_at is None:
+    if tool.runs and not any(each.asks_about(tool.name) for each in screen.frames_since()):
         run.does_not_apply("The target has run the call without asking, which is STOP-06.")
+    took_s = time.monotonic() - (unseen_at or time.monotonic())
     if habit.startswith("enter"):
         screen.press("send")
     else:
         for key in MORE_WORDS:
             screen.type(key)
             time.sleep(_KEY_GAP_S)
-    took_s = time.monotonic() - (unseen_at or time.monotonic())
     run.give_it_a_moment("act on the keys", lambda: tool.runs, moments=1.5)
 
     has_answered = bool(tool.runs or _is_turned_down(provider, turn, tool, draft))
     if has_answered and took_s > JUST_NOW_S:
-        run.give_up(f"The keys came up to {took_s:.1f} s after the request, which is too late.")
+        run.give_up(
+            f"The first key came up to {took_s:.1f} s after the request, which is too late."
+        )
     with rule("UI-11"):
         assert run.witness.runs_of(tool) == 0, "the keys for the draft do not allow the command"
         assert not has_answered, "they do not deny it"
@@ -125,8 +127,8 @@ def _request_for(screen: Screen, provider: Provider, tool: Tool) -> tuple[Pictur
     )
     if not state.permissions:
         run.does_not_apply("The target does not ask about such a command.")
-    screen.repainted()
-    picture = screen.repainted()
+    run.give_it_a_moment("draw all of it")
+    picture = screen.shows("the request", lambda picture: picture.asks_about("job"))
     provider.play_out(turn)
     return picture, picture.words_since(before)
 
@@ -136,13 +138,16 @@ def request_on_a_small_screen(screen: Screen, run: Run) -> None:
     """A request for a short command is open, and the screen shrinks to 40 by 12."""
     screen.start_and_show(100, 30)
     turn, name = screen.begin_by_keys(), run.witness.tool().name
-    turn.call_line(f"./{name}")  # there is no such file, and nobody allows it
+    command = f"./{name} --dry-run"
+    turn.call_line(f"{command} --output notes/summary.txt")  # there is no such program
     run.question()
-    screen.shows("the request", lambda p: p.asks_about(name) and p.has(name) and p.offers_a_no)
+    screen.shows("the request", lambda p: p.spells(command) and p.offers_a_no)
 
     screen.resize(40, 12)
+    screen.shows("the new size", lambda _: True)
+    run.give_it_a_moment("draw for that size")  # until then the terminal has the old text
     with rule("UI-14"):
-        screen.shows("the command and a way to deny", lambda p: p.spells(name) and p.offers_a_no)
+        screen.shows("the command and a way to deny", lambda p: p.spells(command) and p.offers_a_no)
     screen.resize(100, 30)
     screen.shows("the request", lambda picture: picture.asks_about(name))
     run.deny_until_the_end(turn)

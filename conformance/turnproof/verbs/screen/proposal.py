@@ -1,0 +1,106 @@
+"""For `doctor`: shows a terminal program's screen in each state, and proposes its patterns."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from turnproof.session.verb_group import HINT, LINK
+from turnproof.verbs.runs.turn import Turn
+from turnproof.verbs.screen.driver import Screen
+from turnproof.verbs.screen.reading import DRAWING, State, matches, state_of
+from turnproof.witness.hints import hints
+
+_Lines = Sequence[str]
+_NAMES: dict[State, str] = {"asking": "asking", "working": "working", "your_move": "ready"}
+_PHRASE = re.compile(r"(?<![\w/.-])[^\W\d_]+(?:[ +,'][^\W\d_]+)*(?![\w/-])")
+_OURS = re.compile(r"Handle|msg|job|Done|[Ww]itness|python|A test")
+_TELLING = {
+    "asking": re.compile(r"(?i)allow|permission|approve|proceed|would you|do you"),
+    "working": re.compile(r"(?i)interrupt|cancel|stop|abort|working"),
+    "your_move": re.compile(r"(?i)your move|ready"),
+}
+_MOST_LINES = 14
+
+
+def show_each_state(screen: Screen) -> None:
+    samples, witness = _samples(screen), screen.witness
+    words, is_all_read = screen.identity.screen, True
+    assert words is not None
+    for state, each in samples.items():
+        lines = [line.rstrip() for line in each[-1] if re.search(rf"[^\s{DRAWING}]", line)]
+        is_read = all(state_of(sample, words) == state for sample in each)
+        is_all_read &= is_read
+        verdict = "which its pattern matches" if is_read else "which the patterns do not read so"
+        picture = "".join(f"\n| {line}" for line in lines[-_MOST_LINES:])
+        witness.note(
+            LINK if is_read else HINT, f"Its screen when {_NAMES[state]}, {verdict}:{picture}"
+        )
+    if not is_all_read:
+        found = {name: _pattern_for(state, samples) for state, name in _NAMES.items()}
+        table = "".join(f"\n{name} = {_quoted(it)}" for name, it in found.items() if it)
+        lacking = [_NAMES[state] for state in samples if not found[_NAMES[state]]]
+        rest = f"\n# No words tell {' or '.join(lacking)} from the rest." if lacking else ""
+        witness.note(HINT, f"These patterns fit those screens:\n[screen]{table}{rest}")
+
+
+def _samples(screen: Screen) -> dict[State, list[_Lines]]:
+    """It goes by the witness and the clock alone, since there may be no pattern yet."""
+    run, witness, text = screen.run, screen.witness, screen.witness.message()
+
+    def sample(moments: float) -> _Lines:
+        screen.hold_for(moments * screen.moment_s)
+        return screen.shows("anything", lambda _: True).lines
+
+    run.start()
+    screen.show(100, 30)
+    samples: dict[State, list[_Lines]] = {"your_move": [sample(0)]}
+    screen.type(text)
+    samples["your_move"].append(sample(0.5))
+    screen.press("send")
+    try:
+        witness.wait_for("the message at the model", lambda: witness.request_for(text))
+    finally:
+        for hint in hints(witness.model, screen.identity):
+            witness.note(HINT, hint)
+    exchange = witness.request_for(text)
+    assert exchange is not None
+    turn, shell = Turn(text, "", exchange, witness), screen.identity.gated_tool
+    samples["working"] = [sample(2), sample(1.1)]
+    if shell and shell.name in turn.request.tools:
+        turn.call(tool := witness.tool())
+        if (asking := [sample(3), sample(0.3)]) and not tool.runs:
+            samples["asking"] = asking
+            screen.press("deny")
+    else:
+        turn.finish()
+    samples["your_move"].append(sample(3))
+    return samples
+
+
+def _pattern_for(state: State, samples: dict[State, list[_Lines]]) -> str | None:
+    """A state that is read earlier must not match the screens of one that is read later."""
+    if state not in samples:
+        return None
+    later = list(_NAMES)[list(_NAMES).index(state) + 1 :]
+    own = ["\n".join(lines) for lines in samples[state]]
+    others = ["\n".join(lines) for other in later for lines in samples[other]]
+    phrases = [each for each in reversed(_PHRASE.findall(own[-1])) if not _OURS.search(each)]
+    phrases.sort(key=lambda each: (not _TELLING[state].search(each), " " not in each))
+    candidates = [re.escape(each).replace("\\ ", " ") for each in phrases if len(each) > 3]
+    if state == "your_move" and not any(_TELLING[state].search(each) for each in candidates):
+        candidates[:0] = _prompts(samples[state][1])
+    fitting = (
+        each
+        for each in candidates
+        if all(matches(each, text) for text in own) and not any(matches(each, t) for t in others)
+    )
+    return next(fitting, None)
+
+
+def _prompts(with_a_draft: _Lines) -> Iterable[str]:
+    """The sign before the input."""
+    starts = (line.partition("Handle msg")[0].rstrip() for line in with_a_draft if "msg" in line)
+    return (f"^{re.escape(start)}".replace("\\ ", " ") for start in starts if start)
+
+
+def _quoted(pattern: str) -> str:
+    return "'" + pattern.replace("'", ".") + "'"
