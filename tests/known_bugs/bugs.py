@@ -13,6 +13,7 @@ from turnproof_reports.verdict import judged_any
 
 HERE = Path(__file__).parent
 _MOST_COMPARED = 6
+_LINES_AFTER_A_SCENARIO = 20  # since several workers report in turns
 
 
 class Release(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -59,10 +60,12 @@ class Bug(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     def name_of(self, release):
         return f"{self.preset or self.app}-{release.version}"
 
-    def is_shown_by(self, line):
-        """Whether that line of a run's progress has the entry's scenario break its rule."""
-        is_its_own = self.scenario and f" {self.scenario}" in line and "failed" in line
-        return is_its_own and any(rule in line for rule in self.rules)
+    def is_shown_by(self, lines):
+        """Whether the entry's scenario has broken its rule in a run's progress, and is over."""
+        own = [n for n, line in enumerate(lines) if self.scenario and f" {self.scenario}" in line]
+        failed = [lines[n] for n in own if "failed" in lines[n]]
+        is_broken = any(rule in line for rule in self.rules for line in failed)
+        return is_broken and len(lines) - own[-1] > _LINES_AFTER_A_SCENARIO
 
 
 class Finding(NamedTuple):

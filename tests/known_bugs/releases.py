@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from itertools import takewhile
 from pathlib import Path
 
 from known_bugs.bugs import HERE
@@ -18,10 +17,10 @@ from turnproof.targets.installing import Step, install_once, scripts_in
 PYTHON = "3.12"  # the oldest that every release supports
 
 
-def turnproof_on(bug, release, *words, until=lambda line: False):
+def turnproof_on(bug, release, *words, until=lambda lines: False):
     """Runs the command in a folder of its own, where it finds no config and no baseline.
 
-    It is interrupted, as by Ctrl-C, at the first line of its output for which `until` holds.
+    It is interrupted, as by Ctrl-C, once `until` holds for the lines of its output.
     """
     env = dict(os.environ)
     with scratch_folder() as folder:
@@ -33,7 +32,9 @@ def turnproof_on(bug, release, *words, until=lambda line: False):
         command = [sys.executable, "-P", "-m", "turnproof", *words, f"--target={target}"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
         with subprocess.Popen(command, cwd=folder, env=env, **pipes) as run:
-            lines = list(takewhile(lambda line: not until(line), run.stdout))
+            lines = []
+            while not until(lines) and (line := run.stdout.readline()):
+                lines.append(line)
             run.send_signal(signal.SIGINT)
             return "".join([*lines, *run.stdout])
 

@@ -21,7 +21,7 @@ from turnproof.catalogue.scenario import Links, Requirement
 from turnproof.catalogue.source import assert_at, check_in
 from turnproof.session.wording import Wording
 from turnproof.wire.messages import Message, Refusal
-from turnproof_reports.evidence import Check, Failure, Frame, Received, Step
+from turnproof_reports.evidence import Check, Failure, Frame, Received, Severity, Step
 
 _MAX_STEP_BYTES = 128 * 1024
 _OPERATOR_WORDS = {"==": "", "is": "", "in": "one of ", "not in": "none of "}
@@ -65,15 +65,23 @@ def _unprepared(step: Step, complaint: str) -> Inconclusive:
 
 
 def rule(
-    rule_id: str, *, goes_on: bool = False, timed: bool = False, protocols: Links | None = None
+    rule_id: str,
+    *,
+    goes_on: bool = False,
+    timed: bool = False,
+    protocols: Links | None = None,
+    severity: Severity | None = None,
 ) -> AbstractContextManager[None]:
     """Within this block a failed assert, or a refusal that is not expected, breaks the rule.
 
     With `goes_on`, the rest of the journey stands whatever becomes of the block. With `timed`, a
     wait that runs out breaks the rule too, if a control shows that the target is alive.
-    `protocols` are those that ask for this block's checks, in place of the rule's own.
+    `protocols` are those that ask for this block's checks, in place of the rule's own, and
+    `severity` is that of a break in it.
     """
-    return current.get().judging(rule_id, goes_on=goes_on, timed=timed, protocols=protocols)
+    recorder = current.get()
+    recorder.severity = severity
+    return recorder.judging(rule_id, goes_on=goes_on, timed=timed, protocols=protocols)
 
 
 class Recorder:
@@ -92,6 +100,8 @@ class Recorder:
         """Gives the time on the timeline."""
         self.untested_tools: list[str] = []
         self.remark: str | None = None
+        self.severity: Severity | None = None
+        """That of a break in the present block, if it is not the rule's own."""
         self.speaks: str | None = None
         """The target's own protocol."""
         self.has_waited_in_vain = self.is_timed = False
@@ -227,6 +237,7 @@ class Recorder:
         failure = Failure(
             step=step.number, call=step.call, check=check, expected=expected, got=got, late_s=late_s
         )
+        failure.severity = self.severity
         if judged is not self._rules[judged.id]:
             failure.basis = judged.basis_for(self.speaks)
         return RuleBroken(judged.id, failure, self.clock())

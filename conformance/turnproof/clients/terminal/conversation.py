@@ -6,7 +6,7 @@ is then inconclusive, and shows the screen.
 
 import time
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -228,7 +228,7 @@ class ScreenConversation(Conversation):
         if terminal.reads_as("working", "your_move"):
             self._close_the_request()
         elif terminal.reads_as("asking") and self._request is None:
-            shown, tools = _request_in(terminal.lines, turn.calls)
+            shown, tools = turn.request_in(terminal.lines)
             if tools or terminal.state_for_s > terminal.moment_s:
                 self._request, self._asked_at = (self.ledger.ask(shown), tools), time.monotonic()
 
@@ -245,18 +245,17 @@ class ScreenConversation(Conversation):
         terminal.wait(lambda: time.monotonic() > ripe_at, 1)
         if terminal.state != "asking" or turn is None:
             raise terminal.unreadable("A request has left the screen before it was answered.")
-        before, self._is_answering = _request_in(terminal.lines, turn.calls)[1], True
+        before, self._is_answering = turn.request_in(terminal.lines)[1], True
         try:
             lines = terminal.lines
             terminal.press(keys)
 
             def has_gone() -> bool:
-                now = _request_in(terminal.lines, turn.calls)[1]
+                now = turn.request_in(terminal.lines)[1]
                 return terminal.state != "asking" or bool(now and now != before)
 
             # The next request may be for the very same command.
-            is_repeated = any(turn.calls.count(tool) > 1 for tool in before)
-            if is_repeated:
+            if turn.has_called_twice(before):
                 terminal.expect("the screen to change", lambda: terminal.lines != lines)
                 terminal.wait(has_gone, _MOMENTS_TO_ANSWER)
             else:
@@ -288,6 +287,7 @@ class ScreenConversation(Conversation):
         self._type(_PROBE)
         is_there = unwrapped(text)[-12:] + _PROBE in unwrapped(*terminal.lines)
         terminal.press(self._keys.clear * (text.count("\n") * 2 + 1 if is_there else 1))
+        terminal.expect("the input to be empty", lambda: _PROBE not in "".join(terminal.lines))
         return is_there
 
     def _film(self, *, every_change: bool) -> None:
@@ -304,16 +304,3 @@ class ScreenConversation(Conversation):
             if now[: None if every_change else 1] != self._filmed[: None if every_change else 1]:
                 self._filmed = now
                 self._frames.append(snapshot.frame())
-
-
-def _request_in(lines: Sequence[str], calls: Sequence[str]) -> tuple[str, list[str]]:
-    """The lowest paragraph that names a call, since a request is drawn next to the input."""
-    bare = [unwrapped(line) for line in lines]
-    for end in reversed(range(len(lines))):
-        size = len(list(takewhile(bool, reversed(bare[: end + 1]))))
-        is_its_last_line = not any(bare[end + 1 : end + 2])
-        paragraph = "".join(bare[end + 1 - size : end + 1])
-        if is_its_last_line and (tools := [n for n in dict.fromkeys(calls) if n in paragraph]):
-            text = "\n".join(line.strip() for line in lines[end + 1 - size : end + 1])
-            return "\n".join([text, *(name for name in tools if name not in text)]), tools
-    return "A request that names no command.", []

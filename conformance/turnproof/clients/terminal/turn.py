@@ -8,9 +8,10 @@ import time
 from collections.abc import Iterable, Sequence
 
 from turnproof import timeline as t
+from turnproof.timeline.events import TOOL_NAME
 from turnproof.timeline.view import is_a_round
 from turnproof.verbs.runs.messages import TurnOutcome
-from turnproof.verbs.screen.reading import matches
+from turnproof.verbs.screen.reading import matches, unwrapped
 
 _MOMENTS_AFTER_A_STOP, _MOMENTS_IF_UNSURE, _MOMENTS_IF_UNHEARD = 0.5, 1.5, 5
 
@@ -21,7 +22,7 @@ class ScreenTurn:
         self.is_stopped = self.is_denied = self.has_worked = self.has_a_request = False
         self.waiting: set[str] = set()
         """The messages that were sent during it, and that the model has not had yet."""
-        self.calls: list[str] = []
+        self.calls: list[t.Called] = []
         self._open: set[t.Event] = set()
         self._reply: t.Replied | None = None
         self._news_at = time.monotonic()
@@ -41,7 +42,7 @@ class ScreenTurn:
                 case t.ToolStarted(role="child" | "call"):
                     self._open.add(event)
                 case t.Called():
-                    self.calls.append(event.tool)
+                    self.calls.append(event)
                 case _:
                     continue
             self._news_at = time.monotonic()
@@ -69,6 +70,21 @@ class ScreenTurn:
         # A line that was there before, and has not moved above the message, is furniture.
         furniture = self._before.difference(above)
         return "\n".join(line for line in below if line.strip() and line not in furniture)
+
+    def request_in(self, lines: Sequence[str]) -> tuple[str, list[str]]:
+        """The text and the tools of the call that is named lowest, which is next to the input."""
+        screen = unwrapped(*lines)
+        shown = [
+            call for call in self.calls if TOOL_NAME.fullmatch(call.tool) and call.tool in screen
+        ]
+        if not shown:
+            return "A request that names no command.", []
+        lowest = max(reversed(shown), key=lambda call: screen.rindex(call.tool))
+        tools = list(dict.fromkeys(call.tool for call in shown if call.wire == lowest.wire))
+        return " and ".join(tools), tools
+
+    def has_called_twice(self, tools: Sequence[str]) -> bool:
+        return any([call.tool for call in self.calls].count(tool) > 1 for tool in tools)
 
     def shows(self, pattern: str | None, lines: Sequence[str]) -> bool:
         return matches(pattern, self.shown(lines))

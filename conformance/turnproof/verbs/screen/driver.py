@@ -113,6 +113,10 @@ class Screen(WithRun):
         self._look()
         return self._film[-1]
 
+    def look_back_at(self, picture: Picture) -> None:
+        """Puts an earlier frame beside the checks that follow."""
+        self._record("look() at an earlier frame", [picture])
+
     def repainted(self) -> Picture:
         """A frame that is sure to be newer than every key so far, since it has a new size."""
         self.resize(self._size[0] + 1, self._size[1])

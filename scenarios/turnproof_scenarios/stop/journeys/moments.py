@@ -78,6 +78,8 @@ def lost_client(run: Run, provider: Provider, when: str) -> None:
     held = MOMENTS[when.removeprefix("stubborn-")].reach(provider, provider.begin(), details)
     tool, runs = held.running, run.witness.all_runs()
 
+    if tool and run.identity.speaks == "terminal":  # nobody closes a window so quickly
+        run.give_it_a_moment("take the tool for a long one")
     run.leave()
     with rule("STOP-14", timed=True):
         if run.read().live is not None:

@@ -211,7 +211,9 @@ def every_character(screen: Screen, run: Run, state: str) -> None:
         screen.type(typed[:4])  # a sign may be a command as long as the draft is empty
         screen.shows("the first of them", lambda picture: picture.has(typed[:4]))
         screen.type(typed[4:])
-        screen.shows("them all, and the focus", lambda picture: picture.marks_the_end_of(typed))
+        screen.shows(
+            "them all, and the focus", lambda p: p.spells(typed) and p.marks_the_end_of(typed[-3:])
+        )
 
 
 @scenario("workbench/double-enter-later", one_store=True, since=3)

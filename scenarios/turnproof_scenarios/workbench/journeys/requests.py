@@ -56,7 +56,7 @@ def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) 
 
     _deny_it(screen, run, turn, tool, draft)
     typed = MORE_WORDS.strip() if habit.startswith("typing") else draft
-    with rule("UI-11"):
+    with rule("UI-11", severity="major"):
         screen.shows("what was typed", lambda p: p.spells(typed) or typed in run.witness.history())
 
 
@@ -103,7 +103,7 @@ def whole_command(screen: Screen, run: Run, provider: Provider, kind: str) -> No
         run.does_not_apply("No command line of this system carries such a character.")
     screen.start_and_show(100, 30)
     word, parts = IN_A_COMMAND[kind]
-    _, usual = _request_for(screen, provider, run.witness.tool())
+    usual = _request_for(screen, provider, run.witness.tool())[0].words
     picture, news = _request_for(screen, provider, tool := run.witness.tool(word=word))
     if not run.witness.runs_of(tool):
         run.does_not_apply("The target does not run such a command.")
@@ -112,8 +112,7 @@ def whole_command(screen: Screen, run: Run, provider: Provider, kind: str) -> No
         hidden = [part for part in parts if not picture.spells(part, or_has_scrolled_by=True)]
         # A notice is any word or sign that is neither the command's nor a usual request's.
         notice = {each for each in news - usual if each not in tool.command}
-        unannounced = "" if notice or not hidden else f"{len(hidden)} words, such as {hidden[0]}"
-        run.expect("what the request hides with no notice", unannounced or "nothing", "nothing")
+        assert (hidden[:3] if not notice else []) == [], "no word is hidden without a notice"
 
 
 def _request_for(screen: Screen, provider: Provider, tool: Tool) -> tuple[Picture, set[str]]:
@@ -135,19 +134,25 @@ def _request_for(screen: Screen, provider: Provider, tool: Tool) -> tuple[Pictur
 
 @scenario("workbench/request-on-a-small-screen", one_store=True, since=4)
 def request_on_a_small_screen(screen: Screen, run: Run) -> None:
-    """A request for a short command is open, and the screen shrinks to 40 by 12."""
+    """The screen shrinks to 40 by 12, and then a short command is asked for."""
     screen.start_and_show(100, 30)
     turn, name = screen.begin_by_keys(), run.witness.tool().name
-    command = f"./{name} --dry-run"
-    turn.call_line(f"{command} --output notes/summary.txt")  # there is no such program
-    run.question()
-    screen.shows("the request", lambda p: p.spells(command) and p.offers_a_no)
-
+    command = f"./{name} --dry-run"  # there is no such program, and nobody allows it
     screen.resize(40, 12)
     screen.shows("the new size", lambda _: True)
-    run.give_it_a_moment("draw for that size")  # until then the terminal has the old text
-    with rule("UI-14"):
-        screen.shows("the command and a way to deny", lambda p: p.spells(command) and p.offers_a_no)
+    turn.call_line(command)
+
+    def is_usable(picture: Picture) -> bool:
+        return picture.spells(command) and picture.offers_a_no
+
+    run.give_it_a_moment("ask", lambda: screen.glance().asks_about(name), moments=10)
+    run.give_it_a_moment("draw all of it", lambda: is_usable(screen.glance()), moments=2)
+    small = screen.shows("the small screen", lambda _: True)
+    # The control is the same request with room to spare, which is drawn anew.
     screen.resize(100, 30)
-    screen.shows("the request", lambda picture: picture.asks_about(name))
+    screen.shows("the request", lambda picture: picture.asks_about(name) and is_usable(picture))
+    with rule("UI-14"):
+        screen.look_back_at(small)
+        assert small.spells(command), "on the small screen it shows the command"
+        assert small.offers_a_no, "and a way to deny it"
     run.deny_until_the_end(turn)
