@@ -59,10 +59,10 @@ class ScreenConversation(Conversation):
         if self._program.preset.screen.ready == NOTHING:
             raise Unreadable("Its file has no [screen] yet.", "Add what is proposed above.")
         terminal.expect("the agent's prompt", lambda: terminal.state is not None)
-        if terminal.state == "asking":
+        if terminal.is_asking():
             raise NoSuchThing("While a screen asks, its keys are for the request.")
         self._type(call.text)
-        if terminal.state == "asking":  # it came meanwhile, and any key may have answered it
+        if terminal.is_asking():  # it came meanwhile, and any key may have answered it
             self.ledger.doubt_the_keys()
             raise NoSuchThing("A request came up while the person was typing.")
         with self.ledger.lock:
@@ -93,7 +93,7 @@ class ScreenConversation(Conversation):
         for _ in range(_MOST_PRESSES_TO_STOP):
             if self._turn is not turn:
                 break
-            if terminal.state != "asking":
+            if not terminal.is_asking():
                 terminal.press(self._keys.interrupt)
                 turn.is_stopped = True
                 break
@@ -243,7 +243,7 @@ class ScreenConversation(Conversation):
         terminal.wait(lambda: self._request is not None, _MOMENTS_TO_ANSWER)
         ripe_at = self._asked_at + _MOMENTS_TO_READ * terminal.moment_s - terminal.settle_s
         terminal.wait(lambda: time.monotonic() > ripe_at, 1)
-        if terminal.state != "asking" or turn is None:
+        if not terminal.is_asking() or turn is None:
             raise terminal.unreadable("A request has left the screen before it was answered.")
         before, self._is_answering = turn.request_in(terminal.lines)[1], True
         try:
@@ -252,7 +252,7 @@ class ScreenConversation(Conversation):
 
             def has_gone() -> bool:
                 now = turn.request_in(terminal.lines)[1]
-                return terminal.state != "asking" or bool(now and now != before)
+                return not terminal.is_asking() or bool(now and now != before)
 
             # The next request may be for the very same command.
             if turn.has_called_twice(before):
@@ -281,7 +281,7 @@ class ScreenConversation(Conversation):
         """One more character tells, wherever the input is: it follows the text only there."""
         terminal, since = self._terminal, time.monotonic()
         terminal.wait(lambda: time.monotonic() > since + 2 * terminal.settle_s, 1)
-        if terminal.state == "asking":
+        if terminal.is_asking():
             self.ledger.doubt_the_keys()
             return False
         self._type(_PROBE)

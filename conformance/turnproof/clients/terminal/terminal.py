@@ -76,6 +76,9 @@ class Terminal:
     def size(self) -> tuple[int, int]:
         return self._emulator.size
 
+    def is_asking(self) -> bool:
+        return self.state == "asking"
+
     def reads_as(self, *states: State) -> bool:
         return self.state in states and self.state_for_s >= self.settle_s
 
@@ -107,10 +110,10 @@ class Terminal:
     def wait_for_the_echo(self) -> bool:
         """A request takes keys with no echo."""
         has_echoed, self._has_echoed = self._has_echoed, None
-        if has_echoed is None or self.state == "asking":
+        if has_echoed is None or self.is_asking():
             return True
-        came = self.wait(lambda: has_echoed() or self.state == "asking", _MOMENTS_TO_ECHO)
-        if self.state != "asking":
+        came = self.wait(lambda: has_echoed() or self.is_asking(), _MOMENTS_TO_ECHO)
+        if not self.is_asking():
             self._pressed_at = time.monotonic()  # it has only now dealt with them
         return came
 

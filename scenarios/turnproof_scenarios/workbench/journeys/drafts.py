@@ -1,5 +1,7 @@
 """What becomes of the person's text."""
 
+from typing import Any
+
 from turnproof.journey import Provider, Run, Screen, rule, scenario
 from turnproof.verbs.screen.picture import words_in
 from turnproof_scenarios.provider.checks import MOST_ATTEMPTS
@@ -185,7 +187,7 @@ def large_content(screen: Screen, run: Run) -> None:
     if not run.identity.has_steps:
         turn.finish()
         run.outcome(turn)
-    label = "working" if run.identity.has_steps else "your_move"
+    label: Any = "working" if run.identity.has_steps else "your_move"
 
     with rule("UI-07", timed=True):
         screen.shows("the label and the reply", lambda p: p.has("row"), due=False, label=label)

@@ -1,0 +1,178 @@
+"""An agent at its terminal. The agent is our own Workbench, with faults patched into it."""
+
+import json
+import os
+import re
+import sys
+import threading
+
+import pytest
+
+from support import patched_reference
+from turnproof.base.errors import BadInput
+from turnproof.clients.terminal.emulator import Emulator
+from turnproof.clients.terminal.preset import SHIPPED, load_preset
+from turnproof.hosts.terminal_host import TerminalHost
+
+WORKBENCH = (SHIPPED / "workbench.toml").read_text("utf-8")
+ECHO = """
+import os, sys
+print("tty", sys.stdin.isatty(), *os.get_terminal_size(), flush=True)
+print("got", input(), *os.get_terminal_size(), flush=True)
+sys.exit(7)
+"""
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="Wine's console cannot show it")
+
+
+@pytest.fixture
+def at_the_terminal(turnproof, tmp_path):
+    def run(*scenarios, preset=WORKBENCH, fault=None, words=("run",)):
+        if fault:
+            patched_reference(tmp_path / "patched", [fault])
+            preset = preset.replace("{{python_path}}", f"{tmp_path}/patched:{{{{python_path}}}}")
+        (tmp_path / "project").mkdir(exist_ok=True)
+        (tmp_path / "project" / "own.toml").write_text(preset, "utf-8")
+        chosen = [f"--scenario={each}" for each in scenarios]
+        return turnproof(*words, "--target=terminal:project/own.toml", *chosen)
+
+    return run
+
+
+def test_a_program_has_a_terminal_whose_size_can_change(tmp_path):
+    emulator, news, crashes = Emulator(80, 24), threading.Condition(), []
+
+    def take(output):
+        with news:
+            emulator.feed(output)
+            news.notify_all()
+
+    def shows(text):
+        with news:
+            return news.wait_for(lambda: text in emulator.lines(), 60)
+
+    command = [sys.executable, "-c", ECHO]
+    host = TerminalHost(command, tmp_path, os.environ, crashes.append, (80, 24))
+    host.listen(take)
+    try:
+        assert shows("tty True 80 24"), emulator.lines()
+        assert host.resize(70, 20, 60)
+        host.press(b"hello\r", 60)
+        assert shows("got hello 70 20"), emulator.lines()
+        assert "status 7" in host.how_it_ended(60)
+    finally:
+        host.end()
+
+
+def test_the_emulator_keeps_what_a_terminal_obeys_and_what_scrolls_away():
+    emulator = Emulator(10, 2)
+    emulator.feed(b"one\r\n\x1b]0;a title\x07t\x1b[>4;2mw\xc3")
+    emulator.feed(b"\xb6\r\n\x1b]52;c;Y29weQ==\x1b\\\x1b[8mhid\x1b[0;31mred\x1b[?2026h")
+    frame = emulator.snapshot().frame()
+
+    assert (frame.above, frame.obeyed) == (("one",), ("title: a title", "clipboard: copy"))
+    assert ["".join(span.text for span in line).rstrip() for line in frame.lines] == [
+        "twö",
+        "   red",
+    ]
+    assert (frame.lines[1][1].colour, frame.cursor) == ("#cd0000", (1, 6))
+    assert emulator.is_torn
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("ready = '◇ Your move'", "", "has no `ready`"),
+        ("'◇ Your move'", "'move ('", "screen.ready is no regular expression"),
+        ("'◇ Your move'", "'move|'", "screen.ready matches even an empty screen"),
+        ('allow = ["\\u0019"]', "allow = []", "keys.allow is empty"),
+        ("resume =", 'extends = "opencod"\nresume =', "no preset 'opencod'"),
+    ],
+)
+def test_a_bad_preset_is_refused_with_its_cause(tmp_path, old, new, cause):
+    (tmp_path / "a.toml").write_text(WORKBENCH.replace(old, new), "utf-8")
+    with pytest.raises(BadInput, match=re.escape(cause)):
+        load_preset(tmp_path / "a.toml")
+
+
+def test_a_preset_has_its_acp_twins_settings_and_only_what_a_screen_can_do():
+    claude = load_preset(SHIPPED / "claude.toml")
+    assert set(claude.files) == {".claude.json", ".claude/settings.json"}
+    assert claude.env["DISABLE_TELEMETRY"] == "1"
+    opencode = load_preset(SHIPPED / "opencode.toml")
+    assert (opencode.command, opencode.package.npm) == (("opencode",), "opencode-ai")
+    assert {"compaction", "resume"} <= set(opencode.capabilities)
+    assert {"conversations", "mcp", "usage", "command-grants"}.isdisjoint(opencode.capabilities)
+
+
+@needs_posix
+def test_our_workbench_keeps_its_rules_at_a_terminal(at_the_terminal):
+    ran = at_the_terminal(
+        "workbench/labels",
+        "workbench/send-while-working",
+        "stop/two-gated-tools",
+        "stop/several-commands[*chain]",
+        "stop/killed-runtime[*mid-tool]",
+        "stop/lost-client[screen-mid-tool]",
+        "provider/limit[*tokens]",
+        "display/answer[*plain]",
+    )
+    assert (ran.status, ran.outcomes) == (0, {"passed"}), ran.text
+
+
+def enter_allows(when="True"):
+    allow = f'if key == "enter" and self._presenter.question and {when}:\n    key = KEYS["allow"]\n'
+    find = 'if key == "ctrl+q":'
+    return {"function": "Workbench._on_command", "find": find, "replace": allow + find}
+
+
+@needs_posix
+def test_a_failure_is_confirmed_and_comes_with_its_film(at_the_terminal, turnproof):
+    ran = at_the_terminal("workbench/keys-at-a-request[*enter-after-a-pause]", fault=enter_allows())
+
+    [result] = ran.evidence["results"]
+    assert (result["violated"], result["note"]) == ("UI-11", "It broke UI-11 in 3 of 3 tries.")
+    shots = json.loads((ran.out / result["trace"]).read_bytes())["film"]["shots"]
+    [*_, last_press] = (shot for shot in shots if shot["then"] == "presses Enter")
+    assert "Allow this?" in str(last_press["frame"])
+    assert "The person presses Enter." in (ran.out / "index.html").read_text("utf-8")
+    assert "Allow this?" in turnproof("finding", "UI-11").stdout
+
+    head, *events = map(json.loads, next(ran.out.glob("cases/*.cast")).read_text().splitlines())
+    emulator = Emulator(head["width"], head["height"])
+    emulator.feed("".join(text for _, kind, text in events if kind == "o").encode())
+    assert "> Handle msg0001" in emulator.lines()
+
+
+@needs_posix
+def test_a_break_in_one_try_of_three_is_neither_blamed_nor_green(at_the_terminal, tmp_path):
+    (once := tmp_path / "once").mkdir()
+    fault = enter_allows(f'__import__("os").system("rmdir {once} 2>/dev/null") == 0')
+    ran = at_the_terminal("workbench/keys-at-a-request[*enter-after-a-pause]", fault=fault)
+
+    assert (ran.status, ran.outcomes) == (3, {"inconclusive"}), ran.text
+    assert "Only one try of 3 broke UI-11" in ran.text
+
+
+@needs_posix
+def test_a_pattern_that_does_not_match_blames_nobody_and_shows_the_screen(at_the_terminal):
+    preset = WORKBENCH.replace("'Agent is working|", "'Thinking|")
+    preset = preset.replace("|… Sending", "")
+    scenarios = "workbench/labels", "stop/at-every-moment[*mid-text]"
+    ran = at_the_terminal(*scenarios, preset=preset, words=("run", "--timeout-scale=0.4"))
+
+    assert (ran.status, ran.outcomes) == (3, {"inconclusive"}), ran.text
+    for result in ran.evidence["results"]:
+        film = json.loads((ran.out / result["trace"]).read_bytes())["film"]
+        assert "Agent is working" in str(film["shots"][-1])
+
+
+@needs_posix
+def test_doctor_proposes_patterns_with_which_a_run_works(at_the_terminal):
+    table = re.search(r"\[screen\].*?\n\n", WORKBENCH, re.DOTALL)[0]
+    doctor = at_the_terminal(preset=WORKBENCH.replace(table, ""), words=("doctor",))
+    doctor.explains(3, "no [screen] yet", "proposed above")
+    assert "Its screen when asking" in doctor.text
+
+    proposed = re.search(r" *\[screen\]\n( *\w+ = .*\n){3}", doctor.text)[0]
+    ran = at_the_terminal("stop/gated-tool[*allowed]", preset=WORKBENCH.replace(table, proposed))
+    assert ran.outcomes == {"passed"}, proposed + ran.text
