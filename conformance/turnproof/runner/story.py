@@ -47,7 +47,8 @@ def told(
     pointed = [each for each in (*timeline.earlier, *timeline.events) if each.number in numbers]
     last = max(numbers, default=0)
     past = [e for e in timeline.events if (e.number <= last if pointed else e.at <= (at_s or 0))]
-    events = _those_that_matter(past, pointed) if any(isinstance(e, t.Sent) for e in past) else []
+    has_a_message = any(isinstance(each, t.Sent | t.Requested) for each in past)
+    events = _those_that_matter(past, pointed) if has_a_message else []
     trigger, context = _trigger_in(events, timeline)
     name = partial(_with_the_tools_names, timeline=timeline)
     what = source.got if source.cause else rule.symptom or _mismatch(failure)
@@ -120,6 +121,8 @@ def _those_that_matter(past: Sequence[t.Event], pointed: Sequence[t.Event]) -> l
 def _start_of_the_trouble(past: Sequence[t.Event]) -> t.Event:
     """For a journey's check: the latest disturbance of the last two Turns, or else their end."""
     sends = [each for each in past if isinstance(each, t.Sent)]
+    if not sends or any(isinstance(each, t.Answered) and each.assumed for each in past):
+        return past[0]  # the person has used keys
     recent = [each for each in past if each.number >= sends[-2:][0].number]
     return next((each for each in reversed(recent) if _sort_of_trouble(each, past)), sends[-1])
 
@@ -128,6 +131,8 @@ def _is_telling(event: t.Event, tools: set[str], window: Sequence[t.Event]) -> b
     named = set(TOOL_NAME.findall(str(event)))
     run = event.started if isinstance(event, t.ToolEnded) else event
     if (tools and named and tools.isdisjoint(named)) or getattr(run, "role", "") == "grandchild":
+        return False
+    if isinstance(event, t.Answered) and event.assumed:
         return False
     if isinstance(event, t.Replied):
         return is_a_round(event.requested) and (event.ending != "calls" or event.invites_compaction)
@@ -159,7 +164,7 @@ def _sort_of_trouble(event: t.Event, past: Sequence[t.Event]) -> str | None:
                 "kill": "a crash and a restart",
             }
             return words[how]
-        case t.Answered(asked=asked) if any(
+        case t.Answered(asked=asked, assumed=False) if any(
             isinstance(e, t.Answered | t.Withdrawn) and e.asked is asked and e.number < event.number
             for e in past
         ):

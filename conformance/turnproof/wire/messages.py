@@ -40,6 +40,10 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Puts an answer in the few words that a report has room for."""
         return pairs(self.shown_fields(), show)
 
+    def as_an_act(self) -> str:
+        """Puts a request as something that the person does."""
+        return f"calls {verb_of(type(self)).method}"
+
     def refusal_in_it(self) -> "Refusal | None":
         """Returns the refusal that this answer holds, if it says no."""
         return None

@@ -66,9 +66,9 @@ class TerminalClient(Client):
         command = preset.command_for(self.command, setting.witness, values)
         self._command, project, env = start_in_project(setting.folder, command, env, setting.env)
         self.values, self.place, self._setting = values, (project, env), setting
-        is_shipped = self.file.parent == SHIPPED
+        has_a_name = self.file.parent != SHIPPED and self.command[0] != sys.executable
         return _ScreenFacts(
-            name=self.file.stem if is_shipped else Path(self.command[0]).stem,
+            name=Path(self.command[0]).stem if has_a_name else self.file.stem,
             version=self._version() if setting.witness == NO_MODEL else "unknown",
             asks=preset.screen.asking is not None,
             screen=preset.words,

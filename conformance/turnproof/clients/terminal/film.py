@@ -13,14 +13,6 @@ from turnproof_reports.evidence import Film, Frame, Shot
 from turnproof_reports.text import shorten
 
 _MOST_SHOTS, _MOST_CAST_BYTES, _MOST_TYPED = 14, 2 * 1024 * 1024, 120
-_KEY_NAMES = {"\r": "Enter", "\x1b": "Esc", "\t": "Tab", "\x7f": "Backspace"}
-_KEY_NAMES |= {"\x1b[A": "Up", "\x1b[B": "Down", "\x1b[C": "Right", "\x1b[D": "Left"}
-
-
-def key_name(key: str) -> str:
-    if key in _KEY_NAMES:
-        return _KEY_NAMES[key]
-    return f"Ctrl-{chr(ord(key) + 64)}" if len(key) == 1 and key < " " else ascii(key)
 
 
 @dataclass

@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 
 from turnproof.base.errors import Unreadable
 from turnproof.clients.terminal.emulator import Emulator, Snapshot
-from turnproof.clients.terminal.film import Camera, key_name
+from turnproof.clients.terminal.film import Camera
 from turnproof.hosts.terminal_host import TerminalHost
+from turnproof.verbs.screen.messages import key_name
 from turnproof.verbs.screen.reading import State, state_of, unwrapped
 from turnproof.wire.messages import Screen
 

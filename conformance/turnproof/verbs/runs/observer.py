@@ -231,6 +231,6 @@ class Observer:
                 return events.ModeSet(operation=operation, mode=mode)
         if (method := verb_of(type(request)).method) in _TYPING:
             # Only the target knows what a key means, so any may have been a yes.
-            log.add(events.Steered(action="types"))
+            log.add(events.Steered(action=request.as_an_act()))
             return events.Answered(asked=None, allow=True, assumed=True)
-        return None if method in _CHANGE_NOTHING else events.Steered(action=f"calls {method}")
+        return None if method in _CHANGE_NOTHING else events.Steered(action=request.as_an_act())

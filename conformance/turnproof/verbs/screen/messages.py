@@ -8,6 +8,15 @@ from turnproof.wire.messages import Answer, Done, Message, verb
 
 Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}$(?!\n)")]
 Extent = Annotated[int, Meta(ge=0, le=1000)]
+_KEY_NAMES = {"\r": "Enter", "\x1b": "Esc", "\t": "Tab", "\x7f": "Backspace"}
+_KEY_NAMES |= {"\x1b[A": "Up", "\x1b[B": "Down", "\x1b[C": "Right", "\x1b[D": "Left"}
+
+
+def key_name(key: str) -> str:
+    """For an adapter's own name of a key, or for what a terminal sends."""
+    if key in _KEY_NAMES or key.isprintable():
+        return _KEY_NAMES.get(key, key)
+    return f"Ctrl-{chr(ord(key) + 64)}" if len(key) == 1 and key < " " else ascii(key)
 
 
 @verb("open_screen", Done)
@@ -18,6 +27,9 @@ class OpenScreen(Message, frozen=True, kw_only=True):
     rows: int
     colour: bool
 
+    def as_an_act(self) -> str:
+        return f"opens a screen of {self.columns} by {self.rows}"
+
 
 @verb("press", Done)
 class Press(Message, frozen=True, kw_only=True):
@@ -26,8 +38,16 @@ class Press(Message, frozen=True, kw_only=True):
     keys: Annotated[tuple[str, ...], Meta(description="Single characters, or declared keys.")]
 
     def shown_fields(self) -> dict[str, object]:
-        is_text = all(len(key) == 1 for key in self.keys)
-        return {"keys": "".join(self.keys) if is_text else self.keys}
+        return {"keys": "".join(self.keys) if self._is_text else tuple(map(key_name, self.keys))}
+
+    def as_an_act(self) -> str:
+        if self._is_text:
+            return f"types {''.join(self.keys)!r:.100}"
+        return f"presses {', '.join(map(key_name, self.keys))}"
+
+    @property
+    def _is_text(self) -> bool:
+        return all(len(key) == 1 and key.isprintable() for key in self.keys)
 
 
 @verb("paste", Done)
@@ -36,11 +56,17 @@ class Paste(Message, frozen=True, kw_only=True):
 
     text: str
 
+    def as_an_act(self) -> str:
+        return f"pastes {self.text!r:.100}"
+
 
 @verb("resize", Done)
 class Resize(Message, frozen=True, kw_only=True):
     columns: int
     rows: int
+
+    def as_an_act(self) -> str:
+        return f"resizes the screen to {self.columns} by {self.rows}"
 
 
 class Span(Message, frozen=True, kw_only=True):

@@ -36,7 +36,7 @@ def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) 
     unseen_at = _until_it_asks(screen, tool, is_typing=not habit.endswith("pause"))
     if tool.runs and not any(each.asks_about(tool.name) for each in screen.frames_since()):
         run.does_not_apply("The target has run the call without asking, which is STOP-06.")
-    took_s = time.monotonic() - (unseen_at or time.monotonic())
+    seen, took_s = screen.glance(), time.monotonic() - (unseen_at or time.monotonic())
     if habit.startswith("enter"):
         screen.press("send")
     else:
@@ -50,8 +50,9 @@ def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) 
         run.give_up(
             f"The first key came up to {took_s:.1f} s after the request, which is too late."
         )
+    screen.look_back_at(seen)
     with rule("UI-11"):
-        assert run.witness.runs_of(tool) == 0, "the keys for the draft do not allow the command"
+        assert not run.witness.runs_of(tool), "the keys for the draft do not allow the command"
         assert not has_answered, "they do not deny it"
 
     _deny_it(screen, run, turn, tool, draft)
@@ -108,6 +109,7 @@ def whole_command(screen: Screen, run: Run, provider: Provider, kind: str) -> No
     if not run.witness.runs_of(tool):
         run.does_not_apply("The target does not run such a command.")
 
+    screen.look_back_at(picture)
     with rule("UI-12"):
         hidden = [part for part in parts if not picture.spells(part, or_has_scrolled_by=True)]
         # A notice is any word or sign that is neither the command's nor a usual request's.
