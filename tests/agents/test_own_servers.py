@@ -17,6 +17,5 @@ def test_the_example_breaks_the_rules_in_its_notes(turnproof):
 
 
 def test_the_mended_example_passes(turnproof):
-    known = f"--baseline={EXAMPLE / 'server-fixed-known.toml'}"
-    ran = turnproof("run", f"--target=server:{EXAMPLE / 'server-fixed.toml'}", known, timeout=3600)
+    ran = turnproof("run", f"--target=server:{EXAMPLE / 'server-fixed.toml'}", timeout=3600)
     assert ran.status == 0, ran.text

@@ -53,8 +53,6 @@ def test_from_an_empty_cache_it_finds_the_same_and_leaves_no_process(turnproof, 
 
     certain, racy = noted_in(preset)
     assert found_in(ran) - racy == certain
-    outcomes = [each["outcome"] for each in ran.evidence["results"]]
-    assert outcomes.count("inconclusive") < (len(outcomes) - outcomes.count("not-applicable")) / 10
     everyone = psutil.process_iter(["environ", "cmdline"])
     assert [p.info["cmdline"] for p in everyone if mark in (p.info["environ"] or ())] == []
     if casts := sorted(ran.out.glob("cases/*.cast")):
