@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from turnproof import protocol
 from turnproof.clients.ai_sdk.file import AiSdkFile
-from turnproof.clients.ai_sdk.tab import Tab
+from turnproof.clients.ai_sdk.tab import ChatTab
 from turnproof.clients.ledger import Ledger
 from turnproof.clients.preset import TypedProbeTool
 
@@ -156,7 +156,7 @@ def serving():
         server.shutdown()
 
 
-class Page(Tab):
+class Page(ChatTab):
     """Each of its acts returns once the tab has nothing more to do."""
 
     def __init__(self, server, answers, *, browses=False, **keys):

@@ -33,7 +33,7 @@ from turnproof.base.errors import BadInput
 from turnproof.clients.ag_ui.file import AgUiFile, AnswerForm
 from turnproof.clients.ag_ui.history import History
 from turnproof.clients.ag_ui.questions import Interrupts
-from turnproof.clients.ag_ui.tab import Tab
+from turnproof.clients.ag_ui.tab import AgUiTab
 from turnproof.clients.ledger import Ledger
 from turnproof.runner.machine import this_platform
 from turnproof_reports.saved import load_evidence
@@ -115,7 +115,7 @@ def tab_at(url):
     server = SimpleNamespace(note=lambda _: None, is_let_go=False, how_it_ended=lambda _: None)
     file = AgUiFile(command=("x",), url=url)
     site = SimpleNamespace(server=server, values={}, frontend_tool=None)
-    return Tab(Ledger(count(1)), "thread", site, file)
+    return AgUiTab(Ledger(count(1)), "thread", site, file)
 
 
 def say(tab):
@@ -318,7 +318,9 @@ def test_init_writes_the_file_and_the_probe_that_the_examples_use(
     turnproof, tmp_path, language, probe
 ):
     assert turnproof("init", "--target=AG-UI", f"--language={language}").status == 0
-    assert AgUiFile.load(tmp_path / "ag-ui.toml").probe_tool.name == "probe"
+    file = tmp_path / "ag-ui.toml"
+    file.write_text(file.read_text().replace("# probe-tool", "probe-tool"))
+    assert AgUiFile.load(file).probe_tool.name == "probe"
     assert (tmp_path / probe).read_text() == (ROOT / "examples" / "ag-ui" / probe).read_text()
     assert 'target = "ag-ui:ag-ui.toml"' in (tmp_path / "turnproof.toml").read_text()
     assert (tmp_path / "test_turnproof.py").exists()

@@ -79,7 +79,7 @@ def test_a_run_shows_its_first_failure_before_its_last_case(tmp_path):
     lines = run_program(command, cwd=tmp_path).stdout.splitlines()
     last_case = max(number for number, line in enumerate(lines) if line.startswith("["))
     [title] = [line for line in lines[:last_case] if line.startswith("FAILED ")]
-    assert title in lines[last_case:]
+    assert [line[:30] for line in lines[last_case:] if line.startswith("FAILED (")] == [title[:30]]
 
 
 def again_in(folder):

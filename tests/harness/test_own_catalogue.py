@@ -77,7 +77,7 @@ def test_a_rule_that_is_newer_than_the_pin_is_shown_and_fails_nothing(turnproof,
     assert turnproof(*run, "--catalogue-version=3").status == 1
     ran = turnproof(*run, "--catalogue-version=2")
     assert (ran.status, ran.evidence["requirements"]["ACME-01"]) == (0, "violated")
-    assert "ADVISORY monitor/acme-empty" in ran.text
+    assert "ADVISORY (major) It is not so that goal.guard" in ran.text
     assert "<failure" not in (ran.out / "junit.xml").read_text(encoding="utf-8")
 
 

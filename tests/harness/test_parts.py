@@ -96,7 +96,10 @@ def test_a_broken_part_is_named_only_when_it_is_used(turnproof, tmp_path, name, 
 
 
 def test_no_two_classes_of_the_harness_share_a_name():
-    sources = [path.read_bytes() for path in (ROOT / "conformance").rglob("*.py")]
+    # Users import these two by themselves, and a hosted format keeps the name of what it hosts.
+    apart = ("own/api.py", "fixture/agent.py", "azure.py", "vertex.py", "bedrock.py")
+    paths = (ROOT / "conformance").rglob("*.py")
+    sources = [path.read_bytes() for path in paths if not path.as_posix().endswith(apart)]
     classes = [node for source in sources for node in ast.parse(source).body]
     names = Counter(node.name for node in classes if isinstance(node, ast.ClassDef))
     # Both Screens were released: the driver, and the part of `hello`.

@@ -288,8 +288,10 @@ def test_ctrl_c_leaves_no_process_and_no_folder(tmp_path):
     assert list(scratch.iterdir()) == []
 
 
-def test_another_suite_loads_nothing_of_ours(tmp_path):
-    check = "import sys\ndef test_it(): assert not [m for m in sys.modules if 'turnproof' in m]"
+def test_another_suite_loads_only_the_fixtures_name(tmp_path):
+    ours = ["turnproof", "turnproof.fixture", "turnproof.fixture.plugin"]
+    loaded = "sorted(m for m in sys.modules if 'turnproof' in m)"
+    check = f"import sys\ndef test_it(): assert {loaded} == {ours}"
     (tmp_path / "test_it.py").write_text(check)
     assert Pytest(tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="").states == {"test_it": "passed"}
 

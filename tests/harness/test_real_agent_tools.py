@@ -160,7 +160,7 @@ def test_the_scoreboard_draws_only_what_was_enforced_as_a_pass(turnproof, tmp_pa
 
     board = tmp_path / "board"
     page = (board / "index.html").read_text("utf-8")
-    cells = re.findall(r'href="([^"#]+)#([^"]+)" aria-label="(\S+) on [^"]*: ([a-z-]+)"', page)
+    cells = re.findall(r'href="([^"#]+)#([^"]+)" aria-label="(\S+) [^"]*: ([a-z-]+) ?\w*"', page)
     states = {rule: [each[3] for each in cells if each[2] == rule] for _, _, rule, _ in cells}
     assert (ran.status, states["HIST-01"]) == (0, ["enforced", "violated"]), ran.text
     assert (states["HIST-05"], states["STOP-06"]) == (["not-applicable"] * 2, ["enforced"] * 2)

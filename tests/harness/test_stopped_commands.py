@@ -58,7 +58,7 @@ def test_the_scoreboard_tells_late_from_never(small_agent, turnproof, tmp_path):
 
     assert turnproof("compare", "late", "reference", "--out=board").status == 0
     table = (tmp_path / "board" / "scoreboard.md").read_text(encoding="utf-8")
-    assert "| STOP-01 | turnproof | late | \u2713 |" in table.replace("\\", "")
+    assert "running tool | turnproof | minor | \u2713 |" in table.replace("\\", "")
     assert " s late" in (tmp_path / "board" / "index.html").read_text(encoding="utf-8")
 
 

@@ -98,7 +98,7 @@ def test_a_wait_that_only_ran_out_blames_nobody(turnproof):
 
 def test_a_wait_on_time_fails_only_if_a_control_shows_the_target_alive(turnproof):
     alive = turnproof("run", *MID_STREAM, "--timeout-scale=0.2", *awkward("ignores-interrupts"))
-    assert "It breaks STOP-03, STOP-04" in alive.stdout
+    assert "It breaks STOP-03, TURN-08, STOP-04" in alive.stdout
     assert "while a control shows that the target is alive" in alive.stdout
 
     frozen = awkward("ignores-interrupts", "is-frozen")

@@ -55,4 +55,4 @@ def test_a_thread_that_a_stop_cannot_reach_is_work_that_went_on(tmp_path, turnpr
         *["not-applicable"] * 6,
     ]
     assert ran.violated == {"STOP-01"}
-    assert "no work goes on after the Turn read as stopped" in ran.text
+    assert "After a stop, shell(job001) was still at work" in ran.text

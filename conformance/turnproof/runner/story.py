@@ -57,7 +57,8 @@ def told(
     sentence = name(what if is_plain else f"after {context}, {what}")
     story = [_happening(each, name, each in pointed, events) for each in events]
     if story and not pointed:
-        verdict = name(f"{failure.check or failure.expected}? No: {failure.got}")
+        asked = f"{failure.check}? No:" if failure.check else f"expects {failure.expected}, but"
+        verdict = name(f"{asked} {failure.got}")
         story.append(
             Happening(0, round(at_s or 0, 3), "check", "Check", verdict, 0, is_at_fault=True)
         )

@@ -18,7 +18,7 @@ _A_DAY_S = 86_400
 _THROUGH_CMD = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1], shell=True))"
 
 
-class Terminal:
+class ClientCommand:
     """Its processes end with its command, as they do when an editor closes a terminal."""
 
     def __init__(self, asked: Json, folder: Path, env: Mapping[str, str]) -> None:
@@ -70,7 +70,7 @@ def _shell(asked: Json) -> list[str]:
 class Terminals:
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self._folder, self._env = folder, env
-        self._open: dict[str, Terminal] = {}
+        self._open: dict[str, ClientCommand] = {}
         self._numbers, self._lock, self._is_closed = count(1), threading.Lock(), False
 
     def serve(self, method: str, params: Json, respond: Callable[[Json], None]) -> None:
@@ -81,7 +81,7 @@ class Terminals:
             match method.removeprefix("terminal/"):
                 case "create":
                     name = f"terminal-{next(self._numbers)}"
-                    self._open[name] = Terminal(params, self._folder, self._env)
+                    self._open[name] = ClientCommand(params, self._folder, self._env)
                     respond({"terminalId": name})
                 case "output":
                     respond(self._open[params["terminalId"]].output())

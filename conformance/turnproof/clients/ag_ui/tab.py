@@ -25,7 +25,7 @@ _OUTCOMES: dict[str, TurnOutcome] = {"success": "completed", "cancelled": "cance
 _MOST_LOGGED = 12
 
 
-class Tab(BrowserTab[Interrupts, RunStream]):
+class AgUiTab(BrowserTab[Interrupts, RunStream]):
     def __init__(self, ledger: Ledger, name: str, site: Site, file: AgUiFile) -> None:
         super().__init__(ledger, name, site)
         self._file, self._history = file, History(state=deepcopy(file.state))

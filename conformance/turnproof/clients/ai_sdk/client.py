@@ -1,10 +1,10 @@
-"""The client of a chat route. Each conversation with it is a `Tab`."""
+"""The client of a chat route. Each conversation with it is a `ChatTab`."""
 
 from dataclasses import replace
 from uuid import uuid4
 
 from turnproof.clients.ai_sdk.file import AiSdkFile
-from turnproof.clients.ai_sdk.tab import Tab
+from turnproof.clients.ai_sdk.tab import ChatTab
 from turnproof.clients.browser.client import BrowserClient
 from turnproof.clients.client import Conversation, Facts, Setting
 from turnproof.clients.ledger import Ledger
@@ -19,4 +19,4 @@ class AiSdkClient(BrowserClient):
         return replace(facts, stop_is_a_message=has_a_route, stop_is_confirmed=False)
 
     def conversation(self, ledger: Ledger, name: str | None = None) -> Conversation:
-        return Tab(ledger, name or str(uuid4()), self, self.preset)
+        return ChatTab(ledger, name or str(uuid4()), self, self.preset)

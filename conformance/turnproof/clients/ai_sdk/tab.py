@@ -29,7 +29,7 @@ _IN_VAIN = "Its answers leave the messages as they were, so useChat would send t
 _NEVER_SENT = "useChat would not send the answers, since another call of that step has no result."
 
 
-class Tab(BrowserTab[Pause, ChatStream]):
+class ChatTab(BrowserTab[Pause, ChatStream]):
     def __init__(self, ledger: Ledger, name: str, site: Site, file: AiSdkFile) -> None:
         super().__init__(ledger, name, site)
         self._file, self._chat = file, Chat()

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from turnproof.base.errors import AdapterFault
 from turnproof.clients.own.api import Client, Event, Refused
-from turnproof.clients.own.relay import Link, Relay
+from turnproof.clients.own.relay import PortRelay, RelayedLink
 from turnproof.clients.own.users_class import mistake, place_of, start_of, words_of
 from turnproof.clients.server_file import ServerFile
 from turnproof.hosts.port_host import PortHost
@@ -19,7 +19,7 @@ _DYING_S, _ON_ITS_WAY_S = 0.3, 1.0
 _IF_IT_IS_THE_SERVERS = "If it is the server's way to say no, catch it and raise `Refused`."
 
 
-class Site(Protocol):
+class RunningServer(Protocol):
     users_class: type[Client]
     class_file: Path
     server: PortHost
@@ -33,7 +33,7 @@ class Site(Protocol):
 
 
 @dataclass(eq=False)
-class Call:
+class MethodCall:
     method: str
     arguments: tuple[Any, ...]
     began_at: float = field(default_factory=time.monotonic)
@@ -45,19 +45,22 @@ class Call:
 
 
 class Caller:
-    def __init__(self, site: Site, conversation: str) -> None:
+    def __init__(self, site: RunningServer, conversation: str) -> None:
         self._site, self._lock = site, threading.Lock()
         self._theirs: Client | None = None
         self._conversation = conversation
-        self._relay: Relay | None = None
+        self._relay: PortRelay | None = None
         self._is_connected = False
-        self.running: set[Call] = set()
+        self.running: set[MethodCall] = set()
         self.mistake: AdapterFault | None = None
         self.yielded_at = 0.0
 
     def call(
-        self, call: Call, on_event: Callable[[Event], None], on_end: Callable[[Call], None]
-    ) -> Call:
+        self,
+        call: MethodCall,
+        on_event: Callable[[Event], None],
+        on_end: Callable[[MethodCall], None],
+    ) -> MethodCall:
         def run() -> None:
             try:
                 self._run(call, on_event)
@@ -67,7 +70,7 @@ class Caller:
                     on_end(call)
                 call.over.set()
 
-        self._relay = self._relay or Relay(self._site.url)
+        self._relay = self._relay or PortRelay(self._site.url)
         self.running.add(call)
         threading.Thread(target=run, daemon=True).start()
         return call
@@ -76,7 +79,7 @@ class Caller:
         place = start_of(self._site.users_class, method)
         self.mistake = self.mistake or mistake(place, f"`{method}` {what}", advice)
 
-    def let_it_reach_the_server(self, call: Call) -> None:
+    def let_it_reach_the_server(self, call: MethodCall) -> None:
         """So that no later call overtakes it. A server that is silent for a second has it too."""
         if (relay := self._relay) is not None:
             with relay.news:
@@ -85,7 +88,7 @@ class Caller:
                 )
 
     @property
-    def links(self) -> set[Link]:
+    def links(self) -> set[RelayedLink]:
         return set(self._relay.links) if self._relay else set()
 
     @property
@@ -106,7 +109,7 @@ class Caller:
         if relay is not None:
             relay.close()
 
-    def _run(self, call: Call, on_event: Callable[[Event], None]) -> None:
+    def _run(self, call: MethodCall, on_event: Callable[[Event], None]) -> None:
         server, relay = self._site.server, self._relay
         try:
             events = getattr(self._connected(), call.method)(*call.arguments)
@@ -126,14 +129,14 @@ class Caller:
         if not (call.is_cut or call.refusal or self.mistake) and relay is not None:
             self._check_that_it_has_sent(call, relay)
 
-    def _reject(self, event: object, events: Any, call: Call) -> None:
+    def _reject(self, event: object, events: Any, call: MethodCall) -> None:
         frame = events.gi_frame if inspect.isgenerator(events) else None
         own = frame and f"{Path(frame.f_code.co_filename).name}, line {frame.f_lineno}"
         place = own or start_of(self._site.users_class, call.method)
         advice = "Yield a Text, an Ask, Completed(), Stopped() or Failed(why)."
         self.mistake = self.mistake or mistake(place, f"it gave {event!r:.200}.", advice)
 
-    def _check_that_it_has_sent(self, call: Call, relay: Relay) -> None:
+    def _check_that_it_has_sent(self, call: MethodCall, relay: PortRelay) -> None:
         """A stop with nothing to stop, or one answer of a batch, may rightly send nothing."""
         if call.method == "answer" or (call.method == "stop" and not self.running - {call}):
             return

@@ -16,8 +16,8 @@ from turnproof import protocol
 from turnproof.clients.client import Conversation
 from turnproof.clients.ledger import Ledger, said
 from turnproof.clients.own.api import Ask, Completed, Event, Failed, Stopped, Text
-from turnproof.clients.own.caller import Call, Caller, Site
-from turnproof.clients.own.relay import Link
+from turnproof.clients.own.caller import Caller, MethodCall, RunningServer
+from turnproof.clients.own.relay import RelayedLink
 from turnproof.clients.own.users_class import has
 from turnproof.verbs.runs.messages import TurnOutcome
 
@@ -30,7 +30,7 @@ _SAY_HOW = "Yield Completed(), Stopped() or Failed(why), as your own front end w
 
 
 class OwnConversation(Conversation):
-    def __init__(self, ledger: Ledger, name: str, site: Site) -> None:
+    def __init__(self, ledger: Ledger, name: str, site: RunningServer) -> None:
         super().__init__(ledger, name)
         self._site, self._caller = site, Caller(site, name)
         self._has_a_stop = has(site.users_class, "stop")
@@ -41,14 +41,14 @@ class OwnConversation(Conversation):
         """The requests that the server knows to be answered or withdrawn."""
         self._kept: set[str] = set()
         """Those that the client has kept across a restart."""
-        self._repeats: set[Call] = set()
-        self._try_again: list[Call] = []
+        self._repeats: set[MethodCall] = set()
+        self._try_again: list[MethodCall] = []
         """The answers that were turned down while the server was busy with another."""
-        self._latest: Call | None = None
+        self._latest: MethodCall | None = None
         self._began_at = 0.0
         """The calls from before this time were those of earlier Turns."""
         self._ending: _Ending | None = None
-        self._stop: tuple[float, set[Link]] | None = None
+        self._stop: tuple[float, set[RelayedLink]] | None = None
         """When this Turn was stopped, and the connections that were open then."""
 
     def send(self, call: protocol.Send) -> None:
@@ -60,7 +60,7 @@ class OwnConversation(Conversation):
         with self.ledger.lock:
             self._lines += [("person", [call.text]), ("agent", [])]
             self.ledger.begin_turn()
-            self._begin(Call("send", (call.text,)))
+            self._begin(MethodCall("send", (call.text,)))
 
     def stop(self) -> None:
         if not self._has_a_stop:
@@ -73,7 +73,7 @@ class OwnConversation(Conversation):
             self._stop = self._stop or (
                 (time.monotonic(), self._caller.links) if self.ledger.live else None
             )
-            stop = self._caller.call(Call("stop", ()), self._on_event, self._on_end)
+            stop = self._caller.call(MethodCall("stop", ()), self._on_event, self._on_end)
         stop.over.wait(_DRAIN_LIMIT_S)
 
     def answer(self, call: protocol.Permit) -> protocol.Operation | None:
@@ -82,7 +82,7 @@ class OwnConversation(Conversation):
             self._drain(_WINDING_UP_S)  # the response that has asked may be about to end
             with self.ledger.lock:
                 self._told.add(call.permission)
-                self._begin(Call("answer", arguments))
+                self._begin(MethodCall("answer", arguments))
                 self.ledger.close_requests(call.permission)
             if call.permission in self._kept:
                 return self._refusal_of(self._latest, call.operation)
@@ -91,11 +91,11 @@ class OwnConversation(Conversation):
         else:
             if self._latest and arguments[1] != self._latest.arguments[-1]:
                 self._caller.let_it_reach_the_server(self._latest)
-            self._repeats.add(repeat := Call("answer", arguments))
+            self._repeats.add(repeat := MethodCall("answer", arguments))
             self._caller.call(repeat, lambda _: None, lambda _: None)
         return None
 
-    def _refusal_of(self, answer: Call | None, operation: str) -> protocol.Operation | None:
+    def _refusal_of(self, answer: MethodCall | None, operation: str) -> protocol.Operation | None:
         """A server may have dropped its requests at a restart, if it says so."""
         if answer is None or not (answer.over.wait(_DRAIN_LIMIT_S) and answer.refusal):
             return None
@@ -150,10 +150,10 @@ class OwnConversation(Conversation):
         return self._caller.mistake is not None or super().is_busy
 
     @property
-    def _at_work(self) -> list[Call]:
+    def _at_work(self) -> list[MethodCall]:
         return [c for c in list(self._caller.running) if c not in self._repeats and not c.is_cut]
 
-    def _begin(self, call: Call) -> None:
+    def _begin(self, call: MethodCall) -> None:
         self._latest = self._caller.call(
             call, self._on_event, partial(self._on_end, others=self._at_work)
         )
@@ -192,7 +192,7 @@ class OwnConversation(Conversation):
             shown = ask.shown if isinstance(ask.shown, str) else json.dumps(ask.shown, default=str)
             self._ids[self.ledger.ask(shown, ask.calls)] = ask.id
 
-    def _on_end(self, call: Call, others: list[Call] | None = None) -> None:
+    def _on_end(self, call: MethodCall, others: list[MethodCall] | None = None) -> None:
         """The `others` were at work when it began."""
         if self._site.server.is_let_go or (call.is_cut and self._stop is None):
             return
@@ -223,11 +223,11 @@ class OwnConversation(Conversation):
             else:
                 self._go_on(call)
 
-    def _go_on(self, ended: Call) -> None:
+    def _go_on(self, ended: MethodCall) -> None:
         if self._at_work:
             return
         if self._try_again:
-            self._begin(Call("answer", self._try_again.pop(0).arguments))
+            self._begin(MethodCall("answer", self._try_again.pop(0).arguments))
         elif self.ledger.permissions or ended.method == "stop":
             return
         elif death := self._site.server.how_it_ended(_DYING_S):

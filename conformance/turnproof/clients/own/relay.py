@@ -13,7 +13,7 @@ _MOST_KEPT = 200
 
 
 @dataclass(eq=False)
-class Link:
+class RelayedLink:
     """One connection."""
 
     ends: tuple[socket.socket, socket.socket]
@@ -22,13 +22,13 @@ class Link:
     last_heard: bytes = b""
 
 
-class Relay:
+class PortRelay:
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self._server = parts.hostname, parts.port or 0
         self._listener = Listener(self._serve)
         self.url = parts._replace(netloc=f"{HOST}:{self._listener.port}").geturl().rstrip("/")
-        self.links: set[Link] = set()
+        self.links: set[RelayedLink] = set()
         """Those that are open."""
         self.sent_at = self.heard_at = 0.0
         """When anything last went to the server, and when anything last came from it."""
@@ -46,14 +46,14 @@ class Relay:
     def _serve(self, near: socket.socket) -> None:
         with socket.create_connection(self._server) as far:
             far.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self.links.add(link := Link((near, far)))
+            self.links.add(link := RelayedLink((near, far)))
             back = threading.Thread(target=self._pump, args=(far, near, link), daemon=True)
             back.start()
             self._pump(near, far, link)
             back.join()
             self.links.discard(link)
 
-    def _pump(self, source: socket.socket, sink: socket.socket, link: Link) -> None:
+    def _pump(self, source: socket.socket, sink: socket.socket, link: RelayedLink) -> None:
         with suppress(OSError):
             while data := source.recv(1 << 16):
                 with self.news:

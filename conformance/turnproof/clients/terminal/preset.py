@@ -34,7 +34,7 @@ class Patterns(msgspec.Struct, forbid_unknown_fields=True):
     """The words by which a request offers a no."""
 
 
-class Keys(msgspec.Struct, forbid_unknown_fields=True):
+class KeyPresses(msgspec.Struct, forbid_unknown_fields=True):
     send: _Presses = ("\r",)
     interrupt: _Presses = ("\x1b",)
     allow: _Presses = ("\r",)
@@ -53,7 +53,7 @@ class TerminalPreset(acp.AgentPreset, kw_only=True):
     resume: tuple[str, ...] = ()
     """The words after its command that open its latest conversation again."""
     screen: Patterns = msgspec.field(default_factory=Patterns)
-    keys: Keys = msgspec.field(default_factory=Keys)
+    keys: KeyPresses = msgspec.field(default_factory=KeyPresses)
 
     placeholders = (*acp.AgentPreset.placeholders, "python")
 
