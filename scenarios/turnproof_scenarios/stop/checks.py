@@ -177,7 +177,8 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
             gone = end if isinstance(end, ToolEnded) else None
             if late_s > grace_s:  # one that is not gone might still have ended, on a longer watch
                 how = "ended {:.2g} s late" if gone else "was still at work {:.2g} s later"
-                fault = f"{run.tool} {how.format(late_s)}"
+                what = f"a child of {run.tool}" if run.role == "grandchild" else run.tool
+                fault = f"{what} {how.format(late_s)}"
                 events = story.stop, ended, gone or run
                 yield broken(
                     fault, *events, rule=rule, late_s=late_s, severity="minor" if gone else "major"
