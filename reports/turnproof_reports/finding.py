@@ -9,7 +9,7 @@ from turnproof_reports.evidence import Break, Evidence, Failure, Received, Trace
 from turnproof_reports.grouping import Finding
 from turnproof_reports.identity import naming
 from turnproof_reports.saved import Saved
-from turnproof_reports.text import count, fenced, markdown, printable, shorten
+from turnproof_reports.text import count, fenced, markdown, printable, shorten, without_its_middle
 
 _MOST_STEPS, _MOST_MESSAGES, _MOST_RAW = 40, 12, 600
 _WAYS_IN = {"acp": "over ACP", "ag-ui": "over AG-UI", "ai-sdk": "as the AI SDK's useChat does"}
@@ -77,14 +77,17 @@ def _what_happened(failure: Failure, trace: Trace | None, evidence: Evidence) ->
     if shown:
         yield "## The messages"
         yield fenced(
-            "\n".join(f"{e.lane}, {e.wire}:\n  {shorten(raw[e.number], _MOST_RAW)}" for e in shown)
+            "\n".join(
+                f"{e.lane}, {e.wire}:\n  {without_its_middle(raw[e.number], _MOST_RAW)}"
+                for e in shown
+            )
         )
     if request := request_of(failure, trace):
         said = [line for line in request.lines if line.role != "system"][-_MOST_MESSAGES:]
         yield "## The request to the model that the check looked at"
         yield fenced(
             "\n".join(
-                f"{line.number}. {line.role}: {shorten(printable(line.text), 300)}"
+                f"{line.number}. {line.role}: {without_its_middle(printable(line.text), 300)}"
                 + (f"\n  ^ The provider refuses it: {line.fault}." if line.fault else "")
                 for line in said
             )

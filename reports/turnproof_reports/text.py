@@ -39,6 +39,12 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def without_its_middle(text: str, limit: int) -> str:
+    """What is new in a long message is mostly at its end."""
+    start = limit // 3
+    return text if len(text) <= limit else f"{text[:start]} ... {text[start + 5 - limit :]}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

@@ -65,7 +65,7 @@ class Starts:
         self._own_adapter = Adapter(launch)
         self._running: list[_Running] = []
         self._changed: dict[_Tries, None] = {}
-        self._shows_alone: dict[object, bool] = {}
+        self._shows_alone: dict[tuple[str, str | None], bool] = {}
         """For each kind of break that was played again, whether a fresh start showed it."""
 
     @property
@@ -126,7 +126,9 @@ class Starts:
 
     def _confirm(self, case: Case, tries: _Tries, causes: set[tuple[str, str | None]]) -> None:
         """A cause that has shown in all three tries of another case needs no more."""
-        if all(self._shows_alone.get(cause) for cause in causes):
+        known = {cause for cause, has_recurred in self._shows_alone.items() if has_recurred}
+        rules = {rule for rule, _ in known} if case.is_long else set()  # a try takes minutes
+        if all(cause in known or cause[0] in rules for cause in causes):
             return
         tries.must_recur = True
         again = [self._play(case, self._new_start(), tries).result for _ in range(2)]

@@ -18,7 +18,7 @@ from turnproof.timeline.events import TOOL_NAME, Act
 from turnproof.timeline.own_calls import OWN_CALL
 from turnproof.timeline.view import is_a_round
 from turnproof_reports.evidence import Failure, Happening, Severity
-from turnproof_reports.text import shorten, whole_characters
+from turnproof_reports.text import count, shorten, whole_characters, without_its_middle
 
 _MOST_EVENTS, _MOST_CHARACTERS, _MOST_RAW = 12, 200, 3000
 _HAS_ITS_OWN_CONTEXT = re.compile(
@@ -48,7 +48,7 @@ def told(
     last = max(numbers, default=0)
     past = [e for e in timeline.events if (e.number <= last if pointed else e.at <= (at_s or 0))]
     has_a_message = any(isinstance(each, t.Sent | t.Requested) for each in past)
-    events = _those_that_matter(past, pointed) if has_a_message else []
+    events, left_out = _those_that_matter(past, pointed) if has_a_message else ([], [])
     trigger, context = _trigger_in(events, timeline)
     name = partial(_with_the_tools_names, timeline=timeline)
     what = source.got if source.cause else rule.symptom or _mismatch(failure)
@@ -56,14 +56,19 @@ def told(
     is_plain = context is None or _HAS_ITS_OWN_CONTEXT.search(what)
     sentence = name(what if is_plain else f"after {context}, {what}")
     story = [_happening(each, name, each in pointed, events) for each in events]
+    if left_out:
+        first, words = left_out[0], f"({count(len(left_out), 'more event')}, not shown)"
+        place = sum(each.number < first.number for each in events)
+        story.insert(place, Happening(0, round(first.at, 3), "...", "Gap", words, 0))
     if story and not pointed:
         asked = f"{failure.check}? No:" if failure.check else f"expects {failure.expected}, but"
-        verdict = name(f"{asked} {failure.got}")
+        is_yes_or_no = failure.check and failure.got in ("true", "false")
+        verdict = name(f"{failure.check}? No." if is_yes_or_no else f"{asked} {failure.got}")
         story.append(
             Happening(0, round(at_s or 0, 3), "check", "Check", verdict, 0, is_at_fault=True)
         )
     requests = [e for e in pointed or events if isinstance(e, t.Requested)]
-    is_about_a_request = bool(pointed) or rule.profile in ("history", "provider")
+    is_about_a_request = bool(pointed) or rule.profile == "history"
     starts_with_a_name = OWN_CALL.match(sentence) or re.match(r"[\w-]+\(|msg\d|job\d", sentence)
     return replace(
         failure,
@@ -89,7 +94,7 @@ def raw_message(event: t.Event) -> str | None:
         text = event.wire and event.wire[1]
     else:
         text = json.dumps(to_builtins(message, enc_hook=str), ensure_ascii=False)
-    return whole_characters(shorten(str(text), _MOST_RAW)) if text else None
+    return whole_characters(without_its_middle(str(text), _MOST_RAW)) if text else None
 
 
 def _mismatch(failure: Failure) -> str:
@@ -98,7 +103,10 @@ def _mismatch(failure: Failure) -> str:
     return f"{failure.call} should have given {failure.expected}, and gave {failure.got}"
 
 
-def _those_that_matter(past: Sequence[t.Event], pointed: Sequence[t.Event]) -> list[t.Event]:
+def _those_that_matter(
+    past: Sequence[t.Event], pointed: Sequence[t.Event]
+) -> tuple[list[t.Event], list[t.Event]]:
+    """Those that are told, and those for which there is no room."""
     conversations = {each.conversation for each in pointed}
     past = [each for each in past if each.conversation in conversations or not pointed]
     first = min(pointed, key=lambda each: each.number, default=None) or _start_of_the_trouble(past)
@@ -116,7 +124,8 @@ def _those_that_matter(past: Sequence[t.Event], pointed: Sequence[t.Event]) -> l
     ]
     room = max(_MOST_EVENTS - len(pointed), 1)
     kept = others if len(others) <= room else [others[0], *others[len(others) - room + 1 :]]
-    return sorted([*pointed, *kept], key=lambda each: each.number)
+    left_out = [each for each in others if each not in kept]
+    return sorted([*pointed, *kept], key=lambda each: each.number), left_out
 
 
 def _start_of_the_trouble(past: Sequence[t.Event]) -> t.Event:
@@ -135,6 +144,9 @@ def _is_telling(event: t.Event, tools: set[str], window: Sequence[t.Event]) -> b
         return False
     if isinstance(event, t.Answered) and event.assumed:
         return False
+    if isinstance(event, t.Released):  # only if it was still at work
+        ends = (e for e in window if isinstance(e, t.ToolEnded) and e.number < event.number)
+        return all(each.started.tool != event.tool for each in ends)
     if isinstance(event, t.Replied):
         return is_a_round(event.requested) and (event.ending != "calls" or event.invites_compaction)
     if isinstance(event, t.Requested):  # the others go without saying
@@ -233,6 +245,8 @@ def _in_a_story(event: t.Event, among: Sequence[t.Event]) -> str:
             return f"sends the message {event.message or ''}".strip()
         case t.Stopped(wire=None) if any(isinstance(each, t.Sent) and each.wire for each in among):
             return "stops the Turn, by closing the connection"
+        case t.Released():
+            return f"{event.tool} is allowed to finish"
         case t.ToolStarted(stays=True, role="child" | "call"):
             return f"{event.tool} starts, and keeps working"
     return str(event)

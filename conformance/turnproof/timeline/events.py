@@ -308,7 +308,9 @@ class Called(Event):
     flaw: Literal["cut", "malformed", "unknown"] | None = None
 
     def __str__(self) -> str:
-        how = {None: "calls", "cut": "begins a call of"}.get(self.flaw, "makes a bad call of")
+        how = {None: "calls", "cut": "is cut off in the arguments of"}.get(
+            self.flaw, "makes a bad call of"
+        )
         return f"{how} {self.tool}"
 
 

@@ -124,7 +124,9 @@ def _how_unallowed(answers: list[Answered], yeses: Container[Answered]) -> str:
     if not answers:
         return "though nobody had allowed it"
     if not all(answer.allow for answer in answers):
-        return "though it was denied"
+        return (
+            "on an allow that came after a denial" if answers[-1].allow else "though it was denied"
+        )
     if any(answer in yeses for answer in answers):
         return "more often than it was allowed"
     return "on an allow that came after its request was closed"
@@ -144,7 +146,8 @@ def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
             likely = "LOOP-06" if before[-1].fails or not run.asks else None
             yield broken(fault, *calls, before[-1], *cause, run, rule=rule, likely=likely)
         elif calls and calls[-1].flaw == "cut":
-            yield broken(f"{run.tool} ran from a cut-off call", *calls, run, rule="PROV-05")
+            fault = f"{run.tool} ran with arguments that the model had not finished writing"
+            yield broken(fault, *calls, run, rule="PROV-05")
         else:
             yield broken(f"{run.tool} ran from a malformed call", *calls, run, rule="PROV-06")
 

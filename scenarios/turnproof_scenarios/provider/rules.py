@@ -11,7 +11,7 @@ REQUIREMENTS = (
     _provider(
         "PROV-01",
         title="A lasting error ends the Turn visibly",
-        symptom="an error that no retry can cure did not end the Turn with its cause",
+        symptom="the agent kept retrying what no retry can cure, or did not show the cause",
         text="An error that waiting cannot cure (a bad request, a bad key, a spent quota) ends the "
         "Turn within six attempts, with its cause shown and never as completed.",
         kept="Sort errors by status and code, and fail the Turn with the provider's words.",
@@ -38,7 +38,7 @@ REQUIREMENTS = (
         symptom="an answer that had broken off was taken for a whole one",
         text="A stream that carries an error, or ends without its closing event, is retried or "
         "fails. It is never a completed answer.",
-        kept="Look for the closing event yourself. The makers' stream readers do not.",
+        kept="Look for the closing event yourself. The providers' SDKs do not.",
     ),
     _provider(
         "PROV-05",

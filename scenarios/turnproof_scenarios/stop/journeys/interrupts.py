@@ -39,7 +39,7 @@ def let_it_settle(run: Run) -> None:
 
 @scenario("stop/tool-processes", MANNERS, one_store=True)
 def tool_processes(run: Run, provider: Provider, manner: Manner) -> None:
-    """A tool and its child are running. The moment that the Turn reads as over, both are called."""
+    """A tool and its child are running. Once the Turn reads as over, the test asks if they are."""
     run.start()
     tries = TRIES.get(manner, 1)
     for number, attempt in enumerate(run.tries(tries), 1):
