@@ -41,7 +41,7 @@ BINDINGS = {
 
 
 def target_name(report: Report) -> str:
-    return f"{report.target.name} {report.target.version}".strip()
+    return f"{report.target.name} {report.target.version}".strip().removesuffix(" unknown")
 
 
 def platform_name(report: Report) -> str:

@@ -218,3 +218,8 @@ def test_init_proposes_the_kind_of_target(turnproof, tmp_path, files, kind, word
         (tmp_path / name).write_text(text)
     assert f"its kind of target is likely {kind}." in turnproof("init").stdout
     assert word in (tmp_path / f"{kind}.toml").read_text()
+
+
+def test_a_case_whose_disturbance_cannot_be_played_proves_nothing(app):
+    ran = app("history/each-tool[refund-kill]", tools="survives-restarts = false\n" + REFUND)
+    assert ran.outcomes == {"not-applicable"}, ran.text

@@ -80,7 +80,8 @@ def _adapter_for(launch: Launch) -> Iterator[Adapter]:
 def _examine(adapter: Adapter) -> bool:
     identity = adapter.connection().identity
     profiles = profiles_to_run(load_catalogue(), identity, Selection())
-    _ok(f"hello: {identity.name} {identity.version}, with the profiles: {', '.join(profiles)}")
+    name = f"{identity.name} {identity.version}".removesuffix(" unknown")
+    _ok(f"hello: {name}, with the profiles: {', '.join(profiles)}")
     stores = [store for store in identity.stores if store.name in default_stores(identity)]
     hints: set[str] = set()
     if any(store.postgres for store in stores):
@@ -123,7 +124,7 @@ def _examine_store(
         elif error is not None and (cause := _UNNUMBERED.sub("", error.cause)) not in complaints:
             complaints.add(cause)
             verb = calls[-1].call.partition("(")[0] if calls else "open"
-            tried = store.tool.name if store.tool else "the trial"
+            tried = store.tool.name if store.tool else "a test conversation"
             _complain(tried if is_ours else f"{verb}, on {store.name}", error, said)
         if isinstance(error, AdapterSilent):
             break

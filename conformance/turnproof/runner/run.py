@@ -162,7 +162,7 @@ class CatalogueRun:
             self.traces.put_encoded(case.id, bytes(finished.encoded_trace))
         if before is None:
             progress.finished(result)
-        elif before.broken_rules != result.broken_rules:
+        elif (before.outcome, before.broken_rules) != (result.outcome, result.broken_rules):
             progress.say(f"Later: {case.id} is now {in_a_few_words(result)}")
         if result.outcome == "failed":
             apply_pin(result, self.catalogue, self.binding.pinned, self.fail_on)

@@ -1,7 +1,7 @@
 """What each of a target's own tools is put through. The first meets the whole catalogue too."""
 
 from turnproof.journey import Provider, Run, scenario
-from turnproof_scenarios.crossing.dimensions import Episode
+from turnproof_scenarios.crossing.dimensions import PLAIN, Episode
 from turnproof_scenarios.crossing.episodes import Conversation
 from turnproof_scenarios.crossing.moments import ask_for
 
@@ -19,11 +19,13 @@ REPEATS = {
 }
 
 
-def _play(provider: Provider, *episodes: str) -> None:
+def _play(provider: Provider, name: str) -> None:
     """A plain Turn comes first, which shows that the tool takes its arguments."""
-    conversation = Conversation(provider)
-    for name in ("undisturbed", *episodes):
-        conversation.play(Episode.named(name))
+    conversation, episode = Conversation(provider), Episode.named(name)
+    if conversation.within_reach(episode).disturbance != episode.disturbance:
+        provider.does_not_apply(f"The target cannot be put through '{episode.disturbance}'.")
+    conversation.play(PLAIN)
+    conversation.play(episode)
     conversation.finish()
 
 

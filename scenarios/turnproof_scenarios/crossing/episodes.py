@@ -87,7 +87,7 @@ class Conversation:
 
     def play(self, episode: Episode) -> None:
         """Raises Inconclusive if the target has left it hanging."""
-        episode = self._within_reach(episode)
+        episode = self.within_reach(episode)
         self._provider.begin_episode(episode.name)
         with self._provider.expecting_progress():
             if episode.place == "client-tool" and not self._witness.address.client_tools:
@@ -129,7 +129,8 @@ class Conversation:
         self._last_call = None
         self._has_counted_ids = self._may_compact = self._may_be_resting = False
 
-    def _within_reach(self, episode: Episode) -> Episode:
+    def within_reach(self, episode: Episode) -> Episode:
+        """With a plainer value in place of each that the target lacks."""
         identity, has = self._provider.identity, self._provider.declares
         lacking = {value for value, capability in NEEDS.items() if not has(capability)}
         if self._is_started and not has("resume"):
