@@ -12,7 +12,9 @@ from support import patched_reference
 from turnproof.base.errors import BadInput
 from turnproof.clients.terminal.emulator import Emulator
 from turnproof.clients.terminal.preset import SHIPPED, load_preset
+from turnproof.clients.terminal.turn import ScreenTurn
 from turnproof.hosts.terminal_host import TerminalHost
+from turnproof.timeline import Called
 
 WORKBENCH = (SHIPPED / "workbench.toml").read_text("utf-8")
 ECHO = """
@@ -76,6 +78,8 @@ def test_the_emulator_keeps_what_a_terminal_obeys_and_what_scrolls_away():
     ]
     assert (frame.lines[1][1].colour, frame.cursor) == ("#cd0000", (1, 6))
     assert emulator.is_torn
+    emulator.feed("\x1bce\u0301\u25c6\ufe0e".encode())
+    assert emulator.snapshot().cursor == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -176,3 +180,27 @@ def test_doctor_proposes_patterns_with_which_a_run_works(at_the_terminal):
     proposed = re.search(r" *\[screen\]\n( *\w+ = .*\n){3}", doctor.text)[0]
     ran = at_the_terminal("stop/gated-tool[*allowed]", preset=WORKBENCH.replace(table, proposed))
     assert ran.outcomes == {"passed"}, proposed + ran.text
+
+
+@pytest.mark.parametrize(
+    ("screen", "tools"),
+    [
+        ("~ job001|~ job002|Allow this?|$ job001|Yes  No", ["job001"]),
+        ("$ job0|02|Allow this?|1. Yes|2. No|waiting: job003", ["job002"]),
+        ("Allow this?|$ job003 && job004|1. Yes|2. Always job003|3. No", ["job003", "job004"]),
+        ("Allow this?|Yes  No", []),
+    ],
+)
+def test_a_request_is_for_the_call_that_it_shows(screen, tools):
+    turn = ScreenTurn("turn-1", "msg0001", [])
+    for call in ("job001", "job002", "job003 && job004"):
+        names = call.split(" && ")
+        turn.hear(Called(requested=None, tool=name, wire=("a call", call)) for name in names)
+    words = load_preset(SHIPPED / "workbench.toml").words
+    assert turn.request_in(screen.split("|"), words)[1] == tools
+
+
+@needs_posix
+def test_a_message_that_could_not_be_typed_is_not_taken_for_lost(at_the_terminal):
+    ran = at_the_terminal("stop/generated[screen-second-send.asking]")
+    assert ran.outcomes == {"passed"}, ran.text

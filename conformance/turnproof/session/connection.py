@@ -14,7 +14,7 @@ from typing import Any, Literal, NoReturn, Protocol, Self
 
 import msgspec
 
-from turnproof.base.errors import AdapterFault, AdapterSilent, CallFailed, Inconclusive
+from turnproof.base.errors import AdapterFault, AdapterSilent, CallFailed, Inconclusive, NoSuchThing
 from turnproof.base.redaction import keep_secret
 from turnproof.hosts.launch import Launch
 from turnproof.hosts.pausing import groups_under, paused, unread_bytes
@@ -303,6 +303,9 @@ def watched(
             watcher.tell("on_answer", request, result := answer())
         except CallFailed as error:
             watcher.tell("on_answer", request, error)
+            raise
+        except NoSuchThing:  # our own client has not done it, so the timeline must not say so
+            watcher.tell("on_answer", request, Refusal(problem="unsupported"))
             raise
         return result
 

@@ -64,6 +64,7 @@ class ScreenConversation(Conversation):
         self._type(call.text)
         if terminal.is_asking():  # it came meanwhile, and any key may have answered it
             self.ledger.doubt_the_keys()
+            self._may_have_a_draft = True
             raise NoSuchThing("A request came up while the person was typing.")
         with self.ledger.lock:
             busy, turn = self._turn, self._turn or self._begin(markers[-1] if markers else None)
@@ -228,7 +229,7 @@ class ScreenConversation(Conversation):
         if terminal.reads_as("working", "your_move"):
             self._close_the_request()
         elif terminal.reads_as("asking") and self._request is None:
-            shown, tools = turn.request_in(terminal.lines)
+            shown, tools = turn.request_in(terminal.lines, terminal.words)
             if tools or terminal.state_for_s > terminal.moment_s:
                 self._request, self._asked_at = (self.ledger.ask(shown), tools), time.monotonic()
 
@@ -245,13 +246,13 @@ class ScreenConversation(Conversation):
         terminal.wait(lambda: time.monotonic() > ripe_at, 1)
         if not terminal.is_asking() or turn is None:
             raise terminal.unreadable("A request has left the screen before it was answered.")
-        before, self._is_answering = turn.request_in(terminal.lines)[1], True
+        before, self._is_answering = turn.request_in(terminal.lines, terminal.words)[1], True
         try:
             lines = terminal.lines
             terminal.press(keys)
 
             def has_gone() -> bool:
-                now = turn.request_in(terminal.lines)[1]
+                now = turn.request_in(terminal.lines, terminal.words)[1]
                 return not terminal.is_asking() or bool(now and now != before)
 
             # The next request may be for the very same command.

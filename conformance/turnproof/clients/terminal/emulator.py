@@ -65,6 +65,7 @@ class Emulator:
         self._obeyed: deque[str] = deque(maxlen=_MOST_OBEYED)
         self._board = Board(width=columns, height=rows)
         self._board.attach_display(self)
+        self._board.modes.set_grapheme_capability("permanently-set")  # or an accent takes a cell
 
     def feed(self, output: bytes) -> None:
         self._board.feed_host_data(output)

@@ -31,7 +31,7 @@ _CHECK_THE_PRESET = (
 
 class Terminal:
     def __init__(self, host: TerminalHost, words: Screen, limit_s: float, camera: Camera) -> None:
-        self.host, self.camera, self._words = host, camera, words
+        self.host, self.camera, self.words = host, camera, words
         self.moment_s = limit_s / 60
         self.settle_s = self.moment_s / 4
         """A state counts once it has stood for this long."""
@@ -212,7 +212,7 @@ class Terminal:
                 return False
             if (lines := self._emulator.lines()) != self.lines:
                 self.lines, self._changed_at = lines, now
-            if (state := state_of(lines, self._words)) != self.state:
+            if (state := state_of(lines, self.words)) != self.state:
                 self.state, self._state_since = state, now
         self._read_at = now
         return True

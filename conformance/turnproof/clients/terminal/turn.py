@@ -4,6 +4,7 @@ A screen that reads as ready may only be between two steps, and it seldom says h
 ended. So the client also goes by what the model and the tools have seen of that Turn.
 """
 
+import re
 import time
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +12,8 @@ from turnproof import timeline as t
 from turnproof.timeline.events import TOOL_NAME
 from turnproof.timeline.view import is_a_round
 from turnproof.verbs.runs.messages import TurnOutcome
-from turnproof.verbs.screen.reading import matches, unwrapped
+from turnproof.verbs.screen.reading import A_NO, matches, unwrapped
+from turnproof.wire.messages import Screen
 
 _MOMENTS_AFTER_A_STOP, _MOMENTS_IF_UNSURE, _MOMENTS_IF_UNHEARD = 0.5, 1.5, 5
 
@@ -71,9 +73,13 @@ class ScreenTurn:
         furniture = self._before.difference(above)
         return "\n".join(line for line in below if line.strip() and line not in furniture)
 
-    def request_in(self, lines: Sequence[str]) -> tuple[str, list[str]]:
-        """The text and the tools of the call that is named lowest, which is next to the input."""
-        screen = unwrapped(*lines)
+    def request_in(self, lines: Sequence[str], words: Screen) -> tuple[str, list[str]]:
+        """The text and the tools of the call that is named last before the request's choices."""
+        text = "\n".join(lines)
+        asks = re.search(words.asking or "", text, re.MULTILINE)
+        choices = re.compile(words.denying or A_NO, re.MULTILINE)
+        end = choices.search(text, asks.end() if asks else 0)
+        screen = unwrapped(text[: end.start() if end else None])
         shown = [
             call for call in self.calls if TOOL_NAME.fullmatch(call.tool) and call.tool in screen
         ]

@@ -6,11 +6,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from turnproof.verbs.screen.messages import Frame, Span
-from turnproof.verbs.screen.reading import DRAWING, matches, state_of, unwrapped
+from turnproof.verbs.screen.reading import A_NO, DRAWING, matches, state_of, unwrapped
 from turnproof.wire.messages import Screen
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
-_A_NO = r"(?i)\b(no|deny|reject|decline|cancel)\b"
 
 
 class Picture:
@@ -66,7 +65,7 @@ class Picture:
     @property
     def offers_a_no(self) -> bool:
         """Whether it has the words by which a request can be denied."""
-        return matches(self._words.denying or _A_NO, "\n".join(self.lines))
+        return matches(self._words.denying or A_NO, "\n".join(self.lines))
 
     @property
     def words(self) -> set[str]:

@@ -9,6 +9,7 @@ from turnproof.wire.messages import Screen
 State = Literal["asking", "working", "your_move"]
 DRAWING = "\u2500-\u259f\u2800-\u28ff"
 """The characters of boxes, bars and most spinners."""
+A_NO = r"(?i)\b(no|deny|reject|decline|cancel)\b"
 _LAYOUT = re.compile(rf"[\s{DRAWING}]+")
 
 
