@@ -118,7 +118,7 @@ class ScreenConversation(Conversation):
 
     def reopen(self) -> None:
         self._lose_the_turn()
-        self._was_reopened = True
+        self._was_reopened = self._may_have_a_draft = True
         self._program.resume(has_a_message=bool(self._transcript))
         self._terminal.on_tick = self.see
 
@@ -270,7 +270,7 @@ class ScreenConversation(Conversation):
         """A program that has only just started may drop what is typed."""
         terminal = self._terminal
         for attempt in range(_TRIES_TO_TYPE):
-            if self._may_have_a_draft or attempt:  # a stop may have put the last message back
+            if self._may_have_a_draft or attempt:  # a stop or a restart may bring one back
                 terminal.press(self._keys.clear)
                 self._may_have_a_draft = False
             (terminal.paste if "\n" in text else terminal.type)(text)
