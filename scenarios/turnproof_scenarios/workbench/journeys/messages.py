@@ -9,7 +9,7 @@ _SAID = "Half of it.\n\n"
 @scenario("workbench/message-during-a-turn", ("finished", "stopped"), one_store=True, since=4)
 def message_during_a_turn(screen: Screen, run: Run, ending: str) -> None:
     """A message is sent during a Turn, which then comes to its end or is stopped."""
-    screen.start_and_show(120, 40)
+    screen.start_and_show(100, 40)
     turn, text = screen.begin_by_keys(), run.witness.message()
     as_sent = screen.shows("the message", lambda p: p.has(turn.text)).words_around(turn.text)
     run.witness.answer_at_once(text)
@@ -40,7 +40,7 @@ def message_during_a_turn(screen: Screen, run: Run, ending: str) -> None:
 @scenario("workbench/message-of-a-stopped-turn", one_store=True, since=4)
 def message_of_a_stopped_turn(screen: Screen, run: Run) -> None:
     """A Turn is stopped in the middle of its answer, and the next message is sent."""
-    screen.start_and_show(120, 40)
+    screen.start_and_show(100, 40)
     turn = screen.begin_by_keys()
     turn.say(_SAID)
     turn.wait_until_sent()
