@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from turnproof.base.errors import Inconclusive
 from turnproof.session.verb_group import HINT, LINK
 from turnproof.verbs.runs.turn import Turn
 from turnproof.verbs.screen.driver import Screen
@@ -26,11 +27,10 @@ def show_each_state(screen: Screen) -> None:
     words, is_all_read = screen.identity.screen, True
     assert words is not None
     for state, each in samples.items():
-        lines = [line.rstrip() for line in each[-1] if re.search(rf"[^\s{DRAWING}]", line)]
         is_read = all(state_of(sample, words) == state for sample in each)
         is_all_read &= is_read
         verdict = "which its pattern matches" if is_read else "which the patterns do not read so"
-        picture = "".join(f"\n| {line}" for line in lines[-_MOST_LINES:])
+        picture = _picture(each[-1])
         witness.note(
             LINK if is_read else HINT, f"Its screen when {_NAMES[state]}, {verdict}:{picture}"
         )
@@ -40,6 +40,11 @@ def show_each_state(screen: Screen) -> None:
         lacking = [_NAMES[state] for state in samples if not found[_NAMES[state]]]
         rest = f"\n# No words tell {' or '.join(lacking)} from the rest." if lacking else ""
         witness.note(HINT, f"These patterns fit those screens:\n[screen]{table}{rest}")
+
+
+def _picture(lines: _Lines) -> str:
+    written = [line.rstrip() for line in lines if re.search(rf"[^\s{DRAWING}]", line)]
+    return "".join(f"\n| {line}" for line in written[-_MOST_LINES:])
 
 
 def _samples(screen: Screen) -> dict[State, list[_Lines]]:
@@ -58,6 +63,11 @@ def _samples(screen: Screen) -> dict[State, list[_Lines]]:
     screen.press("send")
     try:
         witness.wait_for("the message at the model", lambda: witness.request_for(text))
+    except Inconclusive:
+        first, now = _picture(samples["your_move"][0]), _picture(sample(0))
+        advice = "If that is a dialog, skip it with a setting in the preset's [files] or [env]."
+        witness.note(HINT, f"Its first screen:{first}\n{advice} After a message and Enter:{now}")
+        raise
     finally:
         for hint in hints(witness.model, screen.identity):
             witness.note(HINT, hint)
