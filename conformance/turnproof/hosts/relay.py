@@ -47,24 +47,25 @@ def _obey(press: Callable[[bytes], object], resize: Callable[[int, int], object]
 if sys.platform == "win32":
 
     def _run(columns: int, rows: int, command: list[str]) -> int:
-        import subprocess
+        from runpy import run_path  # it is started by its path, and so has no package
 
-        import winpty
-
-        console = winpty.PTY(columns, rows, backend=winpty.Backend.ConPTY)
-        console.spawn(command[0], cmdline=" " + subprocess.list2cmdline(command[1:]))
+        source = os.path.join(os.path.dirname(__file__), "pseudo_console.py")  # noqa: PTH118, PTH120
+        console = run_path(source)["PseudoConsole"](columns, rows, command)
 
         def obey() -> None:
-            _obey(lambda keys: console.write(keys.decode()), console.set_size)
-            os._exit(0)  # the console goes with its owner, and tells its programs so
+            _obey(console.keys.write, console.resize)
+            console.close()
+
+        def forward() -> None:
+            while output := console.output.read(65536):
+                _send(OUTPUT, output)
 
         threading.Thread(target=obey, daemon=True).start()
-        while console.isalive():
-            if text := console.read(65536):
-                _send(OUTPUT, text.encode(errors="replace"))
-            else:
-                time.sleep(5 * _POLL_S)
-        return int(console.get_exitstatus() or 0)
+        (reader := threading.Thread(target=forward, daemon=True)).start()
+        status: int = console.wait()
+        console.close()
+        reader.join(1)
+        return status
 
 else:
 

@@ -12,8 +12,7 @@ from turnproof.hosts.host import Host
 from turnproof.hosts.pipes import waits
 from turnproof.hosts.tree import find_program
 
-# Only on Windows does the relay need a package.
-_RELAY = [sys.executable, "-I", *([] if sys.platform == "win32" else ["-S"]), relay.__file__]
+_RELAY = [sys.executable, "-I", "-S", relay.__file__]
 _A_TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 _DYING_S = 2.0
 

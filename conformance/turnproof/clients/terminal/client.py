@@ -25,6 +25,7 @@ from turnproof.clients.terminal.preset import (
 from turnproof.clients.terminal.terminal import SIZE, Terminal
 from turnproof.hosts.terminal_host import TerminalHost
 from turnproof.hosts.tree import run_to_end
+from turnproof.verbs.screen.reading import matches
 from turnproof_reports.evidence import Film
 
 _VERSION = re.compile(r"\d+\.\d+[\w.+-]{0,40}")
@@ -140,6 +141,10 @@ class TerminalClient(Client):
         shown_s = terminal.moment_s * _MOMENTS_FOR_A_DIALOG
 
         def is_there() -> bool:
+            if matches(self.preset.screen.dialog, "\n".join(terminal.lines)):
+                if min(terminal.still_for_s, terminal.pressed_for_s) > shown_s:
+                    terminal.press(["\r"])
+                return False
             if terminal.state is None:
                 return any(terminal.lines) and terminal.still_for_s > enough_s
             is_new = terminal.pressed_for_s < shown_s

@@ -32,6 +32,8 @@ class Patterns(msgspec.Struct, forbid_unknown_fields=True):
     """It is looked for below the message of a Turn to which the model gave no whole answer."""
     denying: _Pattern | None = None
     """The words by which a request offers a no."""
+    dialog: _Pattern | None = None
+    """A question at its start, which Enter answers."""
 
 
 class KeyPresses(msgspec.Struct, forbid_unknown_fields=True):

@@ -20,7 +20,8 @@ def _send(run: Run) -> None:
             run.witness.note(LINK, f"tool         the model is offered {tool.name}")
     finally:
         whole = run.session.adapter.connection().identity
-        for hint in hints(run.witness.model, whole) if run.identity.gated_tool else ():
+        is_wanted = run.identity.gated_tool and run.identity.speaks != "terminal"  # it has had them
+        for hint in hints(run.witness.model, whole) if is_wanted else ():
             run.witness.note(HINT, hint)
 
 

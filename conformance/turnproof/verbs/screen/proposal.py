@@ -65,7 +65,9 @@ def _samples(screen: Screen) -> dict[State, list[_Lines]]:
         witness.wait_for("the message at the model", lambda: witness.request_for(text))
     except Inconclusive:
         first, now = _picture(samples["your_move"][0]), _picture(sample(0))
-        advice = "If that is a dialog, skip it with a setting in the preset's [files] or [env]."
+        advice = (
+            "If that is a dialog, skip it in [files], or give its words as `dialog` in [screen]."
+        )
         witness.note(HINT, f"Its first screen:{first}\n{advice} After a message and Enter:{now}")
         raise
     finally:
@@ -96,8 +98,9 @@ def _pattern_for(state: State, samples: dict[State, list[_Lines]]) -> str | None
     phrases = [each for each in reversed(_PHRASE.findall(own[-1])) if not _OURS.search(each)]
     phrases.sort(key=lambda each: (not _TELLING[state].search(each), " " not in each))
     candidates = [re.escape(each).replace("\\ ", " ") for each in phrases if len(each) > 3]
-    if state == "your_move" and not any(_TELLING[state].search(each) for each in candidates):
-        candidates[:0] = _prompts(samples[state][1])
+    if state != "asking" and not any(_TELLING[state].search(each) for each in candidates):
+        # Other words may be a tip, which changes.
+        candidates[:0] = _spinners(own[-1]) if state == "working" else _prompts(samples[state][1])
     fitting = (
         each
         for each in candidates
@@ -110,6 +113,13 @@ def _prompts(with_a_draft: _Lines) -> Iterable[str]:
     """The sign before the input."""
     starts = (line.partition("Handle msg")[0].rstrip() for line in with_a_draft if "msg" in line)
     return (f"^{re.escape(start)}".replace("\\ ", " ") for start in starts if start)
+
+
+def _spinners(screen: str) -> Iterable[str]:
+    """A spinner's signs are mostly neighbours in Unicode."""
+    for sign in re.findall(r"[^\w\x00-\xff\u2500-\u259f]", screen):
+        spread = 0xFF if "\u2800" <= sign <= "\u28ff" else 0xF
+        yield f"[{chr(ord(sign) & ~spread)}-{chr(ord(sign) | spread)}]"
 
 
 def _quoted(pattern: str) -> str:
