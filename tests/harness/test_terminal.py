@@ -19,8 +19,13 @@ from turnproof.timeline import Called
 WORKBENCH = (SHIPPED / "workbench.toml").read_text("utf-8")
 ECHO = """
 import os, sys
-print("tty", sys.stdin.isatty(), *os.get_terminal_size(), flush=True)
-print("got", input(), *os.get_terminal_size(), flush=True)
+if sys.stdin is None:  # Wine gives a program in a pseudo console no standard handles
+    sys.stdin, sys.stdout = open("CONIN$"), open("CONOUT$", "w")
+    import ctypes, msvcrt
+    ctypes.windll.kernel32.SetStdHandle(-11, msvcrt.get_osfhandle(os.open("CONOUT$", os.O_RDWR)))
+size = lambda: os.get_terminal_size()
+print("tty", sys.stdin.isatty(), *size(), flush=True)
+print("got", sys.stdin.readline().strip(), *size(), flush=True)
 sys.exit(7)
 """
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="Wine's console cannot show it")

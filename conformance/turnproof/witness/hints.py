@@ -48,7 +48,7 @@ def hints(model: ScriptedModel, identity: Identity) -> Iterator[str]:
     declared = [*own, *(each.name for each in (stand_in, identity.client_tool) if each)]
     if not (others := {name: it for name, it in tools.items() if name not in declared}):
         return
-    if identity.speaks == "acp" and not own:  # a coding agent has dozens, and no service
+    if identity.speaks in ("acp", "terminal") and not own:  # a coding agent has dozens
         return
     lines = [line for tool in list(others.items())[:_MOST_PROPOSED] for line in own_table(*tool)]
     yield "\n".join([_PROPOSAL, *lines])
