@@ -1,6 +1,6 @@
 """The verbs of the `workbench` profile, as a journey uses them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby, takewhile
 from typing import Literal
@@ -24,6 +24,7 @@ class Screen(WithRun):
     """The target's terminal screen, open on a Run."""
 
     _film: list[Picture]
+    _before_the_keys: Sequence[Picture] = ()
 
     def show(self, columns: int = 80, rows: int = 24, *, colour: bool = True) -> None:
         """Prepares: sends `open_screen`."""
@@ -38,6 +39,7 @@ class Screen(WithRun):
 
     def type(self, text: str) -> None:
         """Prepares: sends `press` with each character."""
+        self._before_the_keys = self._film[-1:]
         self.session.prepare(messages.Press(keys=tuple(text)), Done)
 
     def paste(self, text: str) -> None:
@@ -46,6 +48,7 @@ class Screen(WithRun):
 
     def press(self, action: str, *, times: int = 1) -> None:
         """Prepares: sends `press` with the keys that the target declares for the action."""
+        self._before_the_keys = []
         if (keys := getattr(self._declared.keys, action)) is None:
             self.give_up(f"The target declares no keys for `{action}`.")
         self.session.prepare(messages.Press(keys=keys * times), Done)
@@ -66,7 +69,7 @@ class Screen(WithRun):
         """Waits, sending `look`, until the newest frame has the screen's size and `holds`.
 
         If it is the `label` that does not come, and that is a pattern, it may be the pattern that
-        is wrong. The target is then blamed only if it has matched before, and another does now.
+        is wrong. The target is then blamed only if it matched until the person's latest keys.
         """
 
         # The control's own repaint must not pass for the one that the target owed.
@@ -161,7 +164,22 @@ class Screen(WithRun):
         """A dialog that no pattern knows may be in the way. On a narrow screen words wrap."""
         if not picture.is_understood:
             return bool(label) or picture.size[0] >= _USUAL_COLUMNS
-        return label is not None and not any(label in each.labels for each in self._film)
+        if label is None or label in picture.labels:
+            return False
+        # A program may have other words for each phase of its work, and has one prompt.
+        controls = self._film if label == "your_move" else self._before_the_keys
+        return not any(label in each.labels for each in controls)
+
+    def moves_among(self, pictures: Iterable[Picture]) -> list[list[str]]:
+        """The labels of those that say it is the person's move, which a pattern cannot prove."""
+        moves = [picture for picture in pictures if picture.your_move]
+        if moves and self._declared.are_patterns:
+            self.look_back_at(moves[0])
+            raise Unreadable(
+                "During a Turn the screen did not match the pattern `working`.",
+                "The report has the screen. If it says so in other words, add them to the pattern.",
+            )
+        return [picture.labels for picture in moves]
 
     def _frames_until_it_repaints(self) -> list[Picture]:
         """Resizes the screen and back. There are none if it does not follow."""

@@ -13,7 +13,7 @@ from turnproof.witness.hints import hints
 _Lines = Sequence[str]
 _NAMES: dict[State, str] = {"asking": "asking", "working": "working", "your_move": "ready"}
 _PHRASE = re.compile(r"(?<![\w/.-])[^\W\d_]+(?:[ +,'][^\W\d_]+)*(?![\w/-])")
-_OURS = re.compile(r"Handle|msg|job|Done|[Ww]itness|python|A test")
+_OURS = re.compile(r"Handle|msg|job|Done|so far|[Ww]itness|python|A test")
 _TELLING = {
     "asking": re.compile(r"(?i)allow|permission|approve|proceed|would you|do you"),
     "working": re.compile(r"(?i)interrupt|cancel|stop|abort|working"),
@@ -77,6 +77,8 @@ def _samples(screen: Screen) -> dict[State, list[_Lines]]:
     assert exchange is not None
     turn, shell = Turn(text, "", exchange, witness), screen.identity.gated_tool
     samples["working"] = [sample(2), sample(1.1)]
+    turn.say("Done so far.\n\n")  # it may have other words while an answer streams
+    samples["working"].append(sample(1))
     if shell and shell.name in turn.request.tools:
         turn.call(tool := witness.tool())
         if (asking := [sample(3), sample(0.3)]) and not tool.runs:
@@ -95,18 +97,27 @@ def _pattern_for(state: State, samples: dict[State, list[_Lines]]) -> str | None
     later = list(_NAMES)[list(_NAMES).index(state) + 1 :]
     own = ["\n".join(lines) for lines in samples[state]]
     others = ["\n".join(lines) for other in later for lines in samples[other]]
-    phrases = [each for each in reversed(_PHRASE.findall(own[-1])) if not _OURS.search(each)]
-    phrases.sort(key=lambda each: (not _TELLING[state].search(each), " " not in each))
-    candidates = [re.escape(each).replace("\\ ", " ") for each in phrases if len(each) > 3]
-    if state != "asking" and not any(_TELLING[state].search(each) for each in candidates):
-        # Other words may be a tip, which changes.
-        candidates[:0] = _spinners(own[-1]) if state == "working" else _prompts(samples[state][1])
-    fitting = (
-        each
-        for each in candidates
-        if all(matches(each, text) for text in own) and not any(matches(each, t) for t in others)
-    )
-    return next(fitting, None)
+    fitting = [
+        [each for each in _candidates(state, text, samples) if not _is_in_any(each, others)]
+        for text in own
+    ]
+    whole = (each for each in fitting[-1] if all(matches(each, text) for text in own))
+    if state != "working":
+        return next(whole, None)
+    return "|".join(dict.fromkeys(each[0] for each in fitting)) if all(fitting) else None
+
+
+def _is_in_any(pattern: str, screens: Sequence[str]) -> bool:
+    return any(matches(pattern, each) for each in screens)
+
+
+def _candidates(state: State, screen: str, samples: dict[State, list[_Lines]]) -> list[str]:
+    """The likeliest is first. Words that do not speak of the state may be a tip, which changes."""
+    phrases = [e for e in reversed(_PHRASE.findall(screen)) if len(e) > 3 and not _OURS.search(e)]
+    phrases.sort(key=lambda each: " " not in each)
+    patterns = [re.escape(each).replace("\\ ", " ") for each in phrases]
+    signs = {"working": _spinners(screen), "your_move": _prompts(samples["your_move"][1])}
+    return [*filter(_TELLING[state].search, patterns), *signs.get(state, ()), *patterns]
 
 
 def _prompts(with_a_draft: _Lines) -> Iterable[str]:

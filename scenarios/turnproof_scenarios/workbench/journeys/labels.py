@@ -26,9 +26,7 @@ def labels(screen: Screen, run: Run) -> None:
         screen.shows_label("working", "next")
         # Until a frame shows the Turn, it may be from before the admission.
         since = dropwhile(lambda p: not p.working, screen.frames_since(before_enter))
-        assert [picture.labels for picture in since if picture.your_move] == [], (
-            "no later frame says that it is the person's move"
-        )
+        assert screen.moves_among(since) == [], "no later frame says that it is the person's move"
 
     turn.finish()
     with rule("UI-02"):
@@ -140,7 +138,7 @@ def label_around_a_tool(screen: Screen, run: Run) -> None:
 
     with rule("UI-01"):
         screen.shows_label("working")
-        moves = [picture.labels for picture in screen.frames_since(live) if picture.your_move]
+        moves = screen.moves_among(screen.frames_since(live))
         assert moves == [], "no frame says that it is the person's move"
     run.interrupt(turn)
     run.outcome(turn)
