@@ -88,7 +88,7 @@ class Console:
             say(text)
 
     def planned(self, title: str, total: int) -> None:
-        self.say(f"Testing {title}: {count(total, self._noun)}")
+        self.say(f"Testing {title.removesuffix(' unknown')}: {count(total, self._noun)}")
         self._total = total
         if sys.stdout.isatty() and not os.environ.get("CI") and os.environ.get("TERM") != "dumb":
             from rich import progress
