@@ -58,7 +58,7 @@ class PseudoConsole:
             None, line, None, None, 0, _EXTENDED_STARTUP_INFO, None, None, byref(startup), made
         ):
             raise ctypes.WinError(ctypes.get_last_error())
-        self._process = int(made[0])
+        self._process = made[0] or 0
 
     def resize(self, columns: int, rows: int) -> None:
         _kernel.ResizePseudoConsole(self._handle, columns | rows << 16)

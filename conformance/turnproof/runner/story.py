@@ -145,8 +145,8 @@ def _is_telling(event: t.Event, tools: set[str], window: Sequence[t.Event]) -> b
     if isinstance(event, t.Answered) and event.assumed:
         return False
     if isinstance(event, t.Released):  # only if it was still at work
-        ends = (e for e in window if isinstance(e, t.ToolEnded) and e.number < event.number)
-        return all(each.started.tool != event.tool for each in ends)
+        gone = (e for e in window if isinstance(e, t.ToolEnded) and e.number < event.number)
+        return all(each.started.tool != event.tool for each in gone)
     if isinstance(event, t.Replied):
         return is_a_round(event.requested) and (event.ending != "calls" or event.invites_compaction)
     if isinstance(event, t.Requested):  # the others go without saying
