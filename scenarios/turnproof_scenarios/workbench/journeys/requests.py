@@ -5,6 +5,7 @@ import time
 
 from turnproof.journey import Provider, Run, Screen, Tool, Turn, rule, scenario
 from turnproof.verbs.screen.picture import Picture
+from turnproof_scenarios.crossing.moments import ask_for
 
 JUST_NOW_S = 0.5
 """For so long after a request has appeared, a person's keys are still meant for the draft."""
@@ -25,6 +26,7 @@ _KEY_GAP_S, _MOMENTS_TO_ASK = 0.04, 4
 def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) -> None:
     """The person writes the next message, and goes on with it just as a request appears."""
     screen.start_and_show(120, 40)
+    patience_s = _MOMENTS_TO_ASK * run.moment_s + 3 * _time_to_ask(screen, provider)
     turn, tool, draft = screen.begin_by_keys(), run.witness.tool(), run.witness.message()
     run.witness.answer_at_once(draft)
     screen.type(draft)
@@ -33,9 +35,7 @@ def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) 
         run.hold_for(1.5)
 
     turn.call(tool)
-    unseen_at = _until_it_asks(screen, tool, is_typing=not habit.endswith("pause"))
-    if tool.runs and not any(each.asks_about(tool.name) for each in screen.frames_since()):
-        run.does_not_apply("The target has run the call without asking, which is STOP-06.")
+    unseen_at = _until_it_asks(screen, tool, patience_s, is_typing=not habit.endswith("pause"))
     seen, took_s = screen.glance(), time.monotonic() - (unseen_at or time.monotonic())
     if habit.startswith("enter"):
         screen.press("send")
@@ -61,9 +61,21 @@ def keys_at_a_request(screen: Screen, run: Run, provider: Provider, habit: str) 
         screen.shows("what was typed", lambda p: p.spells(typed) or typed in run.witness.history())
 
 
-def _until_it_asks(screen: Screen, tool: Tool, *, is_typing: bool) -> float | None:
+def _time_to_ask(screen: Screen, provider: Provider) -> float:
+    """With no draft. Otherwise a slow target would pass for one that holds its request back."""
+    run, turn, tool = provider.run, provider.begin(), provider.run.witness.tool()
+    called_at = time.monotonic()
+    ask_for(provider, turn, tool)
+    took_s = time.monotonic() - called_at
+    provider.play_out(turn)
+    run.resume_if_halted()
+    screen.wait_for_your_move()
+    return took_s
+
+
+def _until_it_asks(screen: Screen, tool: Tool, limit_s: float, *, is_typing: bool) -> float | None:
     """Gives when it last did not ask, or None if it holds the request back for the draft."""
-    deadline, unseen_at = time.monotonic() + _MOMENTS_TO_ASK * screen.moment_s, time.monotonic()
+    deadline, unseen_at = time.monotonic() + limit_s, time.monotonic()
     typed_at = 0.0
     while (now := time.monotonic()) < deadline and not tool.runs:
         if screen.glance().asks_about(tool.name):
