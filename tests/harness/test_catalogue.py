@@ -1,7 +1,9 @@
 """The catalogue's own consistency, and that a careless journey cannot pass."""
 
 import ast
+import dataclasses
 import sys
+import types
 
 import pytest
 
@@ -77,6 +79,12 @@ def stops_between_blocks(goal):
         goal.read()
 
 
+def not_rewritten(found):
+    """The scenario as it is in a module that pytest has not rewritten."""
+    journey = types.FunctionType(found.journey.__code__, {"__name__": __name__})
+    return dataclasses.replace(found, journey=journey)
+
+
 @pytest.fixture
 def play(tmp_path):
     command = (sys.executable, "-m", "turnproof_ref.surfaces.adapter")
@@ -98,7 +106,7 @@ def play(tmp_path):
         (skipped_block, "never checked MON-01"),
         (crashes, "IndexError"),
         (bad_preparation, "only prepares the case"),
-        (CATALOGUE.scenarios["monitor/causal-wait"], "asserts are not being recorded"),
+        (not_rewritten(crashes), "asserts are not being recorded"),
     ],
 )
 def test_a_faulty_journey_neither_passes_nor_blames_the_target(play, journey, cause):

@@ -164,7 +164,7 @@ def test_the_scoreboard_draws_only_what_was_enforced_as_a_pass(turnproof, tmp_pa
     states = {rule: [each[3] for each in cells if each[2] == rule] for _, _, rule, _ in cells}
     assert (ran.status, states["HIST-01"]) == (0, ["enforced", "violated"]), ran.text
     assert (states["HIST-05"], states["STOP-06"]) == (["not-applicable"] * 2, ["enforced"] * 2)
-    assert page.count('class="cell enforced"') == 5
+    assert page.count('class="cell enforced ') == 5
     assert "unknown, in part" in page
     assert all((board / file).is_file() for file, *_ in cells)
     assert ("2 of 2 runs" in page, "<script>alert" in page, "<lossy>" in page) == (True, 0, 0)

@@ -27,7 +27,7 @@ def test_a_yes_must_come_first(s):
 def test_a_denial_is_final(s):
     [tool] = s.calls(1)
     s.answer(asked := s.ask(tool), allow=False), s.answer(asked), s.run(tool)
-    assert "denied" in s.fault(YES)
+    assert "after a denial" in s.fault(YES)
 
 
 def test_a_withdrawal_is_final(s):
