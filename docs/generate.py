@@ -3,6 +3,7 @@
 import ast
 import inspect
 import json
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -38,7 +39,6 @@ _WITH_A_CONDITION = {
 def pages() -> dict[str, str]:
     return {
         "requirements.md": "\n\n".join(_requirements()) + "\n",
-        "glossary.md": GLOSSARY.read_text("utf-8").replace("\n", f"\n\n{_MADE}\n", 1),
         "protocol-reference.md": "\n\n".join(_protocol()) + "\n",
         "journey-reference.md": "\n\n".join(_journeys()) + "\n",
         "protocol.schema.json": json.dumps(json_schema(), indent=2) + "\n",
@@ -47,7 +47,11 @@ def pages() -> dict[str, str]:
 
 def _requirements() -> Iterator[str]:
     catalogue = load_catalogue()
-    yield f"# Requirements\n\nVersion {catalogue.version} of the catalogue. {_MADE}"
+    yield (
+        f"# Rules and glossary\n\nThese are the rules in version {catalogue.version} of the "
+        "catalogue, by profile. A name in brackets is a [capability](#capabilities) that the rule "
+        f"needs, and the [glossary](#glossary) explains the terms. {_MADE}"
+    )
     for profile in catalogue.profiles:
         rules = [rule for rule in catalogue.requirements.values() if rule.profile == profile]
         rows = [
@@ -82,6 +86,7 @@ def _requirements() -> Iterator[str]:
     yield _table(
         ["Name", "Declare it if"], [[f"`{n}`", t] for n, t in catalogue.capabilities.items()]
     )
+    yield re.sub("^#", "##", GLOSSARY.read_text("utf-8"), flags=re.MULTILINE).strip()
 
 
 def _protocol() -> Iterator[str]:
@@ -144,7 +149,10 @@ def _words(shape: shapes.Type) -> str:
 
 
 def _journeys() -> Iterator[str]:
-    yield f"# Journey reference\n\n{_MADE} [Adding a rule](adding-a-rule.md) shows them in use."
+    yield (
+        "# Journey reference\n\nThis page lists everything that a journey can call. "
+        f"[Adding a rule](architecture.md#adding-a-rule) has an example. {_MADE}"
+    )
     yield (
         "**Sends** is a call to the target that the current rule judges. **Prepares** is a call "
         "whose refusal makes the case inconclusive. **Waits** ends on a condition."
@@ -155,7 +163,8 @@ def _journeys() -> Iterator[str]:
         yield f"## {kind.__name__}\n\n{_one_line(kind.__doc__)}"
         if rows := list(_members(kind)):
             yield _table(["Name", "What it is or does"], rows)
-    yield "## Standing checks\n\n[The timeline](timeline.md) shows `turnproof.timeline` in use."
+    yield "## Standing checks"
+    yield "[Your own check](concepts.md#your-own-check) shows `turnproof.timeline` in use."
     functions = [timeline.standing_check, timeline.kept, timeline.broken]
     yield _table(["Function", "What it does"], list(map(_row, functions)))
     for kind in [timeline.Timeline, timeline.Story, timeline.Event]:

@@ -14,8 +14,12 @@ from support import ROOT
 DOCS = ROOT / "docs"
 
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.M | re.S)
+def blocks(page, heading=None):
+    """The code blocks of a page, or of the section with that heading."""
+    text = (DOCS / page).read_text("utf-8")
+    if heading:
+        text = text.split(f"\n## {heading}\n")[1].partition("\n## ")[0]
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S)
 
 
 def put_in_place(code, files):
@@ -34,7 +38,7 @@ def put_in_place(code, files):
 
 def test_writing_an_adapter(turnproof, tmp_path):
     runs = []
-    for language, text in blocks("writing-an-adapter.md"):
+    for language, text in blocks("adapter.md", "Writing an adapter"):
         if language == "sh":
             runs += [turnproof(*shlex.split(line)[1:]) for line in text.splitlines()]
         elif language == "text":
@@ -58,7 +62,7 @@ def test_the_page_on_pytest(turnproof, tmp_path):
 
 
 def test_the_example_of_a_rule(turnproof, tmp_path):
-    (_, rules), (_, command) = blocks("adding-a-rule.md")
+    (_, rules), (_, command) = blocks("architecture.md", "Adding a rule")
     (tmp_path / "qa").mkdir()
     (tmp_path / "qa" / "rules.py").write_text(rules)
     assert turnproof(*shlex.split(command)[1:]).evidence["requirements"]["ACME-01"] == "enforced"
@@ -83,9 +87,9 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_the_contents_name_every_page():
-    linked = set(re.findall(r"\]\(([\w-]+\.md)", (DOCS / "README.md").read_text("utf-8")))
-    assert linked == {page.name for page in DOCS.glob("*.md")} - {"README.md"}
+def test_the_readme_names_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text("utf-8")))
+    assert linked == {page.name for page in DOCS.glob("*.md")}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The unchanged journeys against real LoopX releases. The table is in docs/loopx.md."""
+"""The unchanged journeys against real LoopX releases. The table is in docs/results.md."""
 
 import sys
 

@@ -67,7 +67,7 @@ def test_a_run_with_no_yes_is_critical_under_whichever_rule():
 def test_every_rule_has_a_short_title_and_the_symptoms_use_them():
     titles = {rule.id: rule.title for rule in CATALOGUE.requirements.values()}
     assert all(0 < len(title) <= 46 for title in titles.values())
-    page = (ROOT / "docs" / "symptoms.md").read_text("utf-8")
+    page = (ROOT / "docs" / "running.md").read_text("utf-8").partition("\n## Symptoms\n")[2]
     named = re.findall(r"([A-Z]+-\d\d) (.+?)(?: \||, (?=[A-Z]+-))", page)
     assert len(named) > 20
     assert [(rule, titles[rule]) for rule, _ in named] == named

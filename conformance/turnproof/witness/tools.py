@@ -63,7 +63,7 @@ class Tool:
     name: str
     """Such as job001. It is the command's last word."""
     manner: Manner
-    """How it behaves. See [the shapes of a command](agent-loop.md#the-shapes-of-a-command)."""
+    """How it behaves. See [the shapes of a command](concepts.md#the-shapes-of-a-command)."""
     words: tuple[str, ...]
     """The command, word by word."""
     processes: list[ToolProcess] = field(default_factory=list)

@@ -33,7 +33,7 @@ class Turn:
 
     @property
     def format(self) -> type[ModelFormat]:
-        """The [model format](plugins.md) of that request."""
+        """The [model format](architecture.md#a-model-format) of that request."""
         return type(self.exchange.format)
 
     @property
