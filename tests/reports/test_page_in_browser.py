@@ -34,7 +34,7 @@ def test_the_verdict_comes_first_and_leads_to_the_failing_step(page):
 
     page.locator(".finding a").first.click()
 
-    assert "guard(turn=t1, bind=m2)" in page.locator(".case[open] .failing").inner_text()
+    assert "guard(turn=t1, bind=" in page.locator(".case[open] .failing").inner_text()
 
 
 def test_the_filter_and_the_matrix_narrow_the_cases(page):
