@@ -144,6 +144,10 @@ def _tests(
             lines = prose.problem_lines(label, problem)
             test.statusDetails = StatusDetails(message="\n".join(lines))
             yield test
+    if evidence.selection.quick:
+        test = new_test(place, "the other cases", Status.SKIPPED, run_started)
+        test.statusDetails = StatusDetails(message=prose.QUICK_NOTE)
+        yield test
     if untested := prose.untested_note(evidence.results):
         test = new_test(place, "untested tools", Status.SKIPPED, run_started)
         test.statusDetails = StatusDetails(message=printable(untested))

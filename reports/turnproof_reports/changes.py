@@ -145,6 +145,7 @@ def _loss_by_absence(case_id: str, run: Run, earlier: Run) -> _Loss:
     chosen = then.selection
     given = [("profile", chosen.profiles), ("scenario", chosen.scenarios), ("store", chosen.stores)]
     flags = [f"--{flag}={name}" for flag, names in given for name in names]
+    flags += ["--quick"] if chosen.quick else []
     words = shell_command([*flags, "--out", "turnproof-again", "--keep"])
     command = naming(now.target, now.target.again).replace("{flags}", words)
     repeat = f"test this version on the cases of {earlier.path}, and compare that run instead:"

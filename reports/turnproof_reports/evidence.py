@@ -405,6 +405,8 @@ class Selection(Struct, kw_only=True):
     profiles: tuple[str, ...] = ()
     scenarios: tuple[str, ...] = ()
     stores: tuple[str, ...] = ()
+    quick: bool = False
+    """Of those, only a few cases for each rule were run."""
 
 
 class Report(Struct, kw_only=True):

@@ -23,6 +23,9 @@ def render_junit(evidence: Evidence) -> bytes:
     if untested := prose.untested_note(evidence.results):
         case = SubElement(suite, "testcase", classname="turnproof", name="untested tools")
         SubElement(case, "skipped", type="untested", message=printable(untested))
+    if evidence.selection.quick:
+        case = SubElement(suite, "testcase", classname="turnproof", name="the other cases")
+        SubElement(case, "skipped", type="quick", message=prose.QUICK_NOTE)
     for element in (root, suite):
         element.set("tests", str(len(suite)))
         for attribute, tag in [

@@ -77,6 +77,7 @@ def shard_command(other: Saved[Evidence], shard: str, *more: str) -> str:
     chosen, catalogue = other.report.selection, other.report.catalogue
     given = [("profile", chosen.profiles), ("scenario", chosen.scenarios), ("store", chosen.stores)]
     flags = [f"--{flag}={name}" for flag, names in given for name in names]
+    flags += ["--quick"] if chosen.quick else []
     flags += [f"--catalogue-version={catalogue.pinned}"] if catalogue and catalogue.pinned else []
     flags += [f"--fail-on={other.report.fail_on}"] if other.report.fail_on != "minor" else []
     flags += more or artifact_flags(other.report)

@@ -18,6 +18,7 @@ from turnproof_reports.evidence import (
 from turnproof_reports.grouping import Finding, complexity, findings_in
 from turnproof_reports.text import count, printable
 
+QUICK_NOTE = "This was only the quick selection, with a few cases for each rule. No gate takes it."
 _MOST_NAMED, _MOST_ALIKE = 8, 3
 _STANDINGS: tuple[Standing, ...] = ("enforced", "violated", "unproven")
 BASES = {
@@ -205,7 +206,9 @@ def selection_note(evidence: Evidence) -> str | None:
     is_impatient = evidence.patience_s < PATIENCE_S
     limits += [f"holds of {evidence.patience_s:g} s"] if is_impatient else []
     limits += [f"shard {evidence.shard.number} of {evidence.shard.of}"] if evidence.shard else []
-    return f"This run is limited to {' and to '.join(limits)}." if limits else None
+    notes = [QUICK_NOTE] if chosen.quick else []
+    notes += [f"This run is limited to {' and to '.join(limits)}."] if limits else []
+    return " ".join(notes) or None
 
 
 def untested_note(results: Iterable[Result]) -> str | None:

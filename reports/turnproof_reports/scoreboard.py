@@ -66,7 +66,8 @@ class Column:
     @property
     def edition(self) -> str:
         """Its version, and a warning if a pass may rest on a few of the rule's cases."""
-        is_partial = any(run.report.selection.scenarios or run.report.shard for _, run in self.runs)
+        reports = [run.report for _, run in self.runs]
+        is_partial = any(r.selection.scenarios or r.selection.quick or r.shard for r in reports)
         return f"{self.version}, in part" if is_partial else self.version
 
     @property

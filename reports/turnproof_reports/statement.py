@@ -15,7 +15,8 @@ def statement(evidence: Evidence, evidence_file: bytes) -> dict[str, Any]:
         kind = "passed" if result.outcome == "passed" else "failed" if fails else "warned"
         tests[f"{kind}Tests"].append(result.id)
     chosen = evidence.selection
-    is_partial = chosen.scenarios or evidence.shard or evidence.rules_that_are("unproven")
+    is_limited = chosen.scenarios or chosen.quick or evidence.shard
+    is_partial = is_limited or evidence.rules_that_are("unproven")
     passed = "WARNED" if tests["warnedTests"] or is_partial else "PASSED"
     configuration = [truth]
     if evidence.catalogue:

@@ -81,7 +81,8 @@ def test_a_run_with_shorter_holds(release):
 
 
 @pytest.mark.parametrize(
-    ("flag", "kind"), [("--scenario=acme/*", "filtered"), ("--shard=1/2", "shard")]
+    ("flag", "kind"),
+    [("--scenario=acme/*", "filtered"), ("--quick", "filtered"), ("--shard=1/2", "shard")],
 )
 def test_a_partial_run(release, flag, kind):
     release.qualify(flag, only=["linux"])

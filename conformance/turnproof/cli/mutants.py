@@ -20,7 +20,9 @@ from turnproof_reports import mutants_page
 from turnproof_reports.prose import target_name
 
 
-@options.target_command("mutants", *options.SELECTING, *options.MUTATING, *options.RUNNING)
+@options.target_command(
+    "mutants", *options.SELECTING, options.QUICK, *options.MUTATING, *options.RUNNING
+)
 @click.option("--mutant", "names", multiple=True, metavar="NAME", help="Only this mutant.")
 @click.option(
     "--matrix", is_flag=True, help="Run whole profiles, and check the exact rules broken."

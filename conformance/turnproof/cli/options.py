@@ -72,6 +72,9 @@ SELECTING = (
     click.option("--profile", "profiles", multiple=True, metavar="P", help="Only this profile."),
     click.option("--store", "stores", multiple=True, metavar="S", help="Only this store."),
 )
+QUICK = click.option(
+    "--quick", is_flag=True, help="Only a few cases for each rule. No gate takes such a run."
+)
 _PATIENCE = click.option(
     "--patience",
     type=click.FloatRange(0, MAX_PATIENCE_S),
@@ -134,6 +137,7 @@ class Settings:
     config_file: Path | None
     profiles: Sequence[str] = ()
     stores: Sequence[str] = ()
+    quick: bool = False
     baseline: Path | None = None
     workers: int | None = None
     artifact: Path | None = None
@@ -196,6 +200,7 @@ class Settings:
             profiles=_names(self.profiles or self.config.profiles),
             scenarios=_names(scenarios),
             stores=_names(self.stores or self.config.stores),
+            quick=self.quick,
         )
         check_selection(load_catalogue(), selection)
         return selection

@@ -22,7 +22,7 @@ from turnproof_reports.publish import RESERVED_NAMES, evidence_files
 from turnproof_reports.withholding import withheld
 
 
-@options.target_command("run", *options.SELECTING, *options.RUNNING)
+@options.target_command("run", *options.SELECTING, options.QUICK, *options.RUNNING)
 @click.option(
     "--scenario",
     "scenarios",
@@ -77,8 +77,8 @@ def run_command(
     selection, repeats = settings.selection(scenarios or settings.config.scenarios), None
     is_ordered = False
     if failed is not None:
-        if scenarios:
-            raise BadInput("--failed and --scenario both choose the cases.", "Give one of them.")
+        if other := "--scenario" if scenarios else "--quick" if settings.quick else None:
+            raise BadInput(f"--failed and {other} both choose the cases.", "Give one of them.")
         selection, repeats, is_ordered = failures_in(Path(failed or usual), settings)
         usual = settings.config_folder / AGAIN_FOLDER
 

@@ -8,15 +8,17 @@ import msgspec
 from msgspec.structs import replace
 
 from turnproof.base.errors import BadInput, Inconclusive, did_you_mean, no_such
+from turnproof.base.toml_file import as_shape, read_toml
 from turnproof.catalogue.loading import Catalogue
 from turnproof.catalogue.scenario import Scenario
 from turnproof.runner.greeting import by_store
 from turnproof.wire.messages import Identity, Store
-from turnproof_reports.evidence import Outcome, Problem, Result, Selection
+from turnproof_reports.evidence import SEVERITIES, Outcome, Problem, Result, Selection
 
 AGAIN_FOLDER = "turnproof-again"
 APART = ("--out", AGAIN_FOLDER, "--keep")
 """With these, a command that repeats a case writes over no report."""
+_NEED_A_RESTART = {"resume", "mcp", "mcp-http", "step-limit", "stream-timeout", "client-tools"}
 
 
 class Case(msgspec.Struct, frozen=True):
@@ -35,6 +37,11 @@ class Case(msgspec.Struct, frozen=True):
     is_long: bool = False
     """It is generated, and has many Turns."""
     mostly_waits: bool = False
+
+    @property
+    def restarts_the_target(self) -> bool:
+        """As far as its needs tell."""
+        return not _NEED_A_RESTART.isdisjoint(self.needs)
 
     def as_variant(self, name: str) -> "Case":
         """Another case of a generated scenario, which need not be listed."""
@@ -137,7 +144,53 @@ def plan(catalogue: Catalogue, identity: Identity, selection: Selection) -> list
         if not found:
             raise _no_match(pattern, [case.id for case in cases])
         chosen.update(_without_spare_stores(catalogue, found, identity))
-    return [case for case in cases if case in chosen]
+    cases = [case for case in cases if case in chosen]
+    return quick_cases(catalogue, identity, cases) if selection.quick else cases
+
+
+class _QuickFile(msgspec.Struct, forbid_unknown_fields=True):
+    cases: dict[str, list[str]]
+
+
+def named_cases(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    """Yields the scenario and the variant of each case in a `quick.toml`."""
+    for file in (folder / "quick.toml" for folder in catalogue.folders):
+        table = as_shape(read_toml(file), _QuickFile, file).cases if file.exists() else {}
+        yield from ((name, variant) for name, variants in table.items() for variant in variants)
+
+
+def quick_cases(catalogue: Catalogue, identity: Identity, cases: Sequence[Case]) -> list[Case]:
+    """The cases of `--quick`, with those of critical rules first.
+
+    A catalogue may name its most telling cases in a `quick.toml`. Each rule that those leave out
+    gets the cheapest case that checks it, so a new rule needs no change to that file. One store
+    stands for all those of a program, but each of a target's own tools is tried.
+    """
+    named, owners = set(named_cases(catalogue)), by_store(identity)
+    chosen: dict[tuple[str, str, str], Case] = {}
+    met: set[tuple[str, str]] = set()
+
+    def is_named(case: Case) -> bool:
+        return case.lacks is None and (case.scenario, case.variant) in named
+
+    def cost(case: Case) -> tuple[bool, ...]:
+        return not is_named(case), case.lacks is not None, case.is_long, case.restarts_the_target
+
+    for case in sorted(cases, key=cost):
+        is_a_tool = case.store in identity.own_tools
+        subject = case.store if is_a_tool else owners.get(case.store, identity).name
+        # A rule that no case can check keeps one that does not apply, which shows the reason.
+        unseen = () if case.lacks else dict(case.untestable)
+        rules = {(subject, rule) for rule in case.rules if rule not in unseen}
+        if is_named(case) or not rules <= met:
+            chosen.setdefault((subject, case.scenario, case.variant), case)
+            met |= rules
+
+    def gravity(case: Case) -> int:
+        return min(SEVERITIES.index(catalogue.requirements[rule].severity) for rule in case.rules)
+
+    wanted = set(chosen.values())
+    return sorted((case for case in cases if case in wanted), key=gravity)
 
 
 def unlisted_case(case_id: str, catalogue: Catalogue, cases: Iterable[Case]) -> Case | None:

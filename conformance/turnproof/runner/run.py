@@ -111,7 +111,7 @@ class CatalogueRun:
         if self.remotes:
             fleet = Fleet.of(self.remotes, self.binding.target, self.catalogue, identity)
         server = server_for(identity, {case.store for case in runnable}, progress.say)
-        schedule = Schedule(runnable, self.workers)
+        schedule = Schedule(runnable, self.workers, in_order=self.selection.quick)
         ends = run_on_fleet(launch, runnable, fleet) if fleet else run_isolated(launch, schedule)
         by_id = {case.id: case for case in runnable}
         try:

@@ -21,8 +21,9 @@ class Schedule:
     cases wait much of their time too, and a spare worker takes one whenever a core is idle.
     """
 
-    def __init__(self, cases: Sequence[Case], workers: int) -> None:
+    def __init__(self, cases: Sequence[Case], workers: int, *, in_order: bool = False) -> None:
         self.cases, self.workers = cases, min(workers, len(cases))
+        self._in_order = in_order or self.workers == 1
         spared = [case for case in cases if case.is_long and self.workers > 1]
         self._holding = deque(case for case in spared if case.mostly_waits)
         self._long = {case.scenario for case in spared}
@@ -42,7 +43,7 @@ class Schedule:
                 return self._holding.popleft() if self._holding else None
             while self._untried and self._untried[0] not in self._waiting:
                 self._untried.popleft()
-            if self.workers == 1:
+            if self._in_order:
                 name = min(self._waiting, key=lambda n: self._places[self._waiting[n][0].id])
             elif self._untried:
                 name = self._untried.popleft()

@@ -25,7 +25,6 @@ from turnproof.timeline import Sent
 
 _MOST_CASES = 30  # since a target may keep every conversation in memory
 _MOST_STARTS = 12
-_NEED_A_RESTART = {"resume", "mcp", "mcp-http", "step-limit", "stream-timeout", "client-tools"}
 _END_THE_PROCESS = {"leave", "restart_with", "set_limits", "use_its_own_step_limit"}
 
 
@@ -167,7 +166,7 @@ class Starts:
             return self._new_start()
         free = [each for each in self._running if each.takes_more]
         names = self._catalogue.scenarios[case.scenario].journey.__code__.co_names
-        if _NEED_A_RESTART.intersection(case.needs) or _END_THE_PROCESS.intersection(names):
+        if case.restarts_the_target or _END_THE_PROCESS.intersection(names):
             free = [each for each in free if not each.deadlines]
         return max(free, key=lambda each: each.watched_until) if free else self._new_start()
 

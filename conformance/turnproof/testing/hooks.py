@@ -53,7 +53,8 @@ class Plugin:
         key = _class_of(definition)
         try:
             if key not in self._suites:
-                self._suites[key] = Suite(definition.path.parent, config_file)
+                quick = self._config.getoption("turnproof_quick", False)
+                self._suites[key] = Suite(definition.path.parent, config_file, quick=quick)
                 self._config.add_cleanup(self._suites[key].close)
             suite = self._suites[key]
             if not suite.has_an_outline:

@@ -27,7 +27,7 @@ _USUAL_STORES = ("file", "markdown", "postgres", "sqlite")
 class Suite:
     """Raises TurnproofError if a file is wrong. Nothing is started before `greet`."""
 
-    def __init__(self, test_folder: Path, config_file: object) -> None:
+    def __init__(self, test_folder: Path, config_file: object, *, quick: bool = False) -> None:
         config, self._target, self._baseline, self._folders = setup_for(test_folder, config_file)
         catalogue = load_catalogue()
         self._catalogue, self._pin = catalogue, config.catalogue_version
@@ -36,6 +36,7 @@ class Suite:
             profiles=_names(config.profiles),
             scenarios=_names(config.scenarios),
             stores=_names(config.stores),
+            quick=quick,
         )
         check_selection(catalogue, selection)
         self._selection, self._floor = selection, config.fail_on
@@ -43,7 +44,9 @@ class Suite:
         self.unmatched: list[Problem] = []
         self._is_greeted = False
         self._failure: TurnproofError | None = None
-        if (known := self._target.outline()) is not None:
+        # The quick cases depend on more of the answer to `hello` than an outline has.
+        self._outline = None if quick else self._target.outline()
+        if (known := self._outline) is not None:
             stores, profiles = known
             outline = Identity(
                 protocol=PROTOCOL_VERSION,
@@ -67,7 +70,7 @@ class Suite:
     @property
     def has_an_outline(self) -> bool:
         """Its cases have their names before the target is started."""
-        return self._target.outline() is not None
+        return self._outline is not None
 
     @property
     def may_have_unmatched(self) -> bool:

@@ -73,6 +73,8 @@ def _flaws_in(run: Saved[Evidence], policy: Policy, plan: Planner) -> Iterator[O
     if runs.is_filtered(evidence):
         cause = f"{path} is filtered to the scenarios {', '.join(evidence.selection.scenarios)}."
         yield Obstacle("filtered", cause, plan.redo(run))
+    if evidence.selection.quick:
+        yield Obstacle("filtered", f"{path} has only the cases of --quick.", plan.redo(run))
     if evidence.patience_s < PATIENCE_S:
         cause = f"{path} cut its long holds to {evidence.patience_s:g} s, of {PATIENCE_S:g} s."
         yield Obstacle("filtered", cause, plan.redo(run))

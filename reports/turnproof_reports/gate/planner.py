@@ -180,7 +180,7 @@ class Planner:
         ours = next((run for run in self._inputs.runs if run is saved and report.artifact), None)
         if ours and (broken := failures(report, self._policy)):
             return self.mend(ours, next(iter(broken)))
-        if ours and report.shard and not is_filtered(report):
+        if ours and report.shard and not (is_filtered(report) or report.selection.quick):
             return self._merge(ours, report.shard.of)
         chosen, where = report.selection, _where(report)
         holds_more = any(saved.path in p.parents for p in (*self._inputs.found, self._place / "*"))

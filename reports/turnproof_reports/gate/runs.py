@@ -16,7 +16,7 @@ def is_filtered(run: Evidence) -> bool:
 
 
 def is_whole(run: Evidence) -> bool:
-    return not is_filtered(run) and run.shard is None
+    return not (is_filtered(run) or run.selection.quick) and run.shard is None
 
 
 def failures(run: Evidence, policy: Policy) -> dict[str, tuple[Result, Break]]:
