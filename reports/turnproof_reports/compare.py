@@ -13,16 +13,17 @@ from msgspec import Struct
 from turnproof_reports import prose
 from turnproof_reports.changes import Change, breaking, fixing, losing, together
 from turnproof_reports.earlier import EARLIER
-from turnproof_reports.evidence import FORMAT, Evidence, Standing
+from turnproof_reports.evidence import FORMAT, Evidence, Result, Standing
 from turnproof_reports.identity import shown_name
 from turnproof_reports.publish import pretty_json
 from turnproof_reports.saved import Saved
 from turnproof_reports.templating import render
-from turnproof_reports.text import printable, shorten
-from turnproof_reports.verdict import judged_any
+from turnproof_reports.text import count, printable, shorten
+from turnproof_reports.verdict import cases_by_rule, judged_any
 
 NAMES = ("index.html", "comparison.svg", "comparison.json")
 SIGNS = {"enforced": "\u2713", "violated": "\u2717", "unproven": "?"}
+_MOST_NAMED = 3
 _INKS = {
     "enforced": ("#e2f4e6", "#14692e"),
     "violated": ("#fde9e7", "#b3201c"),
@@ -90,9 +91,16 @@ class Comparison(Struct):
     def headline(self) -> str:
         fixed = [h.rule for h in self.rules if h.fixed_in and h.standings[-1] == "enforced"]
         lists = [("Regressed", self._broken), ("Proof lost", self._lost), ("Fixed", fixed)]
-        said = [f"{word}: {prose.rule_ranges(rules)}." for word, rules in lists if rules]
+        said = [f"{word}: {self.in_words(rules)}." for word, rules in lists if rules]
         said += ["The last run judged nothing."] if self.is_empty_handed else []
         return " ".join(said) or "Nothing was fixed, and nothing regressed."
+
+    def in_words(self, rules: Sequence[str]) -> str:
+        """The first few with their titles, and how many more there are."""
+        titles = {each.rule: each.title for each in self.rules}
+        names = [prose.named(rule, titles[rule]) for rule in rules[:_MOST_NAMED]]
+        rest = rules[_MOST_NAMED:]
+        return "; ".join([*names, f"and {count(len(rest), 'more rule')}"] if rest else names)
 
 
 def compared(runs: Sequence[Saved[Evidence]], *, one_target: bool = True) -> Comparison:
@@ -103,7 +111,12 @@ def compared(runs: Sequence[Saved[Evidence]], *, one_target: bool = True) -> Com
         History(rule, text, [], None, [], [], title=titles.get(rule, ""))
         for rule, text in texts.items()
     ]
-    changes = [change for history in histories for change in _follow(history, runs, labels)]
+    cases = [cases_by_rule(report.results) for report in reports]
+    changes = [
+        change
+        for history in histories
+        for change in _follow(history, runs, labels, [each[history.rule] for each in cases])
+    ]
     limits: dict[str, list[str]] = defaultdict(list)
     for label, report in zip(labels, reports, strict=True):
         why = "".join(f" {problem.cause}" for problem in report.problems[:1])
@@ -159,19 +172,26 @@ def _labels(runs: Sequence[Saved[Evidence]], *, one_target: bool) -> list[str]:
     return [f"run {number}" for number in range(1, len(runs) + 1)]
 
 
-def _follow(history: History, runs: Sequence[Saved[Evidence]], labels: list[str]) -> list[Change]:
+def _follow(
+    history: History,
+    runs: Sequence[Saved[Evidence]],
+    labels: list[str],
+    named_in: list[list[Result]],
+) -> list[Change]:
     """Fills in a rule's history, and returns what changed along it.
 
-    A run that proves less than an earlier one did neither fixes a rule nor keeps it.
+    `named_in` has, for each run, the cases that check or break the rule. A run that proves less
+    than an earlier one did neither fixes a rule nor keeps it.
     """
     rule, changes = history.rule, []
     known, proof, earlier = None, set[str](), runs[0]  # of the last run that decided the rule
-    for number, (label, run) in enumerate(zip(labels, runs, strict=True), 1):
-        cases = {case.id: case for case in run.report.results if rule in case.rules}
+    for number, (label, run, own) in enumerate(zip(labels, runs, named_in, strict=True), 1):
+        cases = {case.id: case for case in own if rule in case.rules}
         held = {name for name, case in cases.items() if rule in case.held}
-        broken = [case.id for case in run.report.results if rule in case.broken_rules]
+        broken = [case.id for case in own if rule in case.broken_rules]
         # A standing check may have found it in a case that is about other rules.
-        ended = [c for c in run.report.results if judged_any([c]) and c.problem is None]
+        repeats = run.report.results if history.unrepeated else ()
+        ended = [case for case in repeats if judged_any([case]) and case.problem is None]
         cleared = held | ({case.id for case in ended} - cases.keys() - set(broken))
         history.unrepeated = [
             *dict.fromkeys(n for n in history.unrepeated + broken if n not in cleared)

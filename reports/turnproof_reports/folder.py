@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -46,7 +47,7 @@ def write(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def delete_unchanged(folder: Path) -> None:
-    names = [name for name, _ in unchanged_files(folder)]
+    names = unchanged_files(folder)
     for name in reversed(names):
         (folder / name).unlink()
     remove_emptied(folder, names)
@@ -72,25 +73,29 @@ def present_files(folder: Path) -> dict[str, str]:
     """The listed files that are really in the folder, each with the digest that it should have."""
     listed = listed_in(folder) if (folder / MANIFEST).exists() else {}
     inside = folder.resolve()
+
+    @cache
+    def is_inside(subfolder: Path) -> bool:
+        real = (folder / subfolder).resolve()
+        return real == inside / subfolder and real.is_relative_to(inside)
+
     return {
         name: digest
         for name, digest in listed.items()
         if (path := folder / name).is_file()
-        and (real := path.resolve()) == inside / name
-        and real.is_relative_to(inside)
+        and not path.is_symlink()
+        and is_inside(Path(name).parent)
     }
 
 
-def unchanged_files(folder: Path) -> Iterator[tuple[str, bytes]]:
-    return (
-        (name, content)
-        for name, digest in present_files(folder).items()
-        if digest_of(content := (folder / name).read_bytes()) == digest
-    )
+def unchanged_files(folder: Path) -> list[str]:
+    present = present_files(folder)
+    return [name for name, digest in present.items() if _is_unchanged(folder / name, digest)]
 
 
 def _is_unchanged(path: Path, digest: str) -> bool:
-    return digest_of(path.read_bytes()) == digest
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == digest
 
 
 def _write_manifest(folder: Path, digests: dict[str, str]) -> None:

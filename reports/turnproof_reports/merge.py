@@ -1,8 +1,8 @@
 """The shards of one run as one evidence."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from turnproof_reports.evidence import Evidence, Plan, Report, Shard, Trace
 from turnproof_reports.identity import naming, shown_name
 from turnproof_reports.saved import Saved, Unusable
 from turnproof_reports.text import shell_command
-from turnproof_reports.verdict import standing, verdict
+from turnproof_reports.verdict import standings, verdict
 
 _MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
     "target": lambda evidence: replace(evidence.target, again="", name=shown_name(evidence.target)),
@@ -25,7 +25,7 @@ _MUST_AGREE: dict[str, Callable[[Evidence], object]] = {
 }
 
 
-def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, dict[str, Trace]]:
+def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, Mapping[str, Trace]]:
     shards = [_shard_of(part) for part in parts]
     first, reports = parts[0], [part.report for part in parts]
     for subject, value_of in _MUST_AGREE.items():
@@ -64,12 +64,12 @@ def merged(parts: Sequence[Saved[Evidence]], command: str) -> tuple[Evidence, di
         interrupted=interrupted,
         problems=problems,
         baseline_problems=stale,
-        requirements={rule: standing(rule, results) for rule in first.report.requirements},
+        requirements=standings(first.report.requirements, results),
         rule_bases=dict(sorted(bases, key=lambda pair: pair[1].link is not None)),
         scenario_texts={k: text for report in reports for k, text in report.scenario_texts.items()},
         results=results,
     )
-    return evidence, {name: trace for part in parts for name, trace in part.traces.items()}
+    return evidence, ChainMap(*(part.traces for part in parts))  # type: ignore[arg-type]
 
 
 def shard_command(other: Saved[Evidence], shard: str, *more: str) -> str:

@@ -1,6 +1,6 @@
 """Reads back a folder that turnproof wrote. One that is cut off or edited is refused."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -10,7 +10,7 @@ import msgspec
 from turnproof_reports import earlier, folder
 from turnproof_reports.evidence import FORMAT, Check, Evidence, Plan, Report, Result, Trace
 from turnproof_reports.mutants import MutationReport, mutation_verdict
-from turnproof_reports.verdict import standing, verdict
+from turnproof_reports.verdict import standings, verdict
 
 MAX_FOLDER_BYTES = 4 << 30
 _AGAIN = "Copy the whole folder again, byte for byte, or repeat the run."
@@ -32,7 +32,29 @@ class Saved(Generic[_Report]):
     report: _Report
     sha256: str
     """Of the manifest, and so of every file."""
-    traces: dict[str, Trace]
+    traces: Mapping[str, Trace]
+
+
+class _SavedTraces(Mapping[str, Trace]):
+    """Each is read when it is asked for, since together they would fill the memory."""
+
+    def __init__(self, path: Path, results: list[Result], digests: dict[str, str]) -> None:
+        self._path = path
+        self._files = {
+            r.id: (r.trace, digests[r.trace]) for r in results if r.trace and r.trace in digests
+        }
+
+    def __getitem__(self, case: str) -> Trace:
+        return _read(self._path, *self._files[case], Trace)
+
+    def __contains__(self, case: object) -> bool:
+        return case in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
 
 class _Versioned(msgspec.Struct):
@@ -40,21 +62,30 @@ class _Versioned(msgspec.Struct):
 
 
 def load_evidence(path: Path) -> Saved[Evidence]:
-    files = _whole(path, "evidence.json")
-    evidence = decoded(files["evidence.json"], Evidence, path / "evidence.json")
-    traces = {
-        result.id: decoded(files[result.trace], Trace, path / result.trace)
-        for result in evidence.results
-        if result.trace in files and result.trace
-    }
+    digests = _whole(path, "evidence.json")
+    evidence = _read(path, "evidence.json", digests["evidence.json"], Evidence)
+    traces = _SavedTraces(path, evidence.results, digests)
     if flaw := next(_flaws_in(evidence, traces), None):
         raise Unusable(f"{path} was edited: {flaw}.")
     return Saved(path, evidence, _digest(path), traces)
 
 
+def load_runs(paths: Iterable[Path]) -> list[Saved[Evidence]]:
+    """Runs say much the same of a case. That is held once, so the runs are only for reading."""
+    runs, first_seen = [], dict[str, Result]()
+    for path in paths:
+        runs.append(run := load_evidence(path))
+        for result in run.report.results:
+            known = first_seen.setdefault(result.id, result)
+            for field in Result.__struct_fields__:
+                if (value := getattr(known, field)) == getattr(result, field):
+                    setattr(result, field, value)
+    return runs
+
+
 def load_mutants(path: Path) -> Saved[MutationReport]:
-    files = _whole(path, "mutants.json")
-    report = decoded(files["mutants.json"], MutationReport, path / "mutants.json")
+    digests = _whole(path, "mutants.json")
+    report = _read(path, "mutants.json", digests["mutants.json"], MutationReport)
     for mutant in report.mutants:
         if (mutant.outcome == "killed") != bool(
             mutant.kill and mutant.kill.rule in mutant.expected
@@ -75,7 +106,19 @@ def decoded(content: bytes, shape: type[_Shape], path: Path) -> _Shape:
         raise Unusable(f"{path} is not as turnproof writes it: {error}.") from None
 
 
-def _whole(path: Path, main: str) -> dict[str, bytes]:
+def _read(path: Path, name: str, digest: str, shape: type[_Shape]) -> _Shape:
+    """Another command may have written to the folder since it was checked."""
+    try:
+        content = (path / name).read_bytes()
+    except OSError as error:
+        raise Unusable(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if folder.digest_of(content) != digest:
+        raise Unusable(f"{path} was edited: {name} does not match its manifest.")
+    return decoded(content, shape, path / name)
+
+
+def _whole(path: Path, main: str) -> dict[str, str]:
+    """Checks every file against the manifest, and returns their digests."""
     if not (path / folder.MANIFEST).is_file():
         if (path / main).exists():
             raise Unusable(f"{path} is cut off: it has no {folder.MANIFEST}.")
@@ -85,7 +128,7 @@ def _whole(path: Path, main: str) -> dict[str, bytes]:
         present = [file for name in listed if (file := path / name).is_file()]
         if sum(file.stat().st_size for file in present) > MAX_FOLDER_BYTES:
             raise Unusable(f"{path} is past the limit of 4 GiB.", "Run fewer profiles at a time.")
-        files = dict(folder.unchanged_files(path))
+        files = set(folder.unchanged_files(path))
     except folder.ForeignFile:
         raise Unusable(f"{path} is cut off or was edited: its manifest cannot be read.") from None
     except OSError as error:
@@ -101,14 +144,14 @@ def _whole(path: Path, main: str) -> dict[str, bytes]:
             raise Unusable(f"{path} was edited: {name} does not match its manifest.")
         if name not in files:
             raise Unusable(f"{path} is cut off: it has no {name}.")
-    return files
+    return listed
 
 
 def _digest(path: Path) -> str:
     return folder.digest_of((path / folder.MANIFEST).read_bytes())
 
 
-def _flaws_in(evidence: Evidence, traces: dict[str, Trace]) -> Iterator[str]:
+def _flaws_in(evidence: Evidence, traces: Mapping[str, Trace]) -> Iterator[str]:
     """Everything is worked out again, from the steps up, in case the manifest was mended too."""
     results, shard = evidence.results, evidence.shard
     for result in results:
@@ -118,7 +161,7 @@ def _flaws_in(evidence: Evidence, traces: dict[str, Trace]) -> Iterator[str]:
         yield "its results are not its shard's cases"
     if evidence.plan and not shard and evidence.plan != Plan.of([r.id for r in results]):
         yield "its results are not the planned cases"
-    if any(found != standing(rule, results) for rule, found in evidence.requirements.items()):
+    if evidence.requirements != standings(evidence.requirements, results):
         yield "a rule's standing does not follow from the cases"
     named = {rule for result in results for rule in (*result.rules, *result.broken_rules)}
     if not named | evidence.requirements.keys() <= evidence.rule_texts.keys():

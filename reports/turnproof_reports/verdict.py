@@ -1,5 +1,6 @@
 """From the outcomes of the planned cases to the standing of each rule and the run's verdict."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from turnproof_reports.evidence import Problem, Result, Standing, Verdict
@@ -33,6 +34,20 @@ def standing(rule: str, results: Iterable[Result]) -> Standing:
         return "violated"
     proven = all(rule in case.held and case.outcome != "inconclusive" for case in cases)
     return "enforced" if cases and proven else "unproven"
+
+
+def cases_by_rule(results: Iterable[Result]) -> defaultdict[str, list[Result]]:
+    """For each rule, the cases that set out to check it or that broke it."""
+    cases = defaultdict(list)
+    for case in results:
+        for rule in {*case.rules, *case.broken_rules}:
+            cases[rule].append(case)
+    return cases
+
+
+def standings(rules: Iterable[str], results: Iterable[Result]) -> dict[str, Standing]:
+    cases = cases_by_rule(results)
+    return {rule: standing(rule, cases[rule]) for rule in rules}
 
 
 def judged_any(results: Iterable[Result]) -> bool:

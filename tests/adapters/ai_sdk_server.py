@@ -39,8 +39,11 @@ def chunks_for(messages, answered):
     with urlopen(Request(f"{os.environ['MODEL']}/chat/completions", body.encode())) as response:
         said = json.load(response)["choices"][0]["message"]
     yield {"type": "start-step"}
-    for stage in ("start", "delta", "end") if said.get("content") else ():
-        yield {"type": f"text-{stage}", "id": "t", "delta": said["content"]}
+    if text := said.get("content"):
+        yield {"type": "text-start", "id": "t"}
+        for delta in text.splitlines(keepends=True):
+            yield {"type": "text-delta", "id": "t", "delta": delta}
+        yield {"type": "text-end", "id": "t"}
     for call in said.get("tool_calls") or ():
         name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
         named = {"toolCallId": call["id"]}

@@ -91,3 +91,18 @@ def test_a_break_in_a_case_about_another_rule_is_fixed_only_once_that_case_has_r
 
     assert (unsure.kind, fixed.kind) == ("not shown fixed", "fixed")
     assert unsure.cases == fixed.cases == {"A-01": ["a/two"]}
+
+
+def test_the_headline_names_the_first_rules_by_their_titles():
+    rules = tuple(f"A-0{number}" for number in range(1, 6))
+    words = {
+        "rule_texts": dict.fromkeys(rules, ""),
+        "rule_titles": {rule: f"Title {rule[-1]}" for rule in rules},
+    }
+    old = run("old", case(rules=rules), requirements=dict.fromkeys(rules, "enforced"), **words)
+    broken = case(outcome="failed", rules=rules, violated="A-01", failure=FAILURE)
+
+    assert compared([old, run("new", broken, **words)]).headline == (
+        "Regressed: A-01 Title 1. "
+        "Proof lost: A-02 Title 2; A-03 Title 3; A-04 Title 4; and 1 more rule."
+    )

@@ -12,8 +12,7 @@ from turnproof.cli.output import Output, output_folder
 from turnproof_reports import compare, scoreboard
 from turnproof_reports.evidence import Evidence, Report
 from turnproof_reports.identity import Targets, targets_of
-from turnproof_reports.prose import named, rule_ranges
-from turnproof_reports.saved import Saved, load_evidence
+from turnproof_reports.saved import Saved, load_runs
 from turnproof_reports.text import count, printable
 
 Runs = list[Saved[Evidence]]
@@ -40,9 +39,11 @@ def compare_command(
     if len(folders) < 2:
         raise BadInput("There is only one folder to compare.", "Give two or more, oldest first.")
     check_apart(out := out or Path("turnproof-compare"), folders)
-    with output_folder(out, compare.NAMES, replacing="comparison.json") as output:
-        with refusing_the_unusable():
-            runs = [load_evidence(path) for path in folders]
+    with (
+        output_folder(out, compare.NAMES, replacing="comparison.json") as output,
+        refusing_the_unusable(),
+    ):
+        runs = load_runs(folders)
         if same_target is None:
             targets = targets_of(runs)
         else:
@@ -85,10 +86,8 @@ def _build(report: Report) -> object:
 
 
 def _show_changes(comparison: compare.Comparison) -> None:
-    titles = {each.rule: each.title for each in comparison.rules}
     for change in comparison.changes[:_MOST_CHANGES]:
-        (rule, cases), *others = change.cases.items()
-        rules = rule_ranges(list(change.cases)) if others else named(rule, titles[rule])
+        rules, cases = comparison.in_words(list(change.cases)), next(iter(change.cases.values()))
         rows = {
             "why:": change.why,
             "case:": f"{cases[0]}, in {change.cases_in}",

@@ -19,7 +19,7 @@ from turnproof_reports.grouping import Finding, findings_in
 from turnproof_reports.identity import targets_of
 from turnproof_reports.merge import merged
 from turnproof_reports.publish import RESERVED_NAMES, evidence_files
-from turnproof_reports.saved import Saved, Unusable, load_evidence
+from turnproof_reports.saved import Saved, Unusable, load_evidence, load_runs
 from turnproof_reports.text import printable
 
 folders_argument = click.argument("folders", metavar="DIR...", type=Path, nargs=-1, required=True)
@@ -49,7 +49,7 @@ def merge_command(*, folders: tuple[Path, ...], out: Path, keep: bool) -> None:
         with refusing_the_unusable():
             shards = [load_evidence(path) for path in folders]
             evidence, traces = merged(shards, shown_command(sys.argv[1:]))
-        output.write(evidence_files(evidence, traces))
+            output.write(evidence_files(evidence, traces))
         show_verdict(evidence)
         say(f"  Report: {output.path / 'index.html'}")
     sys.exit(EXIT_STATUS[evidence.verdict])
@@ -66,7 +66,7 @@ def finding_command(*, name: str, folders: tuple[Path, ...], as_test: bool) -> N
     of one target show how often it failed.
     """
     with refusing_the_unusable():
-        runs = [load_evidence(path) for path in folders or [Path("turnproof-evidence")]]
+        runs = load_runs(folders or [Path("turnproof-evidence")])
     if len(targets_of(runs).groups) > 1 or len({run.report.target.version for run in runs}) > 1:
         raise BadInput("The folders are about different targets.", "Give runs of one version.")
     failed = [(run, case) for run in runs for case in run.report.results if case.breaks]
@@ -78,7 +78,8 @@ def finding_command(*, name: str, folders: tuple[Path, ...], as_test: bool) -> N
             ]:
                 told = Finding([*asked, *(each for each in found.breaks if each not in asked)])
                 reports = [each.report for each in runs]
-                click.echo(_test_of(run, *asked[0]) if as_test else finding(run, told, reports))
+                with refusing_the_unusable():
+                    click.echo(_test_of(run, *asked[0]) if as_test else finding(run, told, reports))
                 return
     rules = ", ".join(sorted({rule for _, case in failed for rule in case.broken_rules}))
     advice = (

@@ -16,12 +16,13 @@ from turnproof.cli.folders import folders_argument, refusing_the_unusable
 from turnproof.cli.policy_file import artifacts_option, policy_and_inputs, policy_option
 from turnproof.runner.machine import this_platform
 from turnproof.runner.plan import matches
-from turnproof_reports.evidence import Result, Trace
+from turnproof_reports.evidence import Evidence, Result
 from turnproof_reports.gate import signatures
 from turnproof_reports.gate.inputs import Inputs
 from turnproof_reports.gate.policy import Policy, ReviewCheck
 from turnproof_reports.gate.records import Record, load_review, save_review
 from turnproof_reports.gate.reviews import answers, watched_now
+from turnproof_reports.saved import Saved
 from turnproof_reports.text import shell_command
 
 MAX_ANSWER = 5000
@@ -116,7 +117,8 @@ class _Sitting:
             menu = ("[n]ext case, " if cases else "") + "[p]ass, [f]ail, [s]kip or [q]uit"
             choice = _asked(menu).lower()
             if choice in ("n", "next") and cases:
-                show_case(*cases[shown % len(cases)])
+                run, result = cases[shown % len(cases)]
+                show_case(result, run.traces[result.id])
                 shown += 1
                 place = f"{(shown - 1) % len(cases) + 1} of {len(cases)}"
                 say(f"That was case {place}. {check.ask}")
@@ -150,7 +152,7 @@ class _Sitting:
         self.inputs.reviews.append(load_review(path, self.policy.signers))
         say(f"Signed {path}")
 
-    def _cases_of(self, check: ReviewCheck) -> Iterator[tuple[Result, Trace]]:
+    def _cases_of(self, check: ReviewCheck) -> Iterator[tuple[Saved[Evidence], Result]]:
         """This platform's first, and each variant once."""
         seen = set()
         for run in sorted(
@@ -161,7 +163,7 @@ class _Sitting:
                 wanted = any(matches(p, result.id, result.scenario) for p in check.scenarios or ())
                 if wanted and result.id in run.traces and variant not in seen:
                     seen.add(variant)
-                    yield result, run.traces[result.id]
+                    yield run, result
 
 
 def _asked(question: str, default: str | None = None) -> str:

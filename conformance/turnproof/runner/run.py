@@ -33,7 +33,7 @@ from turnproof_reports.packed import PackedTraces
 from turnproof_reports.prose import failure_lines
 from turnproof_reports.publish import trace_file
 from turnproof_reports.text import count
-from turnproof_reports.verdict import judged_any, standing, verdict
+from turnproof_reports.verdict import judged_any, standings, verdict
 
 _INTERRUPTED = Problem("The run was interrupted before every case had run.", "Run it again.")
 _ALL_NEWER = Problem(
@@ -205,7 +205,7 @@ class CatalogueRun:
             interrupted=interrupted,
             problems=problems,
             baseline_problems=stale,
-            requirements={rule.id: standing(rule.id, results) for rule in rules},
+            requirements=standings([rule.id for rule in rules], results),
             rule_texts={rule.id: rule.text for rule in rules},
             rule_bases={rule.id: rule.basis_for(self._speaks, model_format) for rule in rules},
             scenario_texts={
