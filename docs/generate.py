@@ -90,7 +90,10 @@ def _requirements() -> Iterator[str]:
 
 
 def _protocol() -> Iterator[str]:
-    yield f"# Protocol reference\n\n{_MADE} A field with ? may be left out."
+    yield (
+        "# Protocol reference\n\nThis page lists every message that [an adapter](adapter.md) "
+        f"receives or sends. A field that is marked with ? may be left out. {_MADE}"
+    )
     profiles = {p: verbs for group in verb_groups() for p, verbs in group.verbs.items()}
     order = ["hello", "open", "close", *(verb for verbs in profiles.values() for verb in verbs)]
     order += _WITH_A_CONDITION
@@ -164,7 +167,7 @@ def _journeys() -> Iterator[str]:
         if rows := list(_members(kind)):
             yield _table(["Name", "What it is or does"], rows)
     yield "## Standing checks"
-    yield "[Your own check](concepts.md#your-own-check) shows `turnproof.timeline` in use."
+    yield "[Your own check](architecture.md#your-own-check) shows `turnproof.timeline` in use."
     functions = [timeline.standing_check, timeline.kept, timeline.broken]
     yield _table(["Function", "What it does"], list(map(_row, functions)))
     for kind in [timeline.Timeline, timeline.Story, timeline.Event]:
