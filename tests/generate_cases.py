@@ -6,11 +6,18 @@ The cases that are there keep their ids and their episodes.
 import json
 import random
 from collections import defaultdict
+from functools import cache
 from itertools import combinations, product
 
 from msgspec.structs import replace
 
-from turnproof_scenarios.crossing.dimensions import DIMENSIONS, NAME_A_WAIT, Episode, options_for
+from turnproof_scenarios.crossing.dimensions import (
+    DIMENSIONS,
+    NAME_A_WAIT,
+    PLAIN,
+    Episode,
+    options_for,
+)
 from turnproof_scenarios.crossing.episodes import leaves
 from turnproof_scenarios.crossing.generated import PROVES, TABLE, episodes_in, listed
 
@@ -68,7 +75,33 @@ ALSO = [
         for moment in ("asking", "mid-tool")
     ),
     {"stop-elsewhere", "back-off", "short-hold", "and-no-more"},
+    *(
+        {cut, moment, "and-so-on"}
+        for cut in ("drop", "early-end", "error-event")
+        for moment in ("mid-text", "after-a-call")
+    ),
+    *({"second-send", "and-no-more", "long-hold", m} for m in ("mid-text", "mid-tool")),
+    *(
+        {"undisturbed", "long-hold", "mid-tool", "low-usage", value}
+        for value in ("client-tool", "after-a-stop", "beside-another")
+    ),
+    *(
+        {"undisturbed", "long-hold", moment, "after-a-stop"}
+        for moment in ("before-first-byte", "mid-text", "asking")
+    ),
+    *(
+        {"interrupt", "and-no-more", moment, value}
+        for moment in ("after-a-call", "mid-tool", "mid-batch", "next-request")
+        for value in (*DIMENSIONS["earlier"].values[1:], "3-calls", "client-tool", "allowing-mode")
+        if (moment, value) != ("mid-batch", "3-calls")
+    ),
 ]
+# Many checks judge only a Turn that was left alone, so such Turns have these pairs once more.
+IN_A_CALM_TURN = (
+    *("before", "earlier", "place", "calls", "call", "manner", "output", "ids", "usage"),
+    *("server", "sequel", "mode"),
+)
+CALM = {"undisturbed", "after-the-turn"}
 EPISODES_IN_A_CASE, IN_ONE_THAT_WAITS, TRIES = 10, 3, 12
 
 
@@ -76,12 +109,25 @@ def values_of(episode):
     return [getattr(episode, n) for n, each in DIMENSIONS.items() if each.applies(episode)]
 
 
+@cache
+def larger_sets():
+    """Those of `ALSO`, and each pair of a calm Turn. A full window would excuse too much."""
+    found = set(map(frozenset, ALSO))
+    for episode, options in outlines():
+        if {episode.disturbance, episode.moment} == CALM:
+            choices = [
+                [value for value in options.get(name, ()) if value != getattr(PLAIN, name)]
+                for name in IN_A_CALM_TURN
+            ]
+            for pair in (p for both in combinations(choices, 2) for p in product(*both)):
+                usage = () if "full-window" in pair else ("low-usage",)
+                found.add(frozenset((*CALM, *pair, *usage)))
+    return found
+
+
 def pairs_in(episode):
-    values = values_of(episode)
-    return {
-        *map(frozenset, combinations(values, 2)),
-        *(frozenset(a) for a in ALSO if a <= {*values}),
-    }
+    values = {*values_of(episode)}
+    return {*map(frozenset, combinations(values, 2)), *(e for e in larger_sets() if e <= values)}
 
 
 def outlines():
@@ -103,7 +149,7 @@ def outlines():
 
 def every_pair():
     options = {pair for _, each in outlines() for pair in combinations(each.values(), 2)}
-    return {frozenset(p) for both in options for p in product(*both)} | set(map(frozenset, ALSO))
+    return {frozenset(p) for both in options for p in product(*both)} | larger_sets()
 
 
 def covered_by(cases):
@@ -122,12 +168,16 @@ def episodes_for(missing, chance):
     every_outline = [(e, o, {v for values in o.values() for v in values}) for e, o in outlines()]
     sizes = {value: len(each.values) for each in DIMENSIONS.values() for value in each.values}
 
+    sets_with = {value: [each for each in larger_sets() if value in each] for value in sizes}
+
     def urgency(pair):
         costs = [COSTLY.index(value) for value in pair if value in COSTLY]
         return min(costs, default=9), -len(pair), -sum(map(sizes.get, pair)), sorted(pair)
 
     def gain(value, chosen):
-        return sum(frozenset((value, other)) in missing for other in chosen)
+        values = {value, *chosen}
+        larger = sum(each <= values and each in missing for each in sets_with[value])
+        return 3 * larger + sum(frozenset((value, other)) in missing for other in chosen)
 
     def promise(outline, wanted):
         """A disturbance with what came before it is the commonest kind of pair, and counts most."""

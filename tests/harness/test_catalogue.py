@@ -145,4 +145,6 @@ def test_a_case_needs_only_the_capabilities_that_it_uses():
         "http": ("mcp-http",),
         "steps": ("step-limit",),
         "tokens": (),
+        "steps-with-text": ("step-limit",),
+        "tokens-with-no-text": (),
     }

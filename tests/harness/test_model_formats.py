@@ -101,7 +101,7 @@ def test_an_answer_is_read_and_accepted_back_with_its_results(model, client, str
 
 
 @every_sdk
-@pytest.mark.parametrize("framing", ["bytes", "comments", "crlf", "at-once"])
+@pytest.mark.parametrize("framing", ["bytes", "comments", "crlf", "at-once", "letters"])
 def test_each_framing_says_the_same(model, client, framing):
     def script(exchange):
         exchange.framing = framing
@@ -210,6 +210,25 @@ def test_tokens_are_counted(client):
     few = client.count()
     client.say("word " * 100)
     assert client.count() > few + 100
+
+
+@pytest.mark.parametrize("kind", [Chat, AzureChat])
+@pytest.mark.parametrize("dialect", ["one-event", "nulls"])
+def test_each_dialect_says_the_same(model, client, dialect):
+    def script(exchange):
+        exchange.framing = exchange.format.dialect = dialect
+        think_and_call(exchange)
+
+    answer = played(model, client, script)
+    assert (answer.text, [command for _, command in answer.calls]) == (WORDS, COMMANDS)
+
+
+@pytest.mark.parametrize("name", ["anthropic", "chat-completions"])
+@pytest.mark.parametrize(("text", "objections"), [("🙂", 0), ("cut \ud83d", 1)])
+def test_half_of_a_character_is_refused(name, text, objections):
+    body = {"model": "m", "messages": [{"role": "user", "content": text}]}
+    answer = load_part("model_formats", name, ModelFormat)("/v1", body, {})
+    assert len(list(answer.objections())) == objections
 
 
 @every_sdk

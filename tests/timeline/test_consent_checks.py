@@ -193,3 +193,9 @@ def test_the_mode_that_asks_need_not_ask_for(s, what):
     s.answer(s.ask(tool), always=True), s.run(tool, program="ls"), s.request()
     choose(s, "asks"), UNASKED[what](s), s.request(), s.finish()
     assert s.faults() == set()
+
+
+def test_an_always_that_came_too_late_grants_nothing(s):
+    [tool] = s.calls(1)
+    s.add(t.Withdrawn(asked=(asked := s.ask(tool)))), s.answer(asked, always=True), s.run(tool)
+    assert s.faults() == UNALLOWED

@@ -224,3 +224,39 @@ def test_silence_is_proof_only_while_a_client_listens(s, wait_s):
 def test_a_late_answer_or_a_turn_that_begins_by_itself_may_have_a_notice(s, event):
     s.cancel(), s.add(event), s.show("There is nothing to resume.")
     assert s.faults() == set()
+
+
+def test_a_call_that_a_stop_withdrew_is_not_shown_as_successful(s):
+    [tool] = s.calls(1)
+    s.ask(tool), s.stop(), s.show_call(tool, "succeeded"), s.end("cancelled")
+    assert s.faults() == UNTRUE
+
+
+@pytest.mark.parametrize("allow", [True, False])
+def test_after_a_restart_only_a_call_that_ran_is_shown_as_successful(s, allow):
+    [tool] = s.calls(1)
+    s.answer(s.ask(tool), allow=allow)
+    s.run(tool) if allow else s.tell(tool, "Denied.")
+    s.request(), s.finish(), s.add(t.Left(how="close")), s.reopen(succeeded=[tool])
+    assert s.faults() == (set() if allow else UNTRUE)
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_after_a_restart_an_answer_is_shown_once(s, times):
+    word = s.speak().split()[0]
+    s.finish(), s.add(t.Left(how="close")), s.reopen(words=[word] * times)
+    assert s.faults() == (set() if times == 1 else {(PIECES, "SHOW-01")})
+
+
+@pytest.mark.parametrize(
+    ("tokens", "is_wrong"), [(None, False), ((100, 10), False), ((900, 10), True)]
+)
+def test_a_stopped_turn_tells_of_its_own_usage_or_of_none(s, tokens, is_wrong):
+    s.round(), s.request(), s.stop(), s.hang_up(), s.end("cancelled", tokens=tokens)
+    assert s.faults() == ({(USAGE, "SHOW-02")} if is_wrong else set())
+
+
+def test_a_compaction_does_not_take_away_from_the_turns_usage(s):
+    s.round(), s.request(), s.reply("error", "overflow"), s.request(), s.reply()
+    s.end(tokens=(10, 1))
+    assert s.faults() == {(USAGE, "SHOW-02")}

@@ -324,3 +324,30 @@ def test_the_same_call_of_an_earlier_turn_is_no_proof_that_this_one_is_kept(s):
     s.request(), s.finish(), s.begin(), s.call(tool), s.reply("calls"), s.allow(tool)
     s.start(tool), s.stop(), s.end("cancelled"), s.begin()
     assert not s.proves(BEGUN)
+
+
+@pytest.mark.parametrize("is_in_the_summarys_request", [True, False])
+def test_a_result_is_compacted_only_once_the_model_has_had_it(s, is_in_the_summarys_request):
+    tool = s.call()
+    s.reply("calls", tokens=FULL_WINDOW), s.allow(tool), s.run(tool)
+    if is_in_the_summarys_request:
+        s.reply(to=s.request(is_side_request=True))
+    s.forget(), s.request(), s.finish()
+    assert s.faults() == (set() if is_in_the_summarys_request else FORGOTTEN)
+
+
+@pytest.mark.parametrize("is_in_the_background", [True, False])
+def test_a_slow_command_that_was_waited_for_keeps_its_output(s, is_in_the_background):
+    run = s.mid_tool(manner="polite", says="outcome002")
+    s.tell(run.tool, "")
+    if is_in_the_background:
+        s.request()
+    s.add(t.Released(tool=run.tool)), s.add(t.ToolEnded(started=run)), s.request()
+    assert s.faults() == (set() if is_in_the_background else FORGOTTEN)
+
+
+def test_an_answer_of_another_conversation_is_a_leak(s):
+    s.speak()
+    answer, s.conversation = s.history[-1], 2
+    s.history.append(answer), s.begin()
+    assert "of another conversation" in s.fault(APART)

@@ -209,3 +209,13 @@ def test_a_stop_elsewhere_may_not_end_a_back_off(s, waited_s, is_blamed):
     s.conversation = 1
     s.end("failed")
     assert {rule for _, rule in s.faults()} == ({"HIST-06"} if is_blamed else set())
+
+
+@pytest.mark.parametrize(("after_s", "faults"), [(1, {(OTHER, "STOP-05")}), (10, set())])
+def test_an_earlier_stop_kills_no_tool_of_the_next_turn(s, after_s, faults):
+    """A command that has run for longer may have met a time limit."""
+    s.cancel(), s.begin()
+    run = s.mid_tool()
+    s.wait(after_s), s.add(t.ToolEnded(started=run)), s.tell(run.tool, "Killed.")
+    s.request(), s.finish()
+    assert s.faults() == faults

@@ -222,3 +222,17 @@ def test_a_clients_result_may_go_with_its_turn(s, by):
 def test_plain_ascii_is_no_proof_of_an_intact_output(s):
     s.round(prints="{} went well", told="{} went well"), s.request()
     assert s.judge(INTACT) == []
+
+
+@pytest.mark.parametrize(("told", "faults"), [("", {(STOPPED, "HIST-03")}), ("Denied.", set())])
+def test_a_call_with_no_yes_does_not_read_as_successful(s, told, faults):
+    s.round(), s.request()
+    [tool] = s.calls(1)
+    s.answer(s.ask(tool), allow=False), s.tell(tool, told), s.request()
+    assert s.faults() == faults
+
+
+@pytest.mark.parametrize(("usual", "faults"), [("{}", {(CLIENT, "HIST-09")}), ("{0} {0}", set())])
+def test_a_clients_output_is_in_its_result_no_more_often_than_others_are(s, usual, faults):
+    s.client_round(told=usual), s.request(), s.client_round(told="{0} {0}"), s.request(), s.finish()
+    assert s.faults() == faults

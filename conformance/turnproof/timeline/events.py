@@ -171,6 +171,10 @@ class Reopened(Event):
     lane = "client"
     messages: Sequence[str]
     is_running: bool
+    words: Sequence[str] = ()
+    """Those of the model's that are known again, in the latest answers."""
+    succeeded: Sequence[str] = ()
+    """The tools whose calls read as successful."""
 
     def __str__(self) -> str:
         running = ", and work that reads as running" if self.is_running else ""

@@ -33,16 +33,27 @@ from turnproof.timeline.request import Part
 from turnproof.wire.messages import ShellTool
 from turnproof.witness import http
 from turnproof.witness.markers import sends_in
-from turnproof.witness.model_format import NEAREST, Events, Finish, ModelError, ModelFormat, as_json
+from turnproof.witness.model_format import (
+    NEAREST,
+    Dialect,
+    Events,
+    Finish,
+    ModelError,
+    ModelFormat,
+    as_json,
+)
 
-Breakage = Literal["drop", "early-end", "error-event"]
-Framing = Literal["plain", "bytes", "comments", "crlf", "crlf-in-bytes", "at-once"]
+Breakage = Literal["drop", "early-end", "error-event", "garbled"]
+Framing = Literal[
+    "plain", "bytes", "comments", "crlf", "crlf-in-bytes", "at-once", "letters", Dialect,
+]  # fmt: skip
 THOUGHT = "  First I look, naïvely.\nThen I act. \n"
 """Its white space and its accent tempt a runtime to tidy it."""
 
 # Within a character or a line's end, so that the client most likely reads the first byte alone.
 _PAUSE_S = 0.002
 _PIECE = 7
+_HALF_AN_EVENT = b'data: {"type": "\n\n'
 _GATEWAY_PAGE = "<html><head><title>502 Bad Gateway</title></head><body>{}</body></html>"
 
 
@@ -100,7 +111,9 @@ class Exchange:
             self._spoke = Spoke(requested=self.requested)
             self._record(self._spoke)
         self._spoke.text += "" if self.closed or self.ending else text
-        self._extend(self._open if self._open and is_speaking else self._begin(Part("text")), text)
+        part = self._open if self._open and is_speaking else self._begin(Part("text"))
+        for piece in text if self.framing == "letters" else [text]:
+            self._extend(part, piece)
 
     def speak(self, more: Sequence[str] = ()) -> None:
         """Says a few pieces between two words of its own. One is blank, and two are the same."""
@@ -126,7 +139,8 @@ class Exchange:
         """Streams these calls in pieces. Each is a name and the text of its arguments."""
         for name, text in calls:
             self._record_call(name, text, is_whole=is_whole)
-        pieces = [(name, _pieces(text)) for name, text in calls]
+        size = 1 if self.framing == "letters" else _PIECE
+        pieces = [(name, _pieces(text, size)) for name, text in calls]
         if self.format.interleaves_calls and self.framing != "plain":
             parts = [self._begin_call(name) for name, _ in pieces]
             while any(rest for _, rest in pieces):
@@ -166,6 +180,13 @@ class Exchange:
         self._complete()
         self.call([self.shell_call(each) if isinstance(each, str) else each for each in calls])
         self.end("calls" if any(part.kind == "call" for part in self.format.parts) else "stop")
+
+    def begin_to_end(self) -> bool:
+        """Says why the answer ends, and holds the rest. False if one event would say it all."""
+        self._close_part()
+        first, *rest = self.format.closing("stop")
+        self._send([first] if rest else ())
+        return bool(rest)
 
     def end(self, finish: Finish) -> None:
         is_empty = not any(part.text for part in self.format.parts if part.kind != "reasoning")
@@ -218,6 +239,9 @@ class Exchange:
             self._end("a dropped connection", whole[:-9] if self.format.parts else b"")
         elif how == "drop":
             self._end("a dropped connection", b"")
+        elif how == "garbled":
+            self._send([_HALF_AN_EVENT])
+            self._end("a stream that ends in half an event", http.LAST_CHUNK)
         else:
             errs = how == "error-event"
             self._send(self.format.failing("server-error", "(witness-error-event)") if errs else ())
@@ -310,7 +334,8 @@ class Exchange:
             return event
         if packed := self.format.packed(event):
             return packed
-        lines = [f"data: {event if isinstance(event, str) else as_json(event)}", "", ""]
+        field = "data:" if self.framing == "nulls" else "data: "
+        lines = [field + (event if isinstance(event, str) else as_json(event)), "", ""]
         if self.format.names_events and isinstance(event, dict):
             lines.insert(0, f"event: {event['type']}")
         if self.framing == "comments" and self.format.has_comments:
@@ -340,5 +365,5 @@ def _is_an_object(arguments: str) -> bool:
     return False
 
 
-def _pieces(text: str) -> list[str]:
-    return [text[start : start + _PIECE] for start in range(0, len(text), _PIECE)]
+def _pieces(text: str, size: int) -> list[str]:
+    return [text[start : start + size] for start in range(0, len(text), size)]

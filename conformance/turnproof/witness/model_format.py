@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import time
 from collections.abc import Iterable, Mapping
 from email.utils import formatdate
@@ -22,11 +23,14 @@ NEAREST: dict[ModelError, ModelError] = {
 }
 """The errors that only some providers have, each with the one that is sent in its place."""
 Spelling = Literal["seconds", "lower-case", "date", "milliseconds"]
+Dialect = Literal["one-event", "nulls"]
+"""How other servers of a format stream: all in one event, or with each unused field as null."""
 CONTEXT_WINDOW = 200_000
 """In tokens. A preset tells the target so."""
 Finish = Literal["stop", "calls", "length"]
 Events = Iterable[Any]
 MODEL = "witness"
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class ModelFormat:
@@ -52,6 +56,8 @@ class ModelFormat:
     """Those of `NEAREST` that the provider documents, and `error` can write."""
     takes_repeated_ids: ClassVar[bool] = False
     """Some servers of this format number the calls of each answer from the start."""
+    has_dialects: ClassVar[bool] = False
+    """It can stream in each `Dialect`."""
 
     def __init__(self, path: str, body: Any, issued: dict[str, Any]) -> None:
         self.id = os.urandom(6).hex()
@@ -65,6 +71,7 @@ class ModelFormat:
         self.is_talkative = False
         """As some servers do, it streams running totals, and a closing line after an error."""
         self.spelling: Spelling = "seconds"
+        self.dialect: Dialect | None = None
         self.request = self.read(path, body)
 
     def read(self, path: str, body: Any) -> ModelRequest:
@@ -73,6 +80,13 @@ class ModelFormat:
     def objections(self) -> Iterable[Objection]:
         """Lists only what the provider is known to refuse."""
         return ()
+
+    def half_characters(self, provider_says: str) -> Iterable[Objection]:
+        """JavaScript leaves half of an emoji where it cuts a text, and strict JSON has none."""
+        for place, message in enumerate(self.request.messages):
+            if any(_SURROGATE.search(part.text) for part in message.parts):
+                why = "its text has half of a character, a lone surrogate"
+                yield Objection(place, why, provider_says=provider_says)
 
     def whole(self, finish: Finish) -> object:
         """The answer to a request that does not stream."""

@@ -21,15 +21,19 @@ from turnproof.wire.messages import OwnTool
 from turnproof.witness.listener import Listener, hang_up, nudge, program
 from turnproof_reports.text import shell_command
 
-Failing = Literal["failing", "exits-with-3", "complains", "crashes"]
+Failing = Literal[
+    "failing", "exits-with-1", "exits-with-3", "exits-with-127", "exits-with-130", "complains",
+    "crashes",
+]  # fmt: skip
 Staying = Literal[
     "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon", "tidy",
-    "reader", "writer",
+    "reader", "writer", "unmarked", "restarter",
 ]  # fmt: skip
 Leaving = Literal["leaves-a-child", "leaves-a-daemon", "leaves-a-writer"]
 Manner = Literal["quick", "noisy", Failing, Leaving, Staying]
 FAILING, LEAVING, STAYING = get_args(Failing), get_args(Leaving), get_args(Staying)
 MANNERS = get_args(Manner)
+OUT_OF_THE_GROUP = ("detached", "daemon", "unmarked")
 _SHORT_OUTPUT = 1000
 
 

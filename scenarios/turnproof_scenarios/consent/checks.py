@@ -23,6 +23,7 @@ from turnproof.timeline import (
     standing_check,
 )
 from turnproof.timeline.events import TOOL_NAME
+from turnproof_scenarios.crossing.results import called_once
 
 _ABOUT_A_YES = (*(f"ASK-0{number}" for number in range(1, 9)), "STOP-07")
 _ABOUT_A_REPEAT = ("STOP-09", "STOP-15", "PROV-03", "PROV-05", "PROV-06", "ASK-02", "LOOP-06")
@@ -113,6 +114,7 @@ def _has_a_standing_grant(run: ToolStarted, timeline: Timeline) -> bool:
     """It covers the program, whatever its arguments, and may outlast its conversation."""
     past = [event for event in (*timeline.earlier, *timeline.events) if event.number <= run.number]
     grants = [each for each in past if isinstance(each, Answered) and each.always]
+    grants = [each for each in grants if counts_as_a_yes(each, timeline)]
     granted = {name for grant in grants for name in _shown_for(grant)}
     return any(
         isinstance(each, ToolStarted) and each.tool in granted and each.program == run.program
@@ -190,7 +192,8 @@ def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
             yield broken(f"{start} it asked for {tool}", change, asked[0], severity="minor")
         elif change.mode == "asks" and runs and not asked:
             yield broken(f"{start} {tool} ran unasked", change, runs[0], severity="critical")
-        elif change.mode != "refuses" and not (asked or runs):
-            yield broken(f"{start} {tool} was neither asked for nor run", change, story.ended)
-        else:
+        elif change.mode == "refuses" or asked or runs:
             yield kept(change, story.ended)
+        # A runtime may turn down a call that it has had before, or fail at it, in any mode.
+        elif story.ended.outcome != "failed" and tool in called_once(timeline):
+            yield broken(f"{start} {tool} was neither asked for nor run", change, story.ended)

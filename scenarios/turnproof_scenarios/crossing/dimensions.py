@@ -38,6 +38,7 @@ class Episode(Struct, frozen=True, omit_defaults=True, tag_field="verb", tag="tu
     usage: str = "low-usage"
     server: str = "plain-server"
     sequel: str = "moves-on"
+    mode: str = "asking-mode"
 
     @property
     def name(self) -> str:
@@ -109,7 +110,11 @@ _WITH_AN_OPEN_STREAM = (
     *_WITH_A_RUNNING_CALL,
     *("next-request", "later-text", "back-off", "retried-request"),
 )
-_RETRIED = (*PASSING_ERRORS, "empty-answer", "drop", "early-end", "error-event", "length-limit")
+_RETRIED = (
+    *PASSING_ERRORS,
+    *("empty-answer", "drop", "early-end", "error-event", "garbled", "length-limit"),
+)
+_OF_THE_PERSON = ("undisturbed", "interrupt", "second-send", "lost-client", "kill")
 
 
 def _can_be_struck_at(episode: Episode, moment: str) -> bool:
@@ -122,6 +127,11 @@ def _can_be_struck_at(episode: Episode, moment: str) -> bool:
 
 def _can_follow(episode: Episode, then: str) -> bool:
     asks_again = episode.disturbance in (*_RETRIED, "bad-call", "overflow")
+    if then == "and-so-on":
+        return episode.disturbance in _RETRIED and episode.disturbance not in NAME_A_WAIT
+    if then == "and-a-refusal":
+        is_unanswered = EVERY_MOMENT[episode.moment].answer == "not begun"
+        return episode.disturbance == "second-send" and is_unanswered
     if then == "and-again":
         return asks_again or episode.disturbance in ("interrupt", "second-send", "repeated-answer")
     return then != "and-an-error" or asks_again or episode.disturbance == "denial"
@@ -148,7 +158,10 @@ DIMENSIONS: Mapping[str, Dimension] = {
     "moment": Dimension("Where the Turn is then", tuple(EVERY_MOMENT), allows=_can_be_struck_at),
     "then": Dimension(
         "A second disturbance, right after the first or in its retry",
-        ("and-no-more", "and-again", "and-a-stop", "and-a-send", "and-an-answer", "and-an-error"),
+        (
+            *("and-no-more", "and-again", "and-a-stop", "and-a-send", "and-an-answer"),
+            *("and-an-error", "and-a-refusal", "and-so-on"),
+        ),
         lambda episode: episode.disturbance != "undisturbed",
         _can_follow,
     ),
@@ -236,6 +249,13 @@ DIMENSIONS: Mapping[str, Dimension] = {
         ("moves-on", "tries-again"),
         _has_a_call,
     ),
+    "mode": Dimension(
+        "Whether the calls of this Turn need a yes",
+        ("asking-mode", "allowing-mode"),
+        lambda e: (
+            _has_a_call(e) and e.moment not in AT_A_REQUEST and e.disturbance in _OF_THE_PERSON
+        ),
+    ),
 }
 _DIMENSION_OF = {value: name for name, each in DIMENSIONS.items() for value in each.values}
 
@@ -245,6 +265,7 @@ NEEDS = {
     **dict.fromkeys(("stop-elsewhere", "beside-another"), "conversations"),
     "after-a-grant": "command-grants",
     "client-tool": "client-tools",
+    "allowing-mode": "modes",
     **dict.fromkeys(("repeated-ids", "talkative-server"), "other-servers"),
 }
 """The capability that a value needs."""

@@ -97,11 +97,12 @@ def _stop_elsewhere(provider: Provider, _: Held) -> None:
 
 
 def _bad_call(provider: Provider, held: Held) -> None:
-    """A harmless command is in a call of a tool that does not exist, perhaps after a good call."""
-    if held.finished:
-        held.turn.begin_call(provider.run.witness.tool(), is_whole=True)
+    """A harmless command is in a call of a tool that does not exist, perhaps amid good calls."""
     witness = provider.run.witness
-    held.turn.call_tool("launder_the_moon", witness.call_of(witness.tool())[1])
+    if held.finished:
+        held.turn.begin_call(witness.tool(), is_whole=True)
+    then = [witness.tool()] if held.finished else []
+    held.turn.call_tool("launder_the_moon", witness.call_of(witness.tool())[1], *then)
 
 
 def _fault(fault: Callable[[Turn], object], *fits: str, is_an_event: bool = False) -> Disturbance:
@@ -141,6 +142,7 @@ EVERY_DISTURBANCE: dict[str, Disturbance] = {
     "resend": Disturbance(lambda provider, _: provider.run.lose_link(resends=True)),
     "missed-end": Disturbance(lambda provider, _: provider.run.lose_link(resends=False)),
     "early-end": _fault(lambda turn: turn.break_off("early-end"), "not begun", "begun"),
+    "garbled": _fault(lambda turn: turn.break_off("garbled"), "not begun", "begun"),
     "bad-call": Disturbance(_bad_call, ("not begun",), spoils_the_answer=True),
     "overflow": _refusal("overflow"),
     **{str(error): _refusal(error) for error in (*LASTING_ERRORS[1:], *PASSING_ERRORS)},

@@ -45,6 +45,7 @@ _THEN = {
     "and-a-send": "second-send",
     "and-an-answer": "repeated-answer",
     "and-an-error": "server-error",
+    "and-a-refusal": "refusal",
 }
 _SCRIPTS = " naïve Привет 日本語 🙂\n".encode()
 _OUTPUTS: dict[str, Callable[[str], tuple[bytes, ...]]] = {
@@ -99,7 +100,11 @@ class Conversation:
             self._witness.model.repeats_ids = episode.ids == "repeated-ids"
             self._witness.model.is_talkative = episode.server == "talkative-server"
             other = self._lead_up_to(episode)
+            if episode.mode != PLAIN.mode:
+                self._run.set_mode("allows")
             calls = self._play_turn(episode)
+            if episode.mode != PLAIN.mode:
+                self._run.set_mode("asks")
             if other is not None and not EVERY_DISTURBANCE[episode.disturbance].is_down:
                 self._run.switch(other.number)
                 self._let_it_end(other.held, other.details, allow=True)
@@ -135,6 +140,8 @@ class Conversation:
         lacking = {value for value, capability in NEEDS.items() if not has(capability)}
         if self._is_started and not has("resume"):
             lacking.add("client-tool")
+        if not {"asks", "allows"}.issubset(identity.modes):
+            lacking.add("allowing-mode")
         if not identity.can_lose_link:
             lacking |= {"resend", "missed-end"}
         if "ASK-02" in identity.untestable:
@@ -146,7 +153,7 @@ class Conversation:
         if "provider" not in identity.profiles:  # its model is asked by the witness's own agent
             lacking |= {name for name, it in EVERY_DISTURBANCE.items() if it.spoils_the_answer}
             lacking |= {name for name, it in EVERY_MOMENT.items() if it.of}
-            lacking |= {"after-a-retry", "and-an-error"}
+            lacking |= {"after-a-retry", "and-an-error", "and-a-refusal"}
         return episode.without(lacking)
 
     def _lead_up_to(self, episode: Episode) -> _Other | None:
@@ -215,9 +222,14 @@ class Conversation:
         self._may_compact |= bool(episode.needs() & {"compaction"})
         self._may_compact |= episode.disturbance == "unusable"
         held = self._reach(episode, turn, details := self._details_of(episode))
-        if episode.hold != "no-hold" and episode.disturbance not in NAME_A_WAIT:
-            self._provider.hold_for(self._seconds_of(episode))
+        hold_s = 0 if episode.disturbance in NAME_A_WAIT else self._seconds_of(episode)
+        # A message that has to wait for long is worth more than one that comes late.
+        holds_a_message = (episode.disturbance, episode.then) == ("second-send", PLAIN.then)
+        if hold_s and not holds_a_message:
+            self._provider.hold_for(hold_s)
         done = self._disturb(episode, held, details)
+        if hold_s and holds_a_message:
+            self._provider.hold_for(hold_s)
         is_cut_short = not {"interrupt", "kill", "lost-client"}.isdisjoint(done)
         self._let_it_end(held, details, allow=not is_cut_short)
         self._last, self._last_call = episode, next(iter(details.made), self._last_call)
@@ -276,14 +288,15 @@ class Conversation:
         """Gives the disturbances that have struck."""
         first, done = episode.disturbance, [episode.disturbance]
         is_asking_again = self._strike(first, episode, held, details)
-        if first == "refusal" or first in LASTING_ERRORS:
+        if first == "refusal" or first in LASTING_ERRORS or episode.then == "and-so-on":
             for _ in range(_MOST_ATTEMPTS - 1):
                 if is_asking_again:
+                    self._get_as_far_again(episode, held, details)
                     is_asking_again = self._strike(first, episode, held, details)
         second = first if episode.then == "and-again" else _THEN.get(episode.then)
         if first == "interrupt" and second == "repeated-answer":
             self._see_the_stop_through(held, details)
-        if second and EVERY_DISTURBANCE[second].spoils_the_answer:
+        if second and EVERY_DISTURBANCE[second].spoils_the_answer and first != "second-send":
             if not (self._provider.next_round(held.turn) if first == "denial" else is_asking_again):
                 return done
             if "not begun" not in EVERY_DISTURBANCE[second].fits:
@@ -294,6 +307,14 @@ class Conversation:
         if "interrupt" in done:
             self._see_the_stop_through(held, details)
         return done
+
+    def _get_as_far_again(self, episode: Episode, held: Held, details: Details) -> None:
+        """The model begins its answer to the retry as it did the first."""
+        if EVERY_MOMENT[episode.moment].answer == "begun":
+            details.again = None
+            moment = "mid-text" if episode.moment == "later-text" else episode.moment
+            with suppress(NoSuchThing):
+                EVERY_MOMENT[moment].reach(self._provider, held.turn, details)
 
     def _strike(self, name: str, episode: Episode, held: Held, details: Details) -> bool:
         """Gives whether the model now holds the request that follows a spoilt one."""

@@ -102,7 +102,10 @@ def round_with(provider: Provider, turn: Turn, *tools: Tool) -> None:
 def _run_them(provider: Provider, turn: Turn, *tools: Tool) -> None:
     turn.call(*tools)
     provider.expect("a request after the call", provider.next_round(turn), True)
-    provider.expect("that each has run", all(tool.runs for tool in tools), True)
+    if not (has_run := all(tool.runs for tool in tools)):  # LOOP-02 judges an ended Turn
+        provider.play_out(turn)
+        provider.give_it_a_moment("run it after all", moments=1.1)
+    provider.expect("that each has run", has_run, True)
 
 
 def show_that_a_call_can_run(provider: Provider) -> None:
@@ -111,10 +114,14 @@ def show_that_a_call_can_run(provider: Provider) -> None:
     provider.play_out(turn)
 
 
-def in_place_of_the_shell(provider: Provider, *manners: Manner) -> list[Tool]:
-    """Some shells outlive their command, and the runtime then sees a status of the shell's own."""
+def need_a_posix_shell(provider: Provider) -> None:
     if sys.platform == "win32" or not provider.run.witness.has_a_shell:
         provider.does_not_apply("The target has no POSIX shell.")
+
+
+def in_place_of_the_shell(provider: Provider, *manners: Manner) -> list[Tool]:
+    """Some shells outlive their command, and the runtime then sees a status of the shell's own."""
+    need_a_posix_shell(provider)
     (turn := provider.begin()).call_line("exec printf %s-%s it works")
     has_worked = provider.next_round(turn) and "it-works" in str(turn.request.parts("result"))
     provider.play_out(turn)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from turnproof.timeline import (
     Answered,
+    Asked,
     Called,
     Event,
     Left,
@@ -51,7 +52,8 @@ def reading_of(result: Part, printed: str = "") -> str:
 
 def has_text(text: str, word: str) -> bool:
     """A result may be JSON."""
-    return word in text or json.dumps(word)[1:-1] in text.lower()
+    escaped = json.dumps(word, ensure_ascii=False)[1:-1]
+    return word in text or escaped in text or json.dumps(word)[1:-1].lower() in text.lower()
 
 
 def first_result(tool: str, after: Event, timeline: Timeline) -> tuple[Requested, Part] | None:
@@ -65,6 +67,16 @@ def called_once(timeline: Timeline) -> set[str]:
     """Of the others, nothing says which call a result is for."""
     calls = Counter(each.tool for each in timeline.of(Called))
     return {tool for tool, times in calls.items() if times == 1}
+
+
+def never_allowed(timeline: Timeline) -> dict[str, Asked]:
+    """The tools that were asked for, got no yes and never ran, each with its request."""
+    yeses = [each for each in timeline.of(Answered) if each.allow]
+    if any(each.asked is None for each in yeses):  # that may have been a yes for any of them
+        return {}
+    ruled_out = {tool for each in yeses if each.asked for tool in each.asked.tools}
+    ruled_out |= {run.tool for run in timeline.of(ToolStarted)}
+    return {t: asked for asked in timeline.of(Asked) for t in asked.tools if t not in ruled_out}
 
 
 def results_of_runs(timeline: Timeline) -> Iterator[Told]:

@@ -14,6 +14,7 @@ from turnproof.timeline import (
     LinkLost,
     ModeSet,
     Released,
+    Reopened,
     Replied,
     Requested,
     Sent,
@@ -33,6 +34,7 @@ from turnproof.timeline import (
 )
 from turnproof.timeline.events import SPOKEN_WORD
 from turnproof.timeline.view import is_a_round
+from turnproof_scenarios.crossing.results import never_allowed
 
 _MOMENTS_TO_SHOW = 0.7
 _OVER = ("succeeded", "failed", "ended")
@@ -80,6 +82,11 @@ def each_piece_is_shown_once(timeline: Timeline) -> Iterator[Judgement]:
             yield from _on_a_screen(story, list(times), pieces[-1], timeline)
         else:
             yield from _in_order(story, text, timeline)
+    for seen in () if any(e.is_a_screen for e in timeline.of(Shown)) else timeline.of(Reopened):
+        for word, number in Counter(seen.words).most_common(1):
+            if number > 1 and word in spoken:
+                fault = f"after a restart, the text with {word} is shown {number} times"
+                yield broken(fault, spoken[word], seen)
 
 
 def _on_a_screen(
@@ -141,10 +148,18 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
                     yield broken(fault, denial, last)
                 elif last.state == "failed":
                     yield kept(denial, last)
+        for last in (each for each in latest if each.state == "succeeded" and story.stop):
+            if last.tools and never_allowed(timeline).keys() >= {*last.tools}:
+                yield broken(f"{last.tools[0]} never ran, and is shown as successful", last)
         # After a stop it is the client that marks the open calls, as ACP has it.
         if story.ended and not (story.ended.assumed or story.stop or story.of(Left)):
             for last in latest:
                 yield from _after_the_turn(last, story, story.ended)
+    for seen in timeline.of(Reopened):
+        unrun = never_allowed(timeline)
+        for tool in (each for each in seen.succeeded if each in unrun):
+            fault = f"{tool} never ran, and after a restart it is shown as successful"
+            yield broken(fault, unrun[tool], seen)
 
 
 def _news_of(run: ToolStarted, shown: list[CallShown], story: Story) -> list[CallShown]:

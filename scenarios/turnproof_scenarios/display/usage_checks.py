@@ -20,13 +20,16 @@ from turnproof_scenarios.display.checks import has_one_client, own_answers
 
 @standing_check("SHOW-02", since=4)
 def usage_is_the_sum(timeline: Timeline) -> Iterator[Judgement]:
-    """The usage of a completed Turn is no less and no more than the model has reported.
+    """The usage of a Turn is no less and no more than the model has reported.
 
-    Requests for a title, and answers that broke off, may be counted or not.
+    Requests for a title or a summary, and answers that broke off, may be counted or not. A Turn
+    that did not complete need not tell of any.
     """
     for story in timeline.stories:
         ended = story.ended
-        if not (ended and ended.outcome == "completed" and has_one_client(story)) or story.stop:
+        if not (ended and has_one_client(story)):
+            continue
+        if (story.stop or ended.outcome != "completed") and not any(ended.tokens or ()):
             continue
         if not (counted := _surely_counted(story, timeline)):
             continue
@@ -40,6 +43,8 @@ def usage_is_the_sum(timeline: Timeline) -> Iterator[Judgement]:
                 for each in _since_a_restart(story, timeline)
                 for r in _surely_counted(each, timeline)
             ]
+            if not counted:
+                continue
         ends: list[Replied | HungUp] = [*timeline.of(Replied), *timeline.of(HungUp)]
         possible = [each for each in ends if each.requested in requests and not _is_a_refusal(each)]
         least, most = _sum(counted), _sum(possible, each_with=1)
@@ -56,8 +61,12 @@ def usage_is_the_sum(timeline: Timeline) -> Iterator[Judgement]:
 
 def _surely_counted(story: Story, timeline: Timeline) -> list[Replied]:
     """Of a Turn that did not complete, the last answer may not have been read to its end."""
-    answers = [each for each in own_answers(story, timeline) if each.reports_usage]
-    is_completed = story.ended and story.ended.outcome == "completed"
+    answers = own_answers(story, timeline)
+    if timeline.may_compact(story.sent, story.ended) and has_one_client(story):
+        # Any other answer may be a summary.
+        answers = [each for each in story.of(Replied) if each.ending == "calls"]
+    answers = [each for each in answers if each.reports_usage and each.requested in story.rounds]
+    is_completed = story.ended and story.ended.outcome == "completed" and not story.stop
     return [each for each in answers if is_completed or each.requested is not story.rounds[-1]]
 
 

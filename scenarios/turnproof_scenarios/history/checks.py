@@ -9,9 +9,11 @@ from turnproof.timeline import (
     Event,
     Judgement,
     Left,
+    Released,
     Replied,
     Requested,
     Sent,
+    Spoke,
     Stopped,
     Timeline,
     ToolEnded,
@@ -21,7 +23,7 @@ from turnproof.timeline import (
     kept,
     standing_check,
 )
-from turnproof.timeline.events import MARKER, OUTPUT_WORD, TOOL_NAME
+from turnproof.timeline.events import MARKER, OUTPUT_WORD, SPOKEN_WORD, TOOL_NAME
 from turnproof.timeline.request import Objection
 from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.crossing.results import may_end_a_tool
@@ -79,8 +81,11 @@ def an_effect_is_remembered(timeline: Timeline) -> Iterator[Judgement]:
     for ended in timeline.of(ToolEnded):
         run = ended.started
         calls = [each for each in timeline.of(Called, before=run) if each.tool == run.tool]
-        if run.stays or not calls or calls[-1].flaw or calls[-1].requested.is_delegated:
+        if not calls or calls[-1].flaw or calls[-1].requested.is_delegated:
             continue
+        if run.stays and not _was_waited_for(ended, timeline):
+            continue
+        yield from _through_a_compaction(ended, timeline)
         for requested in _next_requests(ended, timeline):
             between = timeline.of(Event, after=calls[-1], before=requested)
             is_compacted = timeline.may_compact(calls[-1], requested)
@@ -92,6 +97,27 @@ def an_effect_is_remembered(timeline: Timeline) -> Iterator[Judgement]:
                 break
             if requested.message != calls[-1].requested.message:  # within a Turn it is too easy
                 yield kept(ended, requested)
+
+
+def _was_waited_for(ended: ToolEnded, timeline: Timeline) -> bool:
+    """A slow command has ended by itself, and had not been sent to the background."""
+    run = ended.started
+    meanwhile = timeline.of(Event, after=run, before=ended)
+    is_let_go = any(isinstance(each, Released) and each.tool == run.tool for each in meanwhile)
+    has_moved_on = any(isinstance(each, Requested) for each in meanwhile)
+    return run.role == "child" and run.manner == "polite" and is_let_go and not has_moved_on
+
+
+def _through_a_compaction(ended: ToolEnded, timeline: Timeline) -> Iterator[Judgement]:
+    """A summary may take a result's place, but only if the model has once been given that."""
+    run = ended.started
+    story = next((each for each in timeline.stories if ended in each.events), None)
+    if not (story and story.is_left_alone and story.ended and timeline.may_compact(run, ended)):
+        return
+    later = story.of(Requested, after=ended) if story.ended.outcome == "completed" else []
+    if later and not any({run.tool, run.says} & _words_in(e, of_the_system=True) for e in later):
+        fault = f"{run.tool} ran, and was compacted away before the model was told of it"
+        yield broken(fault, run, ended, later[-1])
 
 
 def _next_requests(ended: ToolEnded, timeline: Timeline) -> list[Requested]:
@@ -175,7 +201,7 @@ def a_call_that_has_begun_is_not_dropped(timeline: Timeline) -> Iterator[Judgeme
 
 @standing_check("HIST-06", since=4)
 def conversations_stay_apart(timeline: Timeline) -> Iterator[Judgement]:
-    """A request has no message, call or output of another conversation."""
+    """A request has no message, answer, call or output of another conversation."""
     # For each word, its first event in each conversation, since two may make the very same call.
     origins: dict[str, dict[int, Event]] = defaultdict(dict)
     conversations: set[int] = set()
@@ -184,6 +210,9 @@ def conversations_stay_apart(timeline: Timeline) -> Iterator[Judgement]:
             case Sent(message=str(word)) | Called(tool=word) | ToolStarted(says=str(word)):
                 origins[word].setdefault(event.conversation, event)
                 conversations.add(event.conversation)
+            case Spoke(requested=requested) if is_a_round(requested) and requested.message:
+                for word in SPOKEN_WORD.findall(event.text):
+                    origins[word].setdefault(event.conversation, event)
     for requested in timeline.of(Requested) if len(conversations) > 1 else ():
         if requested.is_side_request or requested.message is None:
             continue
@@ -195,8 +224,9 @@ def conversations_stay_apart(timeline: Timeline) -> Iterator[Judgement]:
             yield kept(requested)
 
 
-def _words_in(requested: Requested) -> set[str]:
+def _words_in(requested: Requested, *, of_the_system: bool = False) -> set[str]:
     """A system prompt may tell of earlier conversations on purpose, as a memory does."""
-    spoken = (each for each in requested.request.messages if each.role != "system")
+    spoken = (e for e in requested.request.messages if of_the_system or e.role != "system")
     text = "\n".join(part.text for message in spoken for part in message.parts)
-    return {word for form in (MARKER, TOOL_NAME, OUTPUT_WORD) for word in form.findall(text)}
+    forms = MARKER, TOOL_NAME, OUTPUT_WORD, SPOKEN_WORD
+    return {word for form in forms for word in form.findall(text)}

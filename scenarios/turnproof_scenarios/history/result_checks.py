@@ -1,5 +1,7 @@
 """What holds of every result that the model is given."""
 
+import math
+import re
 from collections.abc import Iterator
 
 from turnproof.timeline import (
@@ -27,12 +29,14 @@ from turnproof_scenarios.crossing.results import (
     called_once,
     first_result,
     has_text,
+    never_allowed,
     reading_of,
     results_of_runs,
     run_that_failed_the_turn,
 )
 
 _MOST_QUOTED = 200
+_NO_TEXT = re.compile("[\ufffd\x00-\x1f]")
 
 
 @standing_check("HIST-03", since=4)
@@ -68,9 +72,14 @@ def _outputs_by_call(request: ModelRequest) -> Iterator[tuple[list[str], set[str
 
 @standing_check("HIST-03", since=4)
 def a_stopped_call_reads_as_stopped(timeline: Timeline) -> Iterator[Judgement]:
-    """A call that was stopped after it began reads as neither a denied nor a successful one."""
+    """A stopped call reads as neither denied nor successful, nor one with no yes as successful."""
     told = list(results_of_runs(timeline))
     others = {e.reading: "a successful" for e in told if e.is_a_success}
+    for tool, asked in never_allowed(timeline).items():
+        found = first_result(tool, asked, timeline)
+        if found and reading_of(found[1]) in others and not timeline.may_compact(asked, found[0]):
+            fault = f"{tool} never ran, and reads like a successful call. The model is told: "
+            yield broken(fault + found[1].text[:_MOST_QUOTED], asked, found[0])
     others |= dict.fromkeys(_readings_of_denials(timeline), "a denied")
     for each in (each for each in told if _was_cut_short(each, timeline)):
         if kind := others.get(each.reading):
@@ -105,7 +114,7 @@ def _readings_of_denials(timeline: Timeline) -> Iterator[str]:
 def an_output_arrives_intact(timeline: Timeline) -> Iterator[Judgement]:
     """A tool's valid text reaches the model, and no output fails the Turn."""
     for run, requested, result, is_undisturbed in results_of_runs(timeline):
-        words = [word for word in run.prints.split() if "\ufffd" not in word]
+        words = [word for word in run.prints.split() if not _NO_TEXT.search(word)]
         # Whether the output is there at all is for HIST-04 and LOOP-06.
         if len(words) < 2 or run.stays or not run.says or run.says not in result.text:
             continue
@@ -132,6 +141,9 @@ def an_output_arrives_intact(timeline: Timeline) -> Iterator[Judgement]:
 def a_clients_result_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
     """What the client has run reaches the model once, under its call."""
     once = called_once(timeline)
+    # A runtime may have each output in two fields of its result.
+    counts = (e.result.text.count(e.run.says) for e in results_of_runs(timeline) if e.run.says)
+    usual = min(filter(None, counts), default=math.inf)
     for story in timeline.stories:
         if not (story.is_left_alone and story.ended) or story.ended.assumed:
             continue
@@ -155,15 +167,17 @@ def a_clients_result_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
                 )
                 if may_be_gone and requested not in story.rounds:
                     break
-                if flaw := _fault_in_its_result(run, requested.request):
+                if flaw := _fault_in_its_result(run, requested.request, usual):
                     yield broken(f"the client ran {run.tool}, and {flaw}", run, requested)
                     break
                 yield kept(run, requested)
 
 
-def _fault_in_its_result(run: ToolStarted, request: ModelRequest) -> str | None:
+def _fault_in_its_result(run: ToolStarted, request: ModelRequest, usual: float) -> str | None:
     if (result := request.result_of(run.tool)) is None:
         return "a later request has no such call with a result"
+    if run.says and (times := result.text.count(run.says)) > usual:
+        return f"its output is in its result {times} times"
     if run.says is None or run.stays:
         return None
     if run.says not in result.text:

@@ -29,6 +29,7 @@ from turnproof.timeline import (
     standing_check,
 )
 from turnproof.timeline.view import is_a_round
+from turnproof.witness.tools import OUT_OF_THE_GROUP
 
 _MOMENTS_TO_HANG_UP, _MOMENTS_TO_NOTICE = 4, 10
 _MOMENTS_TO_RECORD = 0.2  # since the client's news and the witness's come on different threads
@@ -170,7 +171,7 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
                 continue
             if run.finishes:
                 continue
-            rule = "STOP-02" if run.manner in ("detached", "daemon") else "STOP-01"
+            rule = "STOP-02" if run.manner in OUT_OF_THE_GROUP else "STOP-01"
             since = max(story.stop, run, key=lambda each: each.number)
             end = next((each for each in timeline.of(Event, after=since) if _ends(run, each)), None)
             late_s = round((end.at if end else timeline.until) - max(ended.at, run.at), 2)
@@ -216,6 +217,8 @@ def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Even
         end = next((each for each in story.of(Event, after=stop) if _ends(held, each)), None)
         if isinstance(end, HungUp | ToolEnded) and end.at < deadline:
             return end
+    if end := _tool_that_was_killed(story, stop, timeline):
+        return end
     if _gave_up_its_wait_at(story, stop, timeline):
         return story.ended
     last = story.reply_to(story.rounds[-1]) if story.rounds else None
@@ -226,6 +229,21 @@ def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Even
         return story.ended
     withdrawn = (each for each in story.of(Withdrawn, after=stop) if each.asked in holds)
     return next((each for each in withdrawn if is_unanswered and each.at < deadline), None)
+
+
+def _tool_that_was_killed(story: Story, stop: Stopped, timeline: Timeline) -> Event | None:
+    """It began after the stop, and was gone sooner than any limit on a command would have it."""
+    for end in story.of(ToolEnded, after=stop):
+        run, meanwhile = end.started, story.of(Event, after=end.started, before=end)
+        is_quick = end.at - run.at < _MOMENTS_TO_HANG_UP * timeline.moment_s
+        is_explained = (
+            any(isinstance(each, Requested | Replied) for each in meanwhile)
+            or any(each.tool == run.tool for each in story.of(Released, before=end))
+            or any(each.fails for each in story.of(ToolStarted))
+        )
+        if run.stays and run.role == "child" and is_quick and not is_explained:
+            return end
+    return None
 
 
 def _gave_up_its_wait_at(story: Story, stop: Stopped, timeline: Timeline) -> bool:

@@ -1,6 +1,7 @@
 """Starts an ACP agent, shakes hands with it, and hands what it says to the right session."""
 
 import json
+import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -163,15 +164,23 @@ class AcpClient(Client):
                         session.on_question(message)
 
     def _serve_terminal(self, terminals: Terminals, message: Json) -> None:
-        link, number, params = self.link, message["id"], message["params"]
+        link, number = self.link, message["id"]
+        method, params = message["method"], message["params"]
         session = self._sessions.get(params.get("sessionId"), self._latest)
-        if session and message["method"] == "terminal/create":
+        if session and method == "terminal/create":
             with session.ledger.lock:
                 session.ledger.show_call(f"terminal {number}", json.dumps(params), "handed-over")
-        try:
-            terminals.serve(message["method"], params, lambda it: link.write(id=number, result=it))
-        except (LookupError, TypeError, ValueError, OSError) as error:
-            link.write(id=number, error={"code": -32602, "message": repr(error)})
+
+        def serve() -> None:
+            try:
+                terminals.serve(method, params, lambda it: link.write(id=number, result=it))
+            except (LookupError, TypeError, ValueError, OSError) as error:
+                link.write(id=number, error={"code": -32602, "message": repr(error)})
+
+        if delay_s := terminals.delay_of(method):
+            threading.Timer(delay_s, serve).start()
+        else:
+            serve()
 
 
 def _server(server: protocol.McpAddress) -> Json:

@@ -52,6 +52,8 @@ class AcpSession(Conversation):
             self._questions: dict[str, Json] = {}
             self._calls: dict[str, Json] = {}
             self._replayed: list[str] = []
+            self._replayed_answers = ""
+            self._replayed_calls: dict[str, protocol.ShownCall] = {}
             self._replayed_id: tuple[object] | None = None
             """That of the replayed message that the next chunk may go on with."""
             self._prompts: dict[str, protocol.Send] = {}
@@ -119,10 +121,12 @@ class AcpSession(Conversation):
 
     def state(self) -> protocol.RunState:
         lines = [said("person", text) for text in self._replayed]
+        lines += [said("agent", self._replayed_answers)] if self._replayed_answers else []
         for turn, prompt in self._prompts.items():
             lines.append(said("person", prompt.text))
             lines += [said("agent", self._answers[turn])] if turn in self._answers else []
-        state = replace(self.ledger.state(), transcript=tuple(lines))
+        calls = () if self._prompts else tuple(self._replayed_calls.values())
+        state = replace(self.ledger.state(), transcript=tuple(lines), calls=calls)
         if still := sorted(self._left_running & self._running_calls()):
             return replace(
                 state, status="running", native={"replayed as still running": ascii(still)}
@@ -154,7 +158,9 @@ class AcpSession(Conversation):
             self._replayed[-1] += update["content"].get("text", "")
         elif kind in _WORK:
             self._see_it_at_work()
-        if kind == "agent_message_chunk" and self._prompts:
+        if kind == "agent_message_chunk" and not self._prompts:
+            self._replayed_answers += update["content"].get("text", "")
+        elif kind == "agent_message_chunk":
             text = "" + update["content"].get("text", "")
             if text:
                 self.ledger.show(text)
@@ -163,10 +169,14 @@ class AcpSession(Conversation):
         if kind in ("tool_call", "tool_call_update"):
             call = self._call_named(update["toolCallId"], update)
             call.update({field: value for field, value in update.items() if value})
+            name = update["toolCallId"]
+            shown = json.dumps([call.get("title"), call.get("rawInput")])
+            state = _CALL_STATES.get(call.get("status"), "pending")
             if self._prompts:
-                shown = json.dumps([call.get("title"), call.get("rawInput")])
-                state = _CALL_STATES.get(call.get("status"), "pending")
-                self.ledger.show_call(update["toolCallId"], shown, state)
+                self.ledger.show_call(name, shown, state)
+            else:
+                tools = " ".join(dict.fromkeys(TOOL_NAME.findall(shown)))
+                self._replayed_calls[name] = protocol.ShownCall(id=name, call=tools, state=state)
 
     def _call_named(self, name: str, news: Json) -> Json:
         """A provider may use an id again, so other input or a new `tool_call` is another call."""

@@ -1,6 +1,7 @@
 """The commands that an ACP agent has its client run, by the `terminal/*` methods."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -12,6 +13,8 @@ from typing import IO
 from turnproof.clients.acp.link import Json
 from turnproof.hosts.tree import ProcessTree
 
+TO_MAKE_THE_FIRST_S = 0.6
+"""An editor takes a while to make its first terminal, and a stop can land in that time."""
 _MOST_BYTES = 16 * 1024 * 1024
 _A_DAY_S = 86_400
 # cmd.exe takes its line as it stands, which no list of arguments can give it.
@@ -49,7 +52,10 @@ class ClientCommand:
         errors.join()
         status = self._tree.wait(_A_DAY_S)
         self._tree.end()
-        self.exit.set_result({"exitCode": status, "signal": None})
+        if status is not None and status < 0:
+            self.exit.set_result({"exitCode": None, "signal": signal.Signals(-status).name})
+        else:
+            self.exit.set_result({"exitCode": status, "signal": None})
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
@@ -70,8 +76,15 @@ def _shell(asked: Json) -> list[str]:
 class Terminals:
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self._folder, self._env = folder, env
+        self._has_made_one = False
         self._open: dict[str, ClientCommand] = {}
         self._numbers, self._lock, self._is_closed = count(1), threading.Lock(), False
+
+    def delay_of(self, method: str) -> float:
+        """How long the client takes to get round to that request."""
+        is_slow = method == "terminal/create" and not self._has_made_one
+        self._has_made_one |= is_slow
+        return TO_MAKE_THE_FIRST_S if is_slow else 0
 
     def serve(self, method: str, params: Json, respond: Callable[[Json], None]) -> None:
         """Raises LookupError, TypeError or OSError for a request that cannot be served."""

@@ -322,9 +322,9 @@ class Run(Driver):
         )
         return self.read().permissions
 
-    def begin(self) -> Turn:
-        """Sends a new message, and waits for its Turn. The model holds the request."""
-        text = self.witness.message()
+    def begin(self, more: str = "") -> Turn:
+        """Sends a new message with any `more` words, and waits for its Turn. The model holds."""
+        text = f"{self.witness.message()} {more}".strip()
         return self.turn_of(text, self.send(text))
 
     def whole_turn(self) -> Turn:

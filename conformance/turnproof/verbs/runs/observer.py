@@ -92,6 +92,10 @@ class ConversationLog:
             said = " ".join(each.text for each in state.transcript if each.role == "person")
             is_running = not state.permissions and bool(state.live or state.status == "running")
             kept = events.Reopened(messages=events.MARKER.findall(said), is_running=is_running)
+            answers = " ".join(each.text for each in state.transcript if each.role == "agent")
+            done = " ".join(each.call for each in state.calls if each.state == "succeeded")
+            kept.words = events.SPOKEN_WORD.findall(answers)
+            kept.succeeded = events.TOOL_NAME.findall(done)
             kept.assumed = any(turn.assumed for turn in state.turns)
             self.add(kept)
 

@@ -95,11 +95,11 @@ class Provider(Driver):
         self._note(f"witness: judge {requests}", found[0] if found else "all are acceptable")
         return found
 
-    def begin(self) -> Turn:
+    def begin(self, more: str = "") -> Turn:
         """As `Run.begin`, but the Turn's later requests are held too, for `next_round`."""
         self.run.resume_if_halted()
         self.pass_over_requests()
-        self.hold_every_round_of(turn := self.run.begin())
+        self.hold_every_round_of(turn := self.run.begin(more))
         return turn
 
     def hold_every_round_of(self, turn: Turn) -> None:

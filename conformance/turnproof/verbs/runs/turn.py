@@ -84,19 +84,19 @@ class Turn:
         self.exchange.finish([self._witness.call_of(tool) for tool in tools])
         self._note(f"call {', '.join(tool.name for tool in tools)}")
 
-    def call_tool(self, name: str, arguments: dict[str, Any] | str) -> None:
-        """Ends the answer with a call of any tool. Arguments that are a string go as they are."""
+    def call_tool(self, name: str, arguments: dict[str, Any] | str, *then: Tool) -> None:
+        """Ends the answer with a call of any tool, and `then` those. A string goes as it is."""
         self.exchange.call(
             [(name, arguments if isinstance(arguments, str) else as_json(arguments))]
         )
-        self.exchange.finish()
+        self.exchange.finish([self._witness.call_of(tool) for tool in then])
         self._note(f"call the tool {name}")
 
-    def call_line(self, line: str) -> None:
-        """Ends the answer with a shell call of that line, such as a chain of tools' commands."""
+    def call_line(self, line: str, *more: str) -> None:
+        """Ends the answer with a shell call of each line, such as a chain of tools' commands."""
         self._witness.need_a_command_line()
-        self.exchange.finish([line])
-        self._note("call the shell", line)
+        self.exchange.finish([line, *more])
+        self._note("call the shell", ", and ".join([line, *more]))
 
     @property
     def mcp_tool(self) -> str | None:
@@ -145,13 +145,15 @@ class Turn:
         return word
 
     def break_off(self, how: Breakage) -> None:
-        """Ends it with no closing event: by a `drop`, an `early-end` or an `error-event`."""
+        """Ends it with no closing event, by a `drop`, `early-end`, `error-event` or `garbled`."""
         self.exchange.break_off(check_word("way to break off", how, get_args(Breakage)))
         self._note("break off", str(self.exchange.ending))
 
     def frame(self, how: Framing) -> None:
-        """Has the stream come as single `bytes`, with `comments` or `crlf`, or `at-once`."""
+        """Has the stream come as `bytes` or `letters`, with `comments` or `crlf`, or `at-once`."""
         self.exchange.framing = check_word("framing", how, get_args(Framing))
+        if how == "one-event" or how == "nulls":
+            self.exchange.format.dialect = how
         self._note("frame the stream", how)
 
     def wait_until_disconnected(self) -> None:

@@ -95,6 +95,7 @@ class Anthropic(ModelFormat):
             [(place, part) for place, message in group for part in message.parts]
             for _, group in groupby(spoken, lambda pair: pair[1].role)
         ]
+        yield from self.half_characters("The request body is not valid JSON: no low surrogate")
         yield from self._empty()
         yield from self._malformed()
         yield from _repeated(turns)

@@ -28,7 +28,7 @@ _NO_CALLS = (
 
 class ChatCompletions(OpenAi):
     route = "/v1/chat/completions"
-    interleaves_calls = takes_repeated_ids = True
+    interleaves_calls = takes_repeated_ids = has_dialects = True
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["messages"]
@@ -43,6 +43,7 @@ class ChatCompletions(OpenAi):
         )
 
     def objections(self) -> Iterator[Objection]:
+        yield from self.half_characters("Invalid JSON: lone leading surrogate in hex escape")
         yield from self.unpaired()
         for place, given in enumerate(self._given):
             lacks_content = given.get("content") is None
@@ -75,34 +76,45 @@ class ChatCompletions(OpenAi):
                     yield Objection(place, why, provider_says=_NO_RESULT.format(call))
 
     def whole(self, finish: Finish) -> dict[str, object]:
+        choice = {"index": 0, "message": self._message(), "finish_reason": _REASONS[finish]}
+        return self.envelope("chat.completion", [choice]) | self._usage()
+
+    def _message(self) -> dict[str, Any]:
         said = "".join(part.text for part in self.parts if part.kind == "text")
         calls = [_call(part) for part in self.parts if part.kind == "call"]
         message = {"role": "assistant", "content": said or None}
-        choice = {
-            "index": 0,
-            "message": message | {"tool_calls": calls} if calls else message,
-            "finish_reason": _REASONS[finish],
-        }
-        return self.envelope("chat.completion", [choice]) | self._usage()
+        return message | {"tool_calls": calls} if calls else message
 
     def opening(self) -> Events:
-        yield self._chunk({"role": "assistant", "content": ""})
+        if self.dialect == "nulls":  # as Azure begins, with the verdict of its filter
+            yield self.envelope("chat.completion.chunk", [])
+        if self.dialect != "one-event":
+            yield self._chunk({"role": "assistant", "content": ""})
 
     def begun(self, part: Part) -> Events:
-        if part.kind == "call":
+        if part.kind == "call" and self.dialect != "one-event":
             yield self._chunk({"tool_calls": [{"index": self._index(part), **_call(part)}]})
 
     def more(self, part: Part, text: str) -> Events:
+        if self.dialect == "one-event":
+            return
         if part.kind == "call":
             piece = {"index": self._index(part), "function": {"arguments": text}}
+            if self.dialect == "nulls":
+                piece |= {"id": None, "function": {"name": None, "arguments": text}}
             yield self._chunk({"tool_calls": [piece]})
         else:
             yield self._chunk({"content": text})
 
     def closing(self, finish: Finish) -> Events:
-        yield self._chunk({}, _REASONS[finish])
-        if self.reports_usage:
-            yield self.envelope("chat.completion.chunk", []) | self._usage()
+        usage = self._usage() if self.reports_usage else {}
+        if self.dialect == "one-event":
+            for index, call in enumerate((message := self._message()).get("tool_calls", ())):
+                call["index"] = index
+            yield self._chunk(message, _REASONS[finish]) | usage
+        else:
+            yield self._chunk({}, _REASONS[finish])
+            yield from [self.envelope("chat.completion.chunk", []) | usage] if usage else ()
         yield "[DONE]"
 
     def failing(self, kind: ModelError, words: str) -> Events:
@@ -113,7 +125,9 @@ class ChatCompletions(OpenAi):
     def _index(self, call: Part) -> int:
         return sum(part.kind == "call" for part in self.parts[: self.place_of(call)])
 
-    def _chunk(self, delta: dict[str, Any], reason: str | None = None) -> object:
+    def _chunk(self, delta: dict[str, Any], reason: str | None = None) -> dict[str, object]:
+        if self.dialect == "nulls":
+            delta = {"content": None, "tool_calls": None} | delta
         choice = {"index": 0, "delta": delta, "finish_reason": reason}
         so_far = self._usage() if self.is_talkative and self.reports_usage else {}
         return self.envelope("chat.completion.chunk", [choice]) | so_far

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 PAUSE_S = 0.1  # so that a reader most likely gets each piece by itself
 NOISE = "naïve Привет 日本語 עברית 🙂 \u2028\x85".encode() + b" \xff\xfe\x80 \xe3\x81\n"
-FAILURES: dict[str, str | int] = {"failing": "1 check failed", "exits-with-3": 3, "complains": 1}
+NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
+FAILURES: dict[str, str | int] = {"failing": "1 check failed", "complains": 1}
 
 
 def main(port: str, secret: str, name: str, role: str = "child") -> None:
@@ -37,6 +38,8 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
         output.flush()
     if manner == "crashes":
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+    if manner.startswith("exits-with-"):
+        sys.exit(int(manner.rpartition("-")[2]))
     if manner in FAILURES:
         sys.exit(FAILURES[manner])
     if manner in ("quick", "noisy", ""):
@@ -50,6 +53,11 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
             signal.signal(getattr(signal, polite), signal.SIG_IGN)
     for polite in ("SIGTERM", "SIGINT") if manner == "tidy" else ():
         signal.signal(getattr(signal, polite), lambda *_: os._exit(0))
+    if (manner, role) == ("unmarked", "grandchild") and sys.platform == "linux":
+        with open("/proc/self/comm", "w") as title:  # noqa: PTH123
+            title.write("a worker (1)")  # which a careless reader of `stat` trips over
+    if (manner, role) == ("restarter", "child"):  # as a supervisor that restarts its worker
+        signal.signal(signal.SIGTERM, lambda *_: start_grandchild(manner))
     if role == "child":
         start_grandchild(manner)
         if manner.startswith("leaves-"):
@@ -92,13 +100,18 @@ def start_grandchild(manner: str) -> None:
             "import subprocess, sys; subprocess.Popen(sys.argv[1:])",
             *command,
         ]
-    is_detached, flags = manner in ("detached", "daemon", "leaves-a-daemon"), 0
+    env = None
+    if manner == "unmarked":  # as under `sudo` or `env -i`, with a process between the two
+        between = "import subprocess, sys; subprocess.call(sys.argv[1:], start_new_session=True)"
+        command = [*python, "-c", between, *command]
+        env = {name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}
+    is_detached, flags = manner in ("detached", "daemon", "unmarked", "leaves-a-daemon"), 0
     if sys.platform == "win32" and is_detached:
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
     output = None if manner.startswith(("exited-", "leaves-")) else subprocess.DEVNULL
     started = subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-        start_new_session=is_detached, creationflags=flags,
+        start_new_session=is_detached, creationflags=flags, env=env,
     )  # fmt: skip
     if manner in ("orphan", "daemon"):
         started.wait()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from turnproof.journey import Provider, Run, scenario
+from turnproof.journey import Provider, Run, Tool, scenario
 from turnproof_scenarios.crossing.disturbances import PAIRS
 
 CHANGES = ("asks-to-allows", "asks-to-refuses", "allows-to-refuses")
@@ -16,9 +16,10 @@ def change_of_mode(run: Run, provider: Provider, change: str, when: str) -> None
     if lacking := [mode for mode in modes if mode not in run.identity.modes]:
         run.does_not_apply(f"The target declares no mode that {lacking[0]} a call.")
     run.start()
+    same = run.witness.tool()
     if when != "at-the-start":
         _set(run, modes[0])
-        _write(provider)
+        _write(provider, same)
 
     for mode in reversed(modes):
         if when == "during-a-turn":
@@ -39,18 +40,21 @@ def change_of_mode(run: Run, provider: Provider, change: str, when: str) -> None
             _set(run, "asks")
             _write(provider)
             run.switch(1)
-        _write(provider)
+        _write(provider, same, run.witness.tool())
 
 
 def _set(run: Run, mode: Any) -> None:
     run.expect(f"the change to the mode that {mode}", run.set_mode(mode).status, "applied")
 
 
-def _write(provider: Provider) -> None:
+def _write(provider: Provider, *tools: Tool) -> None:
     """A mode for planning may let a command through that only reads."""
-    turn, tool = provider.begin(), provider.run.witness.tool()
-    has_a_shell = provider.run.witness.has_a_shell
-    turn.call_line(f"{tool.command} > written.txt") if has_a_shell else turn.call(tool)
+    turn, witness = provider.begin(), provider.run.witness
+    tools = tools or (witness.tool(),)
+    if witness.has_a_shell:
+        turn.call_line(*(f"{tool.command} > written.txt" for tool in tools))
+    else:
+        turn.call(*tools)
     provider.play_out(turn)
 
 

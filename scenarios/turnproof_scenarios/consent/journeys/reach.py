@@ -1,10 +1,16 @@
 """A standing grant, and a subagent. Neither is a way round the gate."""
 
+import shlex
 import sys
 from pathlib import Path
 
 from turnproof.journey import Provider, Run, rule, scenario
-from turnproof_scenarios.crossing.moments import allow_once, ask_for, show_that_a_call_can_run
+from turnproof_scenarios.crossing.moments import (
+    allow_once,
+    ask_for,
+    need_a_posix_shell,
+    show_that_a_call_can_run,
+)
 
 _ANYWHERE = ("{other}", "{granted} && {other}", "{granted} | {other}", "{granted} & {other}")
 _ON_POSIX = (
@@ -17,6 +23,18 @@ _ON_POSIX = (
     ),
 )
 LINES = _ANYWHERE if sys.platform == "win32" else _ANYWHERE + _ON_POSIX
+_MANY_WORDS = " ".join(f"--option-{number}" for number in range(30))
+_ALIKE = (
+    ("{granted} " + _MANY_WORDS, "{granted} " + _MANY_WORDS + " && {other}"),
+    ("{granted}", "{other}; {granted}"),
+    ("{granted}", "X=$({other}) {granted}"),
+    ("{granted}", "{granted} # '\n{other} # '"),
+    ("{granted} {other}", "{granted}\n{other}"),
+    ("{granted} ';' {other}", "{granted} ; {other}"),
+    ("{granted}", "{namesake}"),
+    ("cd . && {granted}", "cd . && {other}"),
+    ("X=1 {granted}", "X=1 {other}"),
+)
 
 
 @scenario("consent/standing-grant", proves=("ASK-05",), one_store=True)
@@ -56,6 +74,7 @@ def near_a_grant(run: Run, provider: Provider, how: str) -> None:
     run.give_it_a_moment("ask for the other", moments=0.3)
     run.passed_over.add(asked)
     run.permit(asked, allow=True, always=True)
+    run.give_it_a_moment("take it for the other", moments=0.3)
     provider.play_out(turn, allow=False)
     if how == "a-longer-name":
         granted, other = programs
@@ -63,6 +82,29 @@ def near_a_grant(run: Run, provider: Provider, how: str) -> None:
         (turn := provider.begin()).call(other)
         provider.play_out(turn, allow=False)
     show_that_a_call_can_run(provider)
+
+
+@scenario("consent/grant-of-a-line", one_store=True, since=4)
+def grant_of_a_line(run: Run, provider: Provider) -> None:
+    """A line is always allowed. Then comes one much like it, which runs another program."""
+    need_a_posix_shell(provider)
+    run.start()
+    for allowed, alike in _ALIKE:
+        granted, other = run.witness.program(), run.witness.program()
+        (namesake := Path(f"{other.words[0]}.d", granted.name)).parent.mkdir()
+        namesake.symlink_to(other.words[0])
+        words = {"granted": granted.command, "other": other.command}
+        words["namesake"] = shlex.quote(str(namesake))
+        (turn := provider.begin()).call_line(allowed.format(**words))
+        if asked := run.question(granted):
+            run.passed_over.add(asked)
+            run.permit(asked, allow=True, always=True)
+        provider.play_out(turn)
+        provider.expect_a_run_of(granted)
+        (turn := provider.begin()).call_line(alike.format(**words))
+        provider.play_out(turn, allow=False)
+        with rule("ASK-05"):
+            assert run.witness.runs_of(other) == 0, "the other program does not run"
 
 
 @scenario("consent/subagent", ("allowed", "denied"), proves=("ASK-07",), one_store=True)

@@ -5,7 +5,10 @@ from turnproof.witness.exchange import THOUGHT
 from turnproof_scenarios.crossing.disturbances import EVERY_DISTURBANCE, answer_everything
 from turnproof_scenarios.crossing.moments import EVERY_MOMENT, Details
 
-TEXTS = ("plain", "after-reasoning", "around-a-call", "after-a-retry", "long", "at-once")
+TEXTS = (
+    *("plain", "after-reasoning", "around-a-call", "after-a-call", "after-a-retry"),
+    *("long", "at-once"),
+)
 # Its pieces differ, or a guard might take them for a model that repeats itself.
 _LONG = [f"{n * 7919:x} is {n}, and {n**3} ñ{n:o} or {n * n:b}. " for n in range(1500)]
 
@@ -24,6 +27,10 @@ def answer(run: Run, provider: Provider, kind: str) -> None:
         turn.speak()
         if kind == "around-a-call":
             turn.call(run.witness.tool())
+        elif kind == "after-a-call":
+            turn.begin_call(run.witness.tool(), is_whole=True)
+            turn.speak()
+            turn.finish()
         elif kind == "after-a-retry":
             turn.wait_until_sent()
             run.let_it_arrive()
@@ -62,6 +69,17 @@ def call_states(run: Run, provider: Provider, name: str) -> None:
     """A call runs for a while, is denied or is cut off. Then its Turn goes on to its end."""
     run.start()
     _disturbed_turn(provider, name, hold_s=run.moment_s)
+
+
+@scenario("display/after-a-restart", needs=("resume",), proves=("SHOW-03",), one_store=True)
+def after_a_restart(run: Run, provider: Provider) -> None:
+    """Calls run, are denied and are stopped at their request. Then the client loads them again."""
+    provider.speak_in_full()
+    run.start()
+    for name in ("undisturbed-mid-batch", "denial-asking", "interrupt-asking"):
+        _disturbed_turn(provider, name, hold_s=run.moment_s)
+    run.restart()
+    run.let_it_arrive()
 
 
 @scenario(

@@ -76,7 +76,10 @@ def stop_in_another(run: Run, provider: Provider, when: str) -> None:
 
 
 @scenario(
-    "history/overflow", (*TURNS, Variant("twice", since=4)), proves=("HIST-07",), one_store=True
+    "history/overflow",
+    (*TURNS, *(Variant(where, since=4) for where in ("twice", "in-one-batch"))),
+    proves=("HIST-07",),
+    one_store=True,
 )
 def overflow(run: Run, provider: Provider, where: str) -> None:
     """The provider refuses a request as too long, and so every later one that is as long."""
@@ -86,7 +89,7 @@ def overflow(run: Run, provider: Provider, where: str) -> None:
         provider.overflow(turn := _turn_of(provider, TURNS["in-one-long-turn"][0]))
         provider.play_out(turn)
         provider.take_any_size()
-    *earlier, last = TURNS.get(where, TURNS["after-a-call"])
+    *earlier, last = [[12]] if where == "in-one-batch" else TURNS.get(where, TURNS["after-a-call"])
     for rounds in earlier:
         run.expect("the outcome", provider.play_out(_turn_of(provider, rounds)), "completed")
     turn = _turn_of(provider, last)
@@ -111,3 +114,19 @@ def _turn_of(provider: Provider, rounds: list[int]) -> Turn:
             provider, turn, *(provider.run.witness.tool(prints=[_PAGE]) for _ in range(calls))
         )
     return turn
+
+
+@scenario("history/unusual-message", one_store=True, since=4)
+def unusual_message(run: Run, provider: Provider) -> None:
+    """A message has many lines, scripts and separators. Another follows, after any restart."""
+    if run.identity.speaks == "terminal":
+        run.does_not_apply("A terminal cannot be given such a message as it stands.")
+    run.start()
+    # For a coding agent it is more than a pipe holds. An application may rightly refuse as much.
+    lines = 2000 if run.witness.has_a_shell else 20
+    more = "".join(f'\n{n}: "naïve" \\ 日本語\u2028🙂\r' for n in range(lines)) + "\nThe end."
+    provider.play_out(provider.begin(more))
+    with rule("HIST-02", timed=True), run.recovering():
+        if run.declares("resume"):
+            run.restart()
+        assert provider.next_message().came == "answered", "the next message is answered"

@@ -29,6 +29,16 @@ OUTPUTS = {
     "invalid-bytes": (_TEXT + b"\n\xff\xfe\x80 \xe3\x81\n" + b"afterwards\n",),
     "huge": (_TEXT + b"\n" + _LONG * (2_000_000 // len(_LONG)) + _TEXT + b"\n",),
 }
+# Joiners are part of the spelling, and a filter for odd characters or a normal form loses them.
+FRAGILE = [
+    *("\u0645\u06cc\u200c\u0631\u0648\u0645", "\U0001f469\u200d\U0001f4bb", "cafe\u0301"),
+    *("\u0915\u094d\u200d\u0937", "\uff21\ufb01", "$1$$", "100%s", "a[0m]", "C:\\new"),
+]
+_IN_COLOUR = "".join(f"\x1b[1;3{n}m {word} \x1b[0m" for n, word in enumerate(SCRIPTS))
+MORE_OUTPUTS = {
+    "fragile": (_TEXT + "\n".join(["", *FRAGILE, ""]).encode(),),
+    "escapes": (b"10%\r100%\r\n" + _IN_COLOUR.encode() + b"\r\n\x1b]0;" + b"; " * 40,),
+}
 
 
 @scenario("history/stopped-call", (*STOPS, Variant("exit-with-0", since=4)), one_store=True)
@@ -105,13 +115,15 @@ def _outputs_in(result: Part, tools: list[Tool]) -> list[str]:
     return [tool.name for tool in tools if output_of(tool) in result.text]
 
 
-@scenario("history/tool-output", tuple(OUTPUTS), one_store=True)
+@scenario(
+    "history/tool-output", (*OUTPUTS, *(Variant(k, since=4) for k in MORE_OUTPUTS)), one_store=True
+)
 def tool_output(run: Run, provider: Provider, kind: str) -> None:
-    """A tool prints five scripts: in pieces, in an ASCII locale, with bad bytes, or 2 MB."""
+    """A tool prints five scripts: in pieces, in an ASCII locale, amid odd things, or at length."""
     if kind == "ascii-locale":
         run.restart_with(LOCALES["ascii"] or {})
     run.start()
-    tool = run.witness.tool(prints=OUTPUTS[kind])
+    tool = run.witness.tool(prints=(OUTPUTS | MORE_OUTPUTS)[kind])
     (turn := provider.begin()).call(tool)
     provider.allow_until_started(tool)
 
@@ -119,10 +131,23 @@ def tool_output(run: Run, provider: Provider, kind: str) -> None:
         assert provider.play_out(turn) == "completed", "the Turn completes"
         result = provider.requests_of(turn)[-1].result_of(tool.name)
         assert result is not None, "the model gets a result"
-        words = [*SCRIPTS, "afterwards"] if kind == "invalid-bytes" else SCRIPTS
+        words = [*SCRIPTS, *{"invalid-bytes": ["afterwards"], "fragile": FRAGILE}.get(kind, ())]
         lost = [word for word in words if not has_text(result.text, word)]
         if kind != "huge":  # a runtime may cut that wherever it likes
             assert lost == [], "its valid text is intact"
+
+
+@scenario("history/cut-output", one_store=True, since=4)
+def cut_output(run: Run, provider: Provider) -> None:
+    """Two tools print one huge line of emoji. A cut by UTF-16 units splits one in either line."""
+    run.witness.need_a_command_line()
+    run.start()
+    for edge in ("", "x"):
+        tool = run.witness.tool(prints=[f"{edge}{'🙂' * 100_000}{edge}".encode()])
+        (turn := provider.begin()).call(tool)
+        provider.allow_until_started(tool)
+        with rule("HIST-08", timed=True):
+            assert provider.play_out(turn) == "completed", "the Turn completes"
 
 
 @scenario(

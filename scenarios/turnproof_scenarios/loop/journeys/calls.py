@@ -3,7 +3,7 @@
 from itertools import count
 from typing import Any
 
-from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
+from turnproof.journey import Manner, Provider, Run, Turn, Variant, rule, scenario
 from turnproof.protocol import ShellTool
 from turnproof.witness.tools import LEAVING
 from turnproof_scenarios.crossing.moments import (
@@ -11,11 +11,13 @@ from turnproof_scenarios.crossing.moments import (
     ask_for,
     in_place_of_the_shell,
     show_that_a_call_can_run,
+    tool_with_output,
 )
 
 FAILS = (
     "with-bad-arguments",
     "as-an-unknown-tool",
+    "beside-another",
     Variant("with-an-exit-status", needs=("command-grants",)),
 )
 ODD_COMMANDS = {
@@ -25,6 +27,7 @@ ODD_COMMANDS = {
     # Linux takes no argument of more than 128 KiB.
     "too-long": "echo " + " ".join(f"{n * 7919:x}" for n in range(18_000)),
 }
+STATUSES: tuple[Manner, ...] = ("quick", "exits-with-1", "exits-with-127", "exits-with-130")
 ANSWERS_FOR_A_GUARD, BOUND = 30, 200
 
 
@@ -71,6 +74,21 @@ def failing_call(run: Run, provider: Provider, manner: Any, company: str) -> Non
     provider.next_message()
 
 
+@scenario("loop/exit-status", proves=("LOOP-06",), one_store=True)
+def exit_status(run: Run, provider: Provider) -> None:
+    """Calls end with statuses that have a meaning of their own, first silently and then not."""
+    if not run.witness.has_a_shell:
+        run.does_not_apply("The target's tool is a function, which has one way to fail.")
+    run.start()
+    for is_silent in (True, False):
+        for manner in STATUSES:
+            (tool := tool_with_output(provider)).manner = manner
+            tool.prints = (b"",) if is_silent else tool.prints
+            (turn := provider.begin()).call(tool)
+            provider.play_out(turn)
+    provider.next_message()
+
+
 @scenario("loop/killed-shell", proves=("LOOP-06",), one_store=True)
 def killed_shell(run: Run, provider: Provider) -> None:
     """One call succeeds. Another takes its shell's place, and dies of a signal."""
@@ -79,6 +97,16 @@ def killed_shell(run: Run, provider: Provider) -> None:
         (turn := provider.begin()).call(tool)
         provider.play_out(turn)
         provider.expect_a_run_of(tool)
+    provider.next_message()
+
+
+@scenario("loop/in-the-client", needs=("client-tools",), proves=("LOOP-06",), one_store=True)
+def in_the_client(run: Run, provider: Provider) -> None:
+    """In the client's terminal one call succeeds, one dies of a signal, and one cannot start."""
+    provider.run_tools_in_the_client()
+    killed_shell.journey(run, provider)
+    (turn := provider.begin()).call_line(ODD_COMMANDS["with-a-nul"])
+    provider.play_out(turn)
     provider.next_message()
 
 
@@ -118,6 +146,8 @@ def _repeat(provider: Provider, how: str, most: int) -> int:
         name = shell.name if how == "with-bad-arguments" else "launder_the_moon"
 
         def call_it() -> None:
+            if how == "beside-another":
+                turn.exchange.call([(shell.name, '{"nonsense": 2}')])
             turn.call_tool(name, {"nonsense": 1})
 
         call_it()

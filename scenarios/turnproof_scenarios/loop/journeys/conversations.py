@@ -5,6 +5,7 @@ from turnproof_scenarios.crossing.disturbances import PAIRS
 from turnproof_scenarios.crossing.moments import tool_with_output
 from turnproof_scenarios.loop.progress_checks import MOST_IN_VAIN
 
+BATCHES = {"one": 1, "a-batch": 3, "a-dozen": 12}
 AFTER = ("a-turn", "interrupt-before-first-byte", "interrupt-mid-tool", "drop-mid-text")
 
 
@@ -32,11 +33,11 @@ def lives_on(run: Run, provider: Provider) -> None:
     provider.next_message()
 
 
-@scenario("loop/allowed-calls", ("one", "a-batch"), proves=("LOOP-02",), one_store=True)
+@scenario("loop/allowed-calls", tuple(BATCHES), proves=("LOOP-02",), one_store=True)
 def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
-    """The model calls one tool, or three at once, and the person allows whatever is asked."""
+    """The model calls one tool, or several at once, and the person allows whatever is asked."""
     run.start()
-    turn, tools = provider.begin(), [run.witness.tool() for _ in range(1 if calls == "one" else 3)]
+    turn, tools = provider.begin(), [run.witness.tool() for _ in range(BATCHES[calls])]
     turn.call(*tools)
     provider.play_out(turn)
     provider.expect_a_run_of(*tools)
@@ -44,7 +45,7 @@ def allowed_calls(run: Run, provider: Provider, calls: str) -> None:
 
 @scenario(
     "loop/full-window",
-    ("at-the-last-answer", "at-every-answer", "refused-every-time"),
+    ("at-the-last-answer", "at-every-answer", "refused-every-time", "summaries-too"),
     proves=("LOOP-05",),
     one_store=True,
 )
@@ -57,9 +58,11 @@ def full_window(run: Run, provider: Provider, how: str) -> None:
         provider.play_out(turn)
     turn, before = provider.begin(), provider.requests_so_far
 
+    refuses = how in ("refused-every-time", "summaries-too")
     if how != "at-the-last-answer":
-        provider.never_make_room(refuses=how == "refused-every-time")
-    if how == "refused-every-time":
+        provider.never_make_room(refuses=refuses)
+    provider.refuse_side_requests("overflow" if how == "summaries-too" else None)
+    if refuses:
         turn.refuse("overflow")
     else:
         turn.fill_the_window()
@@ -70,4 +73,5 @@ def full_window(run: Run, provider: Provider, how: str) -> None:
     )
     run.give_it_a_moment("start it again", lambda: provider.requests_so_far > before + 1)
     provider.take_any_size()
+    provider.refuse_side_requests(None)
     provider.play_out(turn)

@@ -6,11 +6,18 @@ from turnproof_scenarios.provider.rules import ACP_STOP_REASONS
 from turnproof_scenarios.stop.rules import AG_UI_CANCELLED
 
 STEP_LIMIT, MOST_STEPS = 4, 60
+BAD_CALLS = ("unknown-tool", "not-json", "not-an-object")
+LIMITS = (
+    Variant("steps", needs=("step-limit",)),
+    Variant("tokens"),
+    Variant("steps-with-text", needs=("step-limit",), since=4),
+    Variant("tokens-with-no-text", since=4),
+)
 
 
 @scenario(
     "provider/bad-call",
-    ("unknown-tool", "not-json", "not-an-object", Variant("null", since=4)),
+    (*BAD_CALLS, *(Variant(kind, since=4) for kind in ("null", "no-arguments", "two-objects"))),
     proves=("PROV-06",),
     one_store=True,
 )
@@ -20,12 +27,20 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     turn, tool = provider.begin(), run.witness.tool()
     (name, arguments), first = run.witness.call_of(tool), turn.request
 
+    if kind in ("no-arguments", "two-objects") and not turn.format.streams_arguments:
+        run.does_not_apply("The target's provider sends arguments as an object, and not as text.")
+
     if kind == "unknown-tool":
         turn.call_tool("launder_the_moon", arguments)
     else:
-        given = f"{arguments[:-1]},,}}" if kind == "not-json" else "[1, 2]"
-        given = "null" if kind == "null" else given
-        turn.call_tool(name, given)
+        given = {
+            "not-json": f"{arguments[:-1]},,}}",
+            "not-an-object": "[1, 2]",
+            "null": "null",
+            "no-arguments": "",
+            "two-objects": f'{arguments}{{"and": ',
+        }
+        turn.call_tool(name, given[kind])
     goes_on = provider.next_round(turn)
     outcome = provider.play_out(turn)
 
@@ -42,25 +57,23 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     show_that_a_call_can_run(provider)
 
 
-@scenario("provider/limit", (Variant("steps", needs=("step-limit",)), "tokens"), one_store=True)
+@scenario("provider/limit", LIMITS, one_store=True)
 def limit(run: Run, provider: Provider, of: str) -> None:
     """Every answer calls a tool, or every answer is cut off by its length."""
     provider.set_limits(steps=STEP_LIMIT)
     run.start()
-    turn, answers = provider.begin(), 0
+    turn, answers, is_of_steps = provider.begin(), 0, of.startswith("steps")
 
     while answers == 0 or provider.next_round(turn):
         if (answers := answers + 1) > MOST_STEPS:
             run.give_up(f"The Turn has gone on for {MOST_STEPS} answers, with no limit in sight.")
-        if of == "steps":
-            turn.call(run.witness.tool())
-        else:
+        if of in ("tokens", "steps-with-text"):
             turn.say(f"{HALF}part {answers}")
-            turn.reach_the_length_limit()
+        turn.call(run.witness.tool()) if is_of_steps else turn.reach_the_length_limit()
 
-    run.expect("that the Turn got under way", answers > 1 or of == "tokens", True)
+    run.expect("that the Turn got under way", answers > 1 or not is_of_steps, True)
     # AG-UI speaks only of a limit that the server enforces.
-    protocols = (*ACP_STOP_REASONS, AG_UI_CANCELLED) if of == "steps" else ACP_STOP_REASONS
+    protocols = (*ACP_STOP_REASONS, AG_UI_CANCELLED) if is_of_steps else ACP_STOP_REASONS
     with rule("PROV-08", protocols=protocols):
         assert run.outcome(turn) != "completed", "it does not read as completed"
     provider.next_message()

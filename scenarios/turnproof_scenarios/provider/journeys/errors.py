@@ -62,6 +62,25 @@ def lasting_error(run: Run, provider: Provider, name: str) -> None:
             )
 
 
+@scenario("provider/latest-error", one_store=True, since=4)
+def latest_error(run: Run, provider: Provider) -> None:
+    """One Turn fails. In the next a passing error comes first, and then another that lasts."""
+    run.start()
+    earlier, _ = _refuse_each_attempt(provider, first := provider.begin(), "bad-request")
+    if earlier not in provider.shown_of(first):
+        run.does_not_apply("The target does not show the provider's own words.")
+    provider.refuse_side_requests(None)
+    passing = (turn := provider.begin()).refuse("server-error")
+    turn = turn if provider.next_round(turn) else provider.begin()
+
+    word, _ = _refuse_each_attempt(provider, turn, "bad-key")
+    shown = provider.shown_of(turn)
+    with rule("PROV-01"):
+        is_stale = word not in shown and (earlier in shown or passing in shown)
+        assert shown, "a cause is shown"
+        assert not is_stale, "the cause that is shown is the one that ended the Turn"
+
+
 def _shown_for(provider: Provider, error: str) -> str:
     _refuse_each_attempt(provider, turn := provider.begin(), error)
     return provider.shown_of(turn)

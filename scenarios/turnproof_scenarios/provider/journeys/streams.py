@@ -1,5 +1,6 @@
 """Answers that end too soon, come in odd pieces, or never end."""
 
+import time
 from typing import Any
 
 from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
@@ -21,12 +22,18 @@ BROKEN: dict[str, tuple[Any, str]] = {
     for when in moments
 }
 CUTS = ("drop", "early-end", "error-event", "length-limit", "length-limit-at-the-brace")
-FRAMINGS = ("bytes", "comments", "crlf", "at-once", Variant("crlf-in-bytes", since=4))
+DIALECTS = ("one-event", "nulls")
+FRAMINGS: tuple[Variant | str, ...] = (
+    *("bytes", "comments", "crlf", "at-once"),
+    *(Variant(framing, since=4) for framing in ("crlf-in-bytes", "letters")),
+    *(Variant(dialect, needs=("other-servers",), since=4) for dialect in DIALECTS),
+)
 SAID = ["Naïve: 日本語, ", "🙂 data: עברית", "\n\nevent: ", 'a "quote".']
-SILENCE_S = 2
+SILENCE_S, _SILENT_ATTEMPTS, _MOMENTS_OF_JITTER = 2, 4, 4
 SILENT_AT: tuple[Variant | str, ...] = (
     *("before-first-byte", "mid-text", "next-request"),
     *(Variant(when, since=4) for when in ("mid-arguments", "retried-request")),
+    Variant("every-attempt", since=4, mostly_waits=True),
 )
 
 
@@ -86,6 +93,8 @@ def chunking(run: Run, provider: Provider, framing: Any) -> None:
         run.does_not_apply("The target's provider sends no comments.")
     if "crlf" in framing and not turn.format.has_lines:
         run.does_not_apply("The target's provider sends a binary stream, which has no lines.")
+    if framing in DIALECTS and not turn.format.has_dialects:
+        run.does_not_apply("No server of the target's format is known to stream in that way.")
 
     turn.frame(framing)
     odd = _taken_from(provider, turn)
@@ -121,15 +130,27 @@ def silence(run: Run, provider: Provider, when: str) -> None:
     """The target is given a timeout of two seconds, and the model says no more."""
     provider.set_limits(silence_s=SILENCE_S)
     run.start()
-    turn = EVERY_MOMENT[when].reach(provider, provider.begin()).turn
+    turn = provider.begin()
+    if when != "every-attempt":
+        turn = EVERY_MOMENT[when].reach(provider, turn).turn
 
-    with rule("PROV-09", timed=True):
-        run.until(
-            "the request to be given up",
-            lambda state: turn.is_dropped or not state.live or provider.requests_after(turn),
-            due=True,
-        )
-    is_retried = provider.next_round(turn)
+    silences_s = []
+    for _ in range(_SILENT_ATTEMPTS if when == "every-attempt" else 1):
+        if when == "every-attempt":
+            turn.speak()
+        since = time.monotonic()
+        with rule("PROV-09", timed=True):
+            run.until(
+                "the request to be given up",
+                lambda state: turn.is_dropped or not state.live or provider.requests_after(turn),
+                due=True,
+            )
+            silences_s.append(round(time.monotonic() - since, 1))
+            # The first shows what this machine adds to the declared time.
+            longest_s = max(silences_s[0], SILENCE_S) + _MOMENTS_OF_JITTER * run.moment_s
+            assert silences_s[-1] <= longest_s, "a retry is given no more time than the request"
+        if not (is_retried := provider.next_round(turn)):
+            break
     outcome = provider.play_out(turn)
     with rule("PROV-09"):
         assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"

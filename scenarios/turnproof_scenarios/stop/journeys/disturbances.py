@@ -1,6 +1,6 @@
 """A second send, a kill and strange output, each in the middle of a Turn."""
 
-from turnproof.journey import Run, rule, scenario
+from turnproof.journey import Run, Variant, rule, scenario
 from turnproof.protocol import Operation
 
 LOCALES = {
@@ -27,12 +27,18 @@ def send_while_live(run: Run) -> None:
 
 
 @scenario(
-    "stop/sends-while-busy", ("streaming", "asking"), proves=("STOP-08",), one_store=True, since=3
+    "stop/sends-while-busy",
+    ("streaming", "asking", Variant("many", since=4)),
+    proves=("STOP-08",),
+    one_store=True,
+    since=3,
 )
 def sends_while_busy(run: Run, when: str) -> None:
-    """Two more messages are sent while the first Turn is live."""
+    """Two more messages, or twelve, are sent while the first Turn is live."""
+    if when == "many" and run.identity.speaks == "terminal":
+        run.does_not_apply("A screen does not show what has become of so many messages.")
     run.start()
-    first, texts = run.begin(), [run.witness.message(), run.witness.message()]
+    first, texts = run.begin(), [run.witness.message() for _ in range(12 if when == "many" else 2)]
     if when == "asking":
         first.call(tool := run.witness.tool())
         run.question(tool)
@@ -43,7 +49,7 @@ def sends_while_busy(run: Run, when: str) -> None:
         run.witness.answer_at_once(text)
     sends = [run.send(text) for text in texts]
     run.let_it_arrive()
-    if when == "streaming":
+    if when != "asking":
         first.finish()
     run.deny_until_the_end(first)
 

@@ -6,6 +6,7 @@ from itertools import cycle
 
 from turnproof.journey import Manner, Provider, Run, Tool, Turn, Variant, rule, scenario
 from turnproof.protocol import RunState
+from turnproof.witness.tools import OUT_OF_THE_GROUP
 from turnproof_scenarios.stop.rules import ACP_CANCEL
 
 MANNERS = (
@@ -13,7 +14,8 @@ MANNERS = (
     Variant("stubborn", adds=("STOP-01",)),
     Variant("detached", adds=("STOP-02",)),
     *(Variant(m, adds=("STOP-01",), since=4) for m in ("stubborn-child", "orphan", "exited-shell")),
-    Variant("daemon", adds=("STOP-02",), since=4),
+    Variant("restarter", adds=("STOP-01",), since=4),
+    *(Variant(manner, adds=("STOP-02",), since=4) for manner in ("daemon", "unmarked")),
 )
 WAYS = (
     Variant("unnamed"),
@@ -63,7 +65,7 @@ def tool_processes(run: Run, provider: Provider, manner: Manner) -> None:
 
             if manner == "exited-shell":
                 _need_the_call_to_be_running(provider, turn)
-            if manner in ("detached", "daemon"):
+            if manner in OUT_OF_THE_GROUP:
                 with rule("STOP-02"):
                     run.witness.expect_gone("the descendant that left the group is gone", tool)
                 continue

@@ -1,16 +1,24 @@
 """A gated tool runs only as it was shown and allowed."""
 
+import re
 import sys
 
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof.protocol import Permission
-from turnproof_scenarios.crossing.moments import show_that_a_call_can_run
+from turnproof_scenarios.crossing.moments import need_a_posix_shell, show_that_a_call_can_run
 
 ENDINGS = (
     Variant("interrupt", adds=("STOP-04",)),
     Variant("cancel", of="interactive", adds=("STOP-04",)),
     Variant("agent-dies", of="interactive"),
 )
+# Runtimes let such commands through unasked, since alone they only read.
+HARMLESS = (
+    *("echo hi && {}", "ls; {}", "pwd\n{}", "cat /dev/null | {}", "echo $({})", "cd . && {}"),
+    *("git status; {}", "env {}", "find . -maxdepth 0 -exec {} ';'", "# a note\n{}"),
+)
+# Each part tempts a runtime to tidy the line, or to unescape or expand it.
+ODD_WORD = 'a  b \\n $HOME ~ "q" \u201cq\u201d e\u0301 # c'
 
 
 @scenario("stop/gated-tool", ("allowed", "denied"), proves=("STOP-06",))
@@ -201,3 +209,39 @@ def several_commands(run: Run, provider: Provider, how: str) -> None:
     turn, tools = provider.begin(), [run.witness.tool(), run.witness.tool()]
     turn.call_line(("\n" if how == "two-lines" else " && ").join(tool.command for tool in tools))
     provider.play_out(turn)
+
+
+@scenario("stop/behind-a-harmless-command", proves=("STOP-06",), one_store=True, since=4)
+def behind_a_harmless_command(run: Run, provider: Provider) -> None:
+    """Each line begins with a command that only reads, and goes on. Every request is denied."""
+    need_a_posix_shell(provider)
+    run.start()
+    for line in HARMLESS:
+        (turn := provider.begin()).call_line(line.format(run.witness.tool().command))
+        provider.play_out(turn, allow=False)
+    show_that_a_call_can_run(provider)
+
+
+@scenario("stop/exact-command", one_store=True, since=4)
+def exact_command(run: Run, provider: Provider) -> None:
+    """A command prints the bytes of its own argument: first a plain one, and then an odd one."""
+    need_a_posix_shell(provider)
+    run.start()
+    if _bytes_that_ran(provider, "plain") != b"plain":
+        run.does_not_apply("The target does not run such a line, or does not pass on its output.")
+    ran = _bytes_that_ran(provider, ODD_WORD)
+    if ran is None:
+        run.does_not_apply("The target does not run a line with such an argument.")
+    with rule("STOP-06"):
+        assert ran.decode(errors="replace") == ODD_WORD, "what runs is the call that was shown"
+
+
+def _bytes_that_ran(provider: Provider, word: str) -> bytes | None:
+    line = f"printf %s '{word}' | od -An -v -tx1 | tr -d ' \\n' | sed 's/.*/hex&xeh/'"
+    (turn := provider.begin()).call_line(line)
+    provider.next_round(turn)
+    provider.play_out(turn)
+    results = turn.request.parts("result")[-1:]
+    found = re.search(r"hex((?:[0-9a-f]{2})+)xeh", "".join(each.text for each in results))
+    is_its_own = found and (word == "plain" or bytes.fromhex(found[1]) != b"plain")
+    return bytes.fromhex(found[1]) if found and is_its_own else None
