@@ -17,9 +17,9 @@ _LONGEST_PAUSE_THAT_IS_NONE_S = 0.8
 
 
 def as_test(timeline: t.Timeline, broken: Break, *, is_standing: bool) -> str | None:
-    """Up to the event at fault. If no standing check has found it, the user must assert it."""
-    last = broken.failure.events[-1].number if is_standing and broken.failure.events else None
-    events = [each for each in timeline.events if last is None or each.number <= last]
+    """Up to the latest event that shows the fault. With no standing check, the user asserts it."""
+    shows_it = [each.number for each in broken.failure.events] if is_standing else []
+    events = [each for each in timeline.events if not shows_it or each.number <= max(shows_it)]
     if not any(isinstance(each, t.Sent) for each in events) or timeline.of(t.Steered):
         return None
     lines, failure = _Writer(timeline).lines_for(events), broken.failure
