@@ -110,7 +110,7 @@ class Exchange:
         if self._spoke is None or not is_speaking:
             self._spoke = Spoke(requested=self.requested)
             self._record(self._spoke)
-        self._spoke.text += "" if self.closed or self.ending else text
+        _lengthen(self._spoke, "" if self.closed or self.ending else text)
         part = self._open if self._open and is_speaking else self._begin(Part("text"))
         for piece in text if self.framing == "letters" else [text]:
             self._extend(part, piece)
@@ -302,7 +302,7 @@ class Exchange:
         return part
 
     def _extend(self, part: Part, text: str) -> None:
-        part.text += text
+        _lengthen(part, text)
         self._send(self.format.more(part, text) if text else ())
 
     def _close_part(self, *, is_whole: bool = True) -> None:
@@ -357,6 +357,13 @@ class Exchange:
                     time.sleep(_PAUSE_S)
                 self._pending.task_done()
             connection.shutdown(socket.SHUT_WR)
+
+
+def _lengthen(holder: Spoke | Part, more: str) -> None:
+    """Python grows a string without copying it only while nothing else refers to it."""
+    text, holder.text = holder.text, ""
+    text += more
+    holder.text = text
 
 
 def _is_an_object(arguments: str) -> bool:

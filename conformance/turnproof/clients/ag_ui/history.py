@@ -9,6 +9,7 @@ from typing import Any
 import jsonpatch
 import msgspec
 
+from turnproof.clients.browser.stream import lengthen
 from turnproof.clients.posting import Json, as_json
 
 _BAD_PATCH = (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError)
@@ -104,7 +105,7 @@ class History(msgspec.Struct, dict=True):
         if message is None or message["role"] == "activity":
             return None
         if event["type"].endswith("CONTENT"):
-            _extend(message, "content", event["delta"])
+            lengthen(message, "content", event["delta"])
         return message
 
     def _begin_call(self, event: Json) -> Json:
@@ -134,7 +135,7 @@ class History(msgspec.Struct, dict=True):
         elif name in self.restated:
             call["function"]["arguments"] = event["delta"]
         else:
-            _extend(call["function"], "arguments", event["delta"])
+            lengthen(call["function"], "arguments", event["delta"])
         self.restated.discard(name)
         return call
 
@@ -223,14 +224,6 @@ class History(msgspec.Struct, dict=True):
 
 def _picked(source: Json, *fields: str) -> Json:
     return {field: source[field] for field in fields if field in source}
-
-
-def _extend(holder: Json, field: str, delta: str) -> None:
-    """Python grows a string without copying it only while nothing else refers to it."""
-    text = holder.pop(field, "")
-    text = text if isinstance(text, str) else ""
-    text += delta
-    holder[field] = text
 
 
 def _patched(document: Any, patch: list[Json]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from turnproof.clients.ai_sdk.chunks import FIELDS
 from turnproof.clients.ai_sdk.partial_input import PartialInput
-from turnproof.clients.browser.stream import BadStream
+from turnproof.clients.browser.stream import BadStream, lengthen
 from turnproof.clients.posting import Json
 
 _STATES = {
@@ -134,7 +134,7 @@ class Reply:
                 f"a {kind} chunk is for {fields['id']}, which no {sort}-start has begun"
             )
         part |= _only(fields, "providerMetadata", "citations")
-        part["text"] += fields.get("delta", "")
+        lengthen(part, "text", fields.get("delta", ""))
         if stage == "end":
             self._texts.pop((sort, fields["id"]))["state"] = "done"
 
@@ -158,7 +158,7 @@ class Reply:
             self._take_input(kind, fields)
 
     def _take_input(self, kind: str, fields: Json) -> None:
-        name = fields["toolCallId"]
+        name, delta = fields["toolCallId"], fields.get("inputTextDelta")
         if kind == "tool-input-start":
             self._streaming[name] = _only(fields, *_OF_A_STREAMING_CALL)
         elif kind == "tool-input-delta":
@@ -166,10 +166,7 @@ class Reply:
                 raise BadStream(
                     f"a {kind} chunk is for {name}, which no tool-input-start has begun"
                 )
-            text = begun["rawInput"] = begun.get("rawInput", "") + fields["inputTextDelta"]
-            fields = begun | {
-                "input": text if begun.get("inputEncoding") == "text" else PartialInput(text)
-            }
+            fields = begun
         same = [each for each in calls_in(last_step(self.parts)) if each["toolCallId"] == name]
         is_dynamic = fields.get("dynamic", False)
         if kind == "tool-input-error":
@@ -181,6 +178,11 @@ class Reply:
         call |= (
             {"type": "dynamic-tool", "toolName": tool} if is_dynamic else {"type": f"tool-{tool}"}
         )
+        if delta is not None:
+            _update(call, _STATES[kind], {})  # it lets go of the text, which can then grow in place
+            lengthen(fields, "rawInput", delta)
+            text, is_json = fields["rawInput"], fields.get("inputEncoding") != "text"
+            fields = fields | {"input": PartialInput(text) if is_json else text}
         _update(call, _STATES[kind], fields)
 
     def _respond(self, fields: Json) -> None:

@@ -78,6 +78,14 @@ class Stream:
             self.post.hang_up()
 
 
+def lengthen(holder: Json, field: str, delta: str) -> None:
+    """Python grows a string without copying it only while nothing else refers to it."""
+    text, holder[field] = holder.get(field), ""
+    text = text if isinstance(text, str) else ""
+    text += delta
+    holder[field] = text
+
+
 def _number(text: str) -> float | None:
     """JavaScript has one kind of number, so 1.0 is an integer and a long one is rounded."""
     number = float(text)

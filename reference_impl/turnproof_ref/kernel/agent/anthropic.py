@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from turnproof_ref.kernel.agent.api import Api, Json, Request, arguments_of
+from turnproof_ref.kernel.agent.api import Api, Json, Request, arguments_of, lengthen
 from turnproof_ref.kernel.agent.entries import Answer, Call, Message, Piece, Said, Text, Thought
 
 _MOST_TOKENS = 8192
@@ -51,7 +51,7 @@ class Anthropic(Api):
             case "content_block_delta":
                 block, delta = self._blocks[event["index"]], event["delta"]
                 for field in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
-                    block[field] = block.get(field, "") + delta[field]
+                    lengthen(block, field, delta[field])
                 return str(delta.get("text", ""))
             case "message_delta":
                 self.is_cut_off = event["delta"].get("stop_reason") in _CUT_OFF

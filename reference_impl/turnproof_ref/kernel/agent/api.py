@@ -76,6 +76,13 @@ class Api:
         return Answer(tuple(p for p in pieces if not (self.is_cut_off and isinstance(p, Call))))
 
 
+def lengthen(holder: Json, field: str, more: str) -> None:
+    """Python grows a string without copying it only while nothing else refers to it."""
+    text, holder[field] = holder.get(field, ""), ""
+    text += more
+    holder[field] = text
+
+
 def arguments_of(call: Call) -> Json | None:
     try:
         arguments = json.loads(call.arguments or "{}")

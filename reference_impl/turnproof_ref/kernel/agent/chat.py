@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import to_builtins
 
-from turnproof_ref.kernel.agent.api import Api, Json, Request, arguments_of
+from turnproof_ref.kernel.agent.api import Api, Json, Request, arguments_of, lengthen
 from turnproof_ref.kernel.agent.entries import Call, Message, Piece, Result, Said, Text
 
 
@@ -13,7 +13,7 @@ class Chat(Api):
 
     def __init__(self) -> None:
         super().__init__()
-        self._text = ""
+        self._said: list[str] = []
         self._calls: dict[int, dict[str, str]] = defaultdict(lambda: defaultdict(str))
 
     @staticmethod
@@ -36,16 +36,16 @@ class Chat(Api):
             call, function = self._calls[piece.get("index", 0)], piece.get("function") or {}
             call["id"] = call["id"] or piece.get("id") or ""
             call["name"] = call["name"] or function.get("name") or ""
-            call["arguments"] += function.get("arguments") or ""
+            lengthen(call, "arguments", function.get("arguments") or "")
         if reason := choice.get("finish_reason"):
             self.is_closed, self.is_cut_off = True, reason in ("length", "content_filter")
         said: str = delta.get("content") or ""
-        self._text += said
+        self._said.append("" + said)  # raises if it is no text
         return said
 
     def pieces(self) -> list[Piece]:
         calls = (Call(c["id"], c["name"], c["arguments"]) for c in self._calls.values())
-        return [Text(self._text), *calls]
+        return [Text("".join(self._said)), *calls]
 
 
 def _message(message: Message) -> Json:
