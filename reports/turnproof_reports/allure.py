@@ -34,6 +34,8 @@ class CaseWriter:
     rule_texts: Mapping[str, str]
     rule_bases: Mapping[str, Basis]
     scenario_texts: Mapping[str, str]
+    is_large: bool = False
+    """A case that has passed then names its file in `cases/`, and attaches no copy of it."""
     files: dict[str, bytes] = field(default_factory=dict)
 
     def fill(self, test: TestResult, result: Result, trace: Trace | None) -> None:
@@ -63,7 +65,10 @@ class CaseWriter:
                 test.links.append(model2.Link(LinkType.LINK, printable(link), printable(rule)))
         if trace is not None:
             test.steps += self._steps(trace, result.started_at or test.start / 1e3)
-            self._attach(test, "steps", AttachmentType.JSON, msgspec.json.encode(trace))
+            if self.is_large and result.outcome == "passed":
+                test.description += f"\n\n{markdown(f'Its whole record is {result.trace}.')}"
+            else:
+                self._attach(test, "steps", AttachmentType.JSON, msgspec.json.encode(trace))
             if trace.log:
                 log = printable_lines(trace.log).encode()
                 self._attach(test, "the adapter's log", AttachmentType.TEXT, log)
@@ -99,9 +104,11 @@ class CaseWriter:
         self.files[source] = content
 
 
-def render_allure(evidence: Evidence, traces: Mapping[str, Trace]) -> Iterator[tuple[str, bytes]]:
+def render_allure(
+    evidence: Evidence, traces: Mapping[str, Trace], *, is_large: bool
+) -> Iterator[tuple[str, bytes]]:
     """File names and their contents. They come from the evidence, so a lost case is there too."""
-    writer = CaseWriter(evidence.rule_texts, evidence.rule_bases, evidence.scenario_texts)
+    writer = CaseWriter(evidence.rule_texts, evidence.rule_bases, evidence.scenario_texts, is_large)
     logger = AllureMemoryLogger()  # type: ignore[no-untyped-call]
     for test in _tests(evidence, traces, writer):
         logger.report_result(test)  # type: ignore[no-untyped-call]
@@ -116,6 +123,7 @@ def new_test(place: str, name: str, status: str, started: float, seconds: float 
     history = hashlib.sha256(printable(f"{place} {name}").encode()).hexdigest()[:32]
     test = TestResult(uuid=str(uuid.uuid4()), historyId=history, testCaseId=history)
     test.name = test.fullName = printable(name)
+    test.stage = "finished"
     _finish(test, status, started, seconds)
     return test
 
@@ -161,5 +169,5 @@ def _status(step: Step) -> str:
 
 
 def _finish(item: model2.ExecutableItem, status: str, started: float, seconds: float) -> None:
-    item.status, item.stage = status, "finished"
+    item.status = status
     item.start, item.stop = int(started * 1e3), int((started + seconds) * 1e3)

@@ -7,7 +7,7 @@ from unicodedata import combining, east_asian_width
 from markupsafe import Markup
 
 from turnproof_reports.evidence import Frame, Span
-from turnproof_reports.text import printable
+from turnproof_reports.text import UNPRINTABLE
 
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN = 8, 17, 6
 _INK, _PAPER = "#e4e4e4", "#16181d"
@@ -21,7 +21,7 @@ def frame_svg(frame: Frame) -> Markup:
     for row, line in enumerate(frame.lines[: frame.rows]):
         column = 0
         for span in line:
-            text = "".join(map(_shown, span.text[: frame.columns]))
+            text = _shown(span.text[: frame.columns])
             parts += _drawn(span, text, row, column)
             column += _cells(text)
     if frame.cursor is not None:
@@ -67,12 +67,14 @@ def _box(row: int, column: int, cells: int, fill: str, opacity: float = 1) -> Ma
     )
 
 
-def _shown(character: str) -> str:
+def _shown(text: str) -> str:
     """A control character that reached the terminal must stand out, and not look well handled."""
-    return character if printable(character) == character else "\u26a0"
+    return UNPRINTABLE.sub("\u26a0", text)
 
 
 def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 

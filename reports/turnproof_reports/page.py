@@ -15,7 +15,7 @@ from turnproof_reports.text import shorten
 _WORST_FIRST = ("failed", "inconclusive", "known-failure", "passed", "not-applicable")
 _MOST_ANSWER_CHARACTERS = 40_000
 # A browser needs a second to read 30 MB. So a large page packs all but its worst cases' steps.
-_MOST_CASES_UNPACKED, _CASES_IN_A_PACK = 1000, 100
+_MOST_CASES_UNPACKED, _CASES_IN_A_PACK = 500, 100
 
 
 def render_page(evidence: Evidence, traces: Mapping[str, Trace]) -> str:

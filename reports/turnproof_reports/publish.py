@@ -1,10 +1,11 @@
 """The files of one run's evidence folder."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
+from turnproof_reports.case_files import are_large, pack
 from turnproof_reports.evidence import Evidence, Trace, cast_file
 from turnproof_reports.junit import render_junit
 from turnproof_reports.packed import PackedFiles
@@ -32,17 +33,31 @@ def evidence_files(evidence: Evidence, traces: Mapping[str, Trace]) -> Mapping[s
     """`evidence.json` comes last, so that a folder that has it is complete."""
     from turnproof_reports.allure import render_allure  # Allure's library is slow to import
 
-    truth = pretty_json(evidence)
-    files = PackedFiles((r.trace, pretty_json(traces[r.id])) for r in evidence.results if r.trace)
-    films = ((r.trace, traces[r.id].film) for r in evidence.results if r.trace)
-    files.update((cast_file(name), film.cast.encode()) for name, film in films if film)
-    files.update((f"allure-results/{name}", data) for name, data in render_allure(evidence, traces))
+    truth, is_large = pretty_json(evidence), are_large(traces)
+    files = PackedFiles(_case_files(evidence, traces, is_large=is_large))
+    for name, content in render_allure(evidence, traces, is_large=is_large):
+        files[f"allure-results/{name}"] = content
     files["junit.xml"] = render_junit(evidence)
     files["summary.md"] = render_summary(evidence).encode()
     files["index.html"] = render_page(evidence, traces).encode()
     files["statement.json"] = pretty_json(statement(evidence, truth))
     files["evidence.json"] = truth
     return files
+
+
+def _case_files(
+    evidence: Evidence, traces: Mapping[str, Trace], *, is_large: bool
+) -> Iterator[tuple[str, bytes]]:
+    """Only those that somebody is likely to open are indented."""
+    for result in evidence.results:
+        if result.trace:
+            trace = traces[result.id]
+            if result.outcome == "passed":
+                yield result.trace, msgspec.json.encode(pack(trace) if is_large else trace) + b"\n"
+            else:
+                yield result.trace, pretty_json(trace)
+            if trace.film:
+                yield cast_file(result.trace), trace.film.cast.encode()
 
 
 def pretty_json(value: object) -> bytes:

@@ -1,5 +1,6 @@
 """Reads back a folder that turnproof wrote. One that is cut off or edited is refused."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from turnproof_reports import earlier, folder
+from turnproof_reports.case_files import StoredTrace, unpack
 from turnproof_reports.evidence import FORMAT, Check, Evidence, Plan, Report, Result, Trace
 from turnproof_reports.mutants import MutationReport, mutation_verdict
 from turnproof_reports.verdict import standings, verdict
@@ -45,7 +47,15 @@ class _SavedTraces(Mapping[str, Trace]):
         }
 
     def __getitem__(self, case: str) -> Trace:
-        return _read(self._path, *self._files[case], Trace)
+        try:
+            return unpack(self.as_stored(case))
+        except (msgspec.DecodeError, ValueError, zlib.error, RecursionError) as error:
+            file = self._path / self._files[case][0]
+            raise Unusable(f"{file} is not as turnproof writes it: {error}.") from None
+
+    def as_stored(self, case: str) -> StoredTrace:
+        """It has every check, and is quicker to read."""
+        return _read(self._path, *self._files[case], StoredTrace)
 
     def __contains__(self, case: object) -> bool:
         return case in self._files
@@ -151,11 +161,11 @@ def _digest(path: Path) -> str:
     return folder.digest_of((path / folder.MANIFEST).read_bytes())
 
 
-def _flaws_in(evidence: Evidence, traces: Mapping[str, Trace]) -> Iterator[str]:
+def _flaws_in(evidence: Evidence, traces: _SavedTraces) -> Iterator[str]:
     """Everything is worked out again, from the steps up, in case the manifest was mended too."""
     results, shard = evidence.results, evidence.shard
     for result in results:
-        if not _follows_from(result, traces.get(result.id)):
+        if not _follows_from(result, traces.as_stored(result.id) if result.id in traces else None):
             yield f"the outcome of {result.id} does not follow from its steps"
     if shard and len(shard.places) != len(results):
         yield "its results are not its shard's cases"

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterable
 
 # Controls, line separators, marks that reorder text, and what XML or UTF-8 cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#!$@]|:(?! )|(?<=www)\.")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./\\:=+-][\w./\\:=+~-]*")
 
 
 def printable(text: str) -> str:
     """One line, with every control character spelt out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def whole_characters(text: str) -> str:
