@@ -23,10 +23,7 @@ _QUICK_KILL_LIMIT_S = 2.0
 def main() -> None:
     lifeline, mark, command = int(sys.argv[1]), sys.argv[2], sys.argv[3:]
     os.set_inheritable(lifeline, False)
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     defaults = [_signal.SIGPIPE, _signal.SIGXFSZ]
     try:
         # A group in our session. Pythons that are built on an old glibc have no `setsid` here.
@@ -34,12 +31,24 @@ def main() -> None:
     except OSError as error:
         print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr)
         sys.exit(_CANNOT_START)
+    os._exit(keep(root, lifeline, mark))
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def keep(root: int, lifeline: int, mark: str) -> int:
+    """Returns the status of the child `root` once its whole tree has ended."""
     # The owner must see the pipes close when the command closes them.
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
 
-    status = [128 + _signal.SIGKILL]
+    status: list[int] = [128 + _signal.SIGKILL]
     lingers: list[bool] = []
     awaited, signal_over = os.pipe()
     reaping = _thread.allocate_lock()
@@ -78,7 +87,7 @@ def main() -> None:
 
         end_marked(mark, session=os.getpid())
         reaping.acquire(timeout=5)
-    os._exit(status[0])
+    return status[0]
 
 
 def _freeze(group: int) -> None:

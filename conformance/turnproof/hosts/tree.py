@@ -19,6 +19,7 @@ from typing import IO, NamedTuple, Self, cast
 
 import psutil
 
+from turnproof.hosts.forking import Forked, fork
 from turnproof.hosts.marks import end_marked, new_mark
 from turnproof.hosts.pipes import Tail, waits
 
@@ -142,11 +143,13 @@ class ProcessTree:
 
         def _start(self, command: list[str], folder: Path, env: dict[str, str]) -> None:
             keepers_end, self._lifeline = os.pipe()
+            self._process: subprocess.Popen[bytes] | Forked
             keeper = [sys.executable, "-P", "-S", _KEEPER, str(keepers_end), self._mark]
             pipe = subprocess.PIPE
             try:
+                forked = fork(command, folder, env, keepers_end, self._mark)
                 # In its own session, so that Ctrl-C reaches the harness alone.
-                self._process = subprocess.Popen(
+                self._process = forked or subprocess.Popen(
                     [*keeper, *command], cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe,
                     pass_fds=[keepers_end], start_new_session=True,
                 )  # fmt: skip
@@ -160,8 +163,8 @@ class ProcessTree:
             os.close(self._lifeline)
             if (status := self.wait(_KEEPER_LIMIT_S)) is not None and status >= 0:
                 return
-            # The keeper was itself stopped or killed.
-            end_marked(self._mark)
+            # The keeper was itself stopped or killed. A fork shows no mark in its environment.
+            end_marked(self._mark, session=self.pid if isinstance(self._process, Forked) else None)
             with suppress(psutil.Error, OSError):
                 self._process.kill()
             self._process.wait()

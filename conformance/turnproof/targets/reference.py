@@ -2,12 +2,17 @@
 
 from msgspec.structs import replace
 
+from turnproof.hosts.forking import IMPORTS
 from turnproof.hosts.launch import BundledAgent, Launch
 from turnproof.hosts.tree import python_module
 from turnproof.runner.target import Say, Target
 from turnproof.targets.reference_agent import agent_command
 
 _ADAPTER = python_module("turnproof_ref.surfaces.adapter")
+_IMPORTS = " ".join(
+    f"turnproof_ref.{name}"
+    for name in ("surfaces.adapter", "app.host", "stores.file", "stores.markdown", "stores.sqlite")
+)
 
 
 class Reference(Target):
@@ -19,7 +24,8 @@ class Reference(Target):
 
     def prepare(self, say: Say) -> Launch:
         """The runtime hosts an agent and has no loop of its own, so its agent comes along."""
-        return replace(super().prepare(say), agent=BundledAgent(tuple(agent_command()), "session"))
+        agent = BundledAgent(tuple(agent_command()), "session")
+        return replace(super().prepare(say), env={IMPORTS: _IMPORTS}, agent=agent)
 
 
 class ReferenceCli(Target):
