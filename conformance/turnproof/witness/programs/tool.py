@@ -1,8 +1,10 @@
 """A tool process: `tool.py PORT SECRET NAME [ROLE]`. The witness tells it how to behave."""
 
+# With `signal` and `socket`, it would take twice as long to start.
+import _signal as signal  # type: ignore[import-not-found]
+import _socket
+import io
 import os
-import signal
-import socket
 import sys
 import time
 
@@ -17,8 +19,9 @@ FAILURES: dict[str, str | int] = {"failing": "1 check failed", "complains": 1}
 
 
 def main(port: str, secret: str, name: str, role: str = "child") -> None:
-    witness = socket.create_connection(("127.0.0.1", int(port)))
-    orders = witness.makefile("rb")
+    witness = _socket.socket()
+    witness.connect(("127.0.0.1", int(port)))
+    orders = io.BufferedReader(Incoming(witness))
     witness.sendall(f"{secret} {name} {role}\n".encode())
     habits, *sizes = orders.readline().decode().split() or [""]
     manner, *extras = habits.split(",")
@@ -68,6 +71,14 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
         in_the_background(keep_reading)
     while orders.readline():
         witness.sendall(b"yes\n")
+
+
+class Incoming(io.RawIOBase):
+    def __init__(self, connection: _socket.socket) -> None:
+        self.readinto = connection.recv_into  # type: ignore[method-assign]
+
+    def readable(self) -> bool:
+        return True
 
 
 def in_the_background(work: "Callable[[], None]") -> None:
