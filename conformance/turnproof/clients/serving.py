@@ -53,6 +53,7 @@ class ClientAdapter:
         self._current: Conversation | None = None
         self._of_earlier_cases: list[tuple[float, Conversation]] = []
         self._log = ""
+        self._put_off: tuple[Path, protocol.Witness] | None = None
 
     def hello(self, _: protocol.Hello) -> protocol.Identity:
         client, preset = self._client, self._client.preset
@@ -88,10 +89,13 @@ class ClientAdapter:
         if witness.step_limit == 0 and not self._client.preset.can_use_its_own_step_limit:
             detail = "Its preset sets a step limit in place of the default."
             raise protocol.Refused("unsupported", detail=detail)
-        is_new, self._case = case != self._case, case
+        may_wait = self.launch.starts_late and self._case is None
+        is_new, self._case, self._put_off = case != self._case, case, None
         is_the_same = self._started_with == (_without_agent(witness), self.launch.env)
         if is_new and is_the_same and self._is_at_rest:
             self._put_away_the_watched()
+        elif may_wait:
+            self._put_off = self.home or case, witness
         else:
             self.close(protocol.Close())
             self._start(self.home or case, witness)
@@ -113,6 +117,9 @@ class ClientAdapter:
         return protocol.Done()
 
     def start_run(self, _: protocol.StartRun) -> protocol.Done:
+        if put_off := self._put_off:
+            self._put_off = None
+            self._start(*put_off)
         self._current = self._client.conversation(self._ledger())
         self._conversations = [self._current]
         self._name_file.write_text(self._current.name, encoding="utf-8")

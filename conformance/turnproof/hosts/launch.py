@@ -40,6 +40,8 @@ class Launch(msgspec.Struct, frozen=True):
     """The answer to `hello`, if somebody has had it. Our clients start the target only to ask."""
     serves_several_cases: bool = False
     """The target is kept running after a case that has ended well."""
+    starts_late: bool = False
+    """The case will open it again with other settings, so the first `open` starts nothing."""
     confirms: bool = False
     """Its client may misread it, so a break must show in two of three tries."""
     watch_s: float = WATCH_S

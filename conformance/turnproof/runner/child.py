@@ -12,12 +12,12 @@ import msgspec
 import pytest
 
 from turnproof.hosts.launch import Launch
-from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Update
+from turnproof.runner.events import ON_REQUEST, ORDERS_KEY, Causes, Update
 
 if TYPE_CHECKING:  # pytest must be the first to import it, to rewrite its asserts
     from turnproof.runner.plugin import Cases
 
-_decode = msgspec.json.Decoder(str | bool | Launch).decode
+_decode = msgspec.json.Decoder(str | bool | Launch | Causes).decode
 
 
 class Relay:
@@ -38,7 +38,10 @@ class Relay:
         items = {item.name: item for item in session.items}
         cases = cast("Cases", session.items[0].parent)
         for line in sys.stdin.buffer:
-            request: str | bool | Launch = _decode(line)
+            request: str | bool | Launch | Causes = _decode(line)
+            if isinstance(request, list):
+                cases.shows_alone.update(request)
+                continue
             if isinstance(request, Launch):
                 cases.switch_to(request)
             if not isinstance(request, str):

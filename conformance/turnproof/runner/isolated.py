@@ -12,6 +12,7 @@ from turnproof.catalogue.loading import added_folders
 from turnproof.hosts.launch import Launch
 from turnproof.hosts.pipes import WAIT_SLICE_S
 from turnproof.runner.case import Finished
+from turnproof.runner.events import Cause
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
 from turnproof.runner.schedule import Schedule
@@ -31,11 +32,12 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
     """
     news: queue.SimpleQueue[Finished | Future[None]] = queue.SimpleQueue()
     stop, silence = threading.Event(), Silence()
+    shows_alone: dict[Cause, bool] = {}
     losses: list[Inconclusive] = []
 
     def work(next_case: Callable[[], Case | None]) -> None:
         lost = 0
-        with closing(Worker(launch, schedule.cases, added_folders, stop)) as worker:
+        with closing(Worker(launch, schedule.cases, added_folders, stop, shows_alone)) as worker:
             while not stop.is_set() and (case := next_case()):
                 silence.check()
                 try:

@@ -37,6 +37,8 @@ class Case(msgspec.Struct, frozen=True):
     is_long: bool = False
     """It is generated, and has many Turns."""
     mostly_waits: bool = False
+    stands_alone: bool = False
+    """It gets a start of its own, as a shrunk case must if it is to need no earlier one."""
 
     @property
     def restarts_the_target(self) -> bool:
@@ -45,7 +47,8 @@ class Case(msgspec.Struct, frozen=True):
 
     def as_variant(self, name: str) -> "Case":
         """Another case of a generated scenario, which need not be listed."""
-        return replace(self, id=f"{self.scenario}[{self.store}-{name}]", variant=name)
+        case_id = f"{self.scenario}[{self.store}-{name}]"
+        return replace(self, id=case_id, variant=name, stands_alone=True)
 
     def result(self, outcome: Outcome) -> Result:
         return Result(

@@ -20,7 +20,7 @@ from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, 
 from turnproof.catalogue.source import assert_at, check_in
 from turnproof.hosts.launch import Launch
 from turnproof.runner.case import Finished
-from turnproof.runner.events import ORDERS_KEY, Orders, Update
+from turnproof.runner.events import ORDERS_KEY, Cause, Orders, Update
 from turnproof.runner.plan import Case, unlisted_case
 from turnproof.runner.starts import Starts
 from turnproof.runner.worker import Worker
@@ -44,6 +44,7 @@ class Cases(pytest.Collector):
         self._held, self._unfreed = ExitStack(), 0
         self._isolation: tuple[Isolation, ...] = ()
         self._runners: dict[bool, Starts | Worker] = {}
+        self.shows_alone: dict[Cause, bool] = {}
         add_folders(map(Path, self._orders.catalogues))
         return map(self._item_of, self._orders.cases)
 
@@ -69,7 +70,7 @@ class Cases(pytest.Collector):
             finished = [Finished(case.not_run(Problem(error.cause, error.next_step)))]
         for each in finished:
             each.isolation = self._isolation
-        return Update(finished, self._watched)
+        return Update(finished, self._watched, list(self.shows_alone.items()))
 
     def settle(self, *, keeps_running: bool = False) -> Update:
         runners = self._runners.values()
@@ -93,6 +94,7 @@ class Cases(pytest.Collector):
                     unchecked_catalogue(),
                     launch.of_its_agent() if is_the_agents else launch,
                     scratch,
+                    self.shows_alone,
                 )
             )
             self._runners[is_the_agents] = self._held.enter_context(closing(runner))
@@ -111,7 +113,7 @@ class Cases(pytest.Collector):
     def switch_to(self, launch: Launch) -> None:
         self._held.close()
         self._orders.launch = launch
-        self._runners = {}
+        self._runners, self.shows_alone = {}, {}
         vars(self).pop("_place", None)
 
     @cached_property

@@ -6,7 +6,10 @@ once more when its start ends. A result is therefore given at once, and may be g
 
 A case that ends the target's process would cut short the watch on earlier ones, so it gets a start
 that is no longer being watched. A break counts on whichever start it shows. The first of each kind
-is played again on a fresh start, to tell whether it needs an earlier case, or is a race.
+is played again on a fresh start, to tell whether it needs an earlier case, or is a race. The
+workers of a run tell each other what came of that.
+
+A start of a real agent costs as much as ten cases, so one that is at rest serves the next case.
 """
 
 import time
@@ -15,17 +18,22 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from turnproof.catalogue.loading import Catalogue
 from turnproof.hosts.launch import Launch
 from turnproof.hosts.start import Start
 from turnproof.runner.case import Finished, Play, finished_with, in_a_few_words
+from turnproof.runner.events import Cause
 from turnproof.runner.plan import Case
 from turnproof.session.adapter import Adapter
 from turnproof.timeline import Sent
 
 _MOST_CASES = 30  # since a target may keep every conversation in memory
+_CASES_IN_A_LONG_ONE = 6
 _MOST_STARTS = 12
-_END_THE_PROCESS = {"leave", "restart_with", "set_limits", "use_its_own_step_limit"}
+_END_THE_PROCESS = {"leave", "restart_with", "use_its_own_step_limit"}
+_CHANGE_ITS_SETTINGS = {"set_limits", "add_mcp_server", "run_tools_in_the_client"}
 
 
 @dataclass(eq=False)
@@ -57,15 +65,22 @@ class _Running:
     def watched_until(self) -> float:
         return max(self.deadlines.values(), default=0.0)
 
+    @property
+    def has_had_a_long_case(self) -> bool:
+        return any(case.is_long for case in self.cases)
+
 
 class Starts:
-    def __init__(self, catalogue: Catalogue, launch: Launch, scratch: Path) -> None:
+    def __init__(
+        self, catalogue: Catalogue, launch: Launch, scratch: Path, shows_alone: dict[Cause, bool]
+    ) -> None:
         self._catalogue, self._launch, self._scratch = catalogue, launch, scratch
         self._own_adapter = Adapter(launch)
         self._running: list[_Running] = []
         self._changed: dict[_Tries, None] = {}
-        self._shows_alone: dict[tuple[str, str | None], bool] = {}
-        """For each kind of break that was played again, whether a fresh start showed it."""
+        self._shows_alone = shows_alone
+        """For each kind of break that has been tried on a fresh start, whether it showed there."""
+        self._shares_among_the_long = True
 
     @property
     def watched(self) -> list[str]:
@@ -82,12 +97,15 @@ class Starts:
         causes = {(each.rule, each.failure.check) for each in first.breaks}
         if self._launch.confirms and first.breaks:
             self._confirm(case, tries, causes)
-        elif earlier and first.outcome == "inconclusive":
-            self._play(case, self._new_start(), tries)
+        elif not earlier:
+            self._shows_alone |= dict.fromkeys(causes, True)
+        elif first.outcome == "inconclusive":
+            self._shares_among_the_long &= not case.is_long  # such tries cost more than starts do
+            self._play(case, self._new_start(case), tries)
             tries.note = f"Its first try, after other cases, was {in_a_few_words(first)}"
             if self._launch.confirms and (breaks := tries.plays[-1].result.breaks):
                 self._confirm(case, tries, {(each.rule, each.failure.check) for each in breaks})
-        elif earlier and not causes <= self._shows_alone.keys():
+        elif not causes <= self._shows_alone.keys():
             shows_alone = self._breaks_again(case, [], first.broken_rules, tries)
             self._shows_alone |= dict.fromkeys(causes, shows_alone)
             if not shows_alone:
@@ -118,19 +136,20 @@ class Starts:
             running.plays[play] = tries
             if play.timeline.of(Sent):
                 running.deadlines[play] = time.monotonic() + self._launch.watch_s
-        is_spent = len(running.cases) >= (_MOST_CASES if self._launch.serves_several_cases else 1)
-        is_spent |= case.is_long
+        served = sum(_CASES_IN_A_LONG_ONE if each.is_long else 1 for each in running.cases)
+        is_spent = served >= _MOST_CASES or not self._launch.serves_several_cases
+        is_spent |= case.is_long and not self._may_share(case)
         running.takes_more = play.went_well and not is_spent
         return play
 
-    def _confirm(self, case: Case, tries: _Tries, causes: set[tuple[str, str | None]]) -> None:
+    def _confirm(self, case: Case, tries: _Tries, causes: set[Cause]) -> None:
         """A cause that has shown in all three tries of another case needs no more."""
         known = {cause for cause, has_recurred in self._shows_alone.items() if has_recurred}
         rules = {rule for rule, _ in known} if case.is_long else set()  # a try takes minutes
         if all(cause in known or cause[0] in rules for cause in causes):
             return
         tries.must_recur = True
-        again = [self._play(case, self._new_start(), tries).result for _ in range(2)]
+        again = [self._play(case, self._new_start(case), tries).result for _ in range(2)]
         for rule, check in causes:
             self._shows_alone[rule, check] = all(rule in each.broken_rules for each in again)
 
@@ -138,7 +157,7 @@ class Starts:
         self, case: Case, earlier: Sequence[Case], rules: Iterable[str], tries: _Tries | None
     ) -> bool:
         """On a fresh start, after those cases."""
-        running = self._new_start()
+        running = self._new_start(case)
         for other in earlier:
             self._play(other, running, None)
         broken = self._play(case, running, tries).result.broken_rules
@@ -146,6 +165,10 @@ class Starts:
         return not set(rules).isdisjoint(broken)
 
     def _explain(self, case: Case, earlier: list[Case], rules: list[str], tries: _Tries) -> None:
+        if case.is_long:  # a search for the culprit would take many minutes
+            tries.after = earlier
+            tries.note = "It held on a fresh start, so it is racy or needs an earlier case."
+            return
         if not self._breaks_again(case, earlier, rules, tries):
             tries.note = "It is racy: it broke in 1 of 3 tries, of which 2 came after other cases."
             return
@@ -162,21 +185,30 @@ class Starts:
         for running in self._running:
             running.takes_more &= running.adapter.can_serve_another_case
         self._see_to_the_watched()
-        if case.is_long:  # so it need not be played again, to rule out an earlier case
-            return self._new_start()
-        free = [each for each in self._running if each.takes_more]
-        names = self._catalogue.scenarios[case.scenario].journey.__code__.co_names
-        if case.restarts_the_target or _END_THE_PROCESS.intersection(names):
+        if self._calls(case, _CHANGE_ITS_SETTINGS):
+            return self._new_start(case)
+        free = [each for each in self._running if each.takes_more and self._may_share(case)]
+        if not case.is_long:  # to find which earlier case it needs, each must be quick to replay
+            free = [each for each in free if not each.has_had_a_long_case]
+        if case.is_long or case.restarts_the_target or self._calls(case, _END_THE_PROCESS):
             free = [each for each in free if not each.deadlines]
-        return max(free, key=lambda each: each.watched_until) if free else self._new_start()
+        return max(free, key=lambda each: each.watched_until) if free else self._new_start(case)
 
-    def _new_start(self) -> _Running:
+    def _may_share(self, case: Case) -> bool:
+        return not case.is_long or (self._shares_among_the_long and not case.stands_alone)
+
+    def _calls(self, case: Case, methods: set[str]) -> bool:
+        journey = self._catalogue.scenarios[case.scenario].journey
+        return not methods.isdisjoint(journey.__code__.co_names)
+
+    def _new_start(self, case: Case) -> _Running:
         if len(self._running) >= _MOST_STARTS:
             oldest = min(self._running, key=lambda each: each.watched_until)
             oldest.takes_more = False
             self._wait_until(oldest.watched_until)
         start = Start(self._scratch, self._launch.call_limit_s)
-        self._running.append(_Running(Adapter(self._launch, start)))
+        launch = replace(self._launch, starts_late=self._calls(case, _CHANGE_ITS_SETTINGS))
+        self._running.append(_Running(Adapter(launch, start)))
         return self._running[-1]
 
     def _wait_until(self, deadline: float) -> None:

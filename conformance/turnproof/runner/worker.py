@@ -22,7 +22,7 @@ from turnproof.hosts.pipes import LineReader, Tail, Writer
 from turnproof.hosts.sealing import sealed
 from turnproof.hosts.tree import ProcessTree, python_module
 from turnproof.runner.case import Finished
-from turnproof.runner.events import ON_REQUEST, Orders, Update
+from turnproof.runner.events import ON_REQUEST, Cause, Orders, Update
 from turnproof.runner.fleet import Fleet
 from turnproof.runner.plan import Case
 from turnproof_reports.text import shorten
@@ -71,7 +71,10 @@ class Worker:
         cases: Sequence[Case],
         catalogues: Sequence[Path],
         stop: threading.Event | None = None,
+        shows_alone: dict[Cause, bool] | None = None,
     ) -> None:
+        """Workers that share `shows_alone` confirm each kind of break only once between them."""
+        self._shows_alone = shows_alone
         self._start = partial(Child, cases=cases, catalogues=catalogues, arguments=[ON_REQUEST])
         self._launch, self._stop = launch, stop
         self._child: Child | None = None
@@ -111,6 +114,9 @@ class Worker:
     def _ask(self, request: str | bool | Launch) -> Update:
         child = self._child = self._child or self._start(self._launch)
         try:
+            if self._shows_alone:
+                known = list(self._shows_alone.copy().items())  # other threads add to it
+                child.requests.write(msgspec.json.encode(known) + b"\n")
             child.requests.write(msgspec.json.encode(request) + b"\n")
             event = child.next_event(self._stop)
             answered = [each.result.id for each in event.finished[-1:]] if event else []
@@ -121,6 +127,8 @@ class Worker:
             child.close()
             raise
         self.watched = event.watched
+        if self._shows_alone is not None:
+            self._shows_alone.update(event.causes)
         return event
 
 
