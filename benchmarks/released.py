@@ -1,6 +1,5 @@
 """This build beside the released one, which is installed from a wheel of its commit."""
 
-import json
 import os
 import subprocess
 import sys
@@ -15,14 +14,16 @@ from rows import Row
 from watched import Watched, watch
 
 from turnproof.base.scratch import scratch_folder
-from turnproof.hosts.sealing import sealed
+from turnproof.catalogue.loading import load_catalogue
 from turnproof.hosts.tree import find_program
-from turnproof.runner.target import target_for
+from turnproof.runner.mutants.definition import load_mutants, mutant_folders
+from turnproof.runner.mutants.patch import make_patch
 
-COMMIT = "1263782"
+COMMIT = "118aef4"
 AGENT = "acp:opencode==1.19.5"
 ROUNDS = int(os.environ.get("TURNPROOF_BENCH_ROUNDS", "3"))
 
+_TARGETS = {"The release's cases": 0.5, "A whole run": 1.25, "--quick": 0.15}
 _ROOT = Path(__file__).parent.parent
 installed = ExitStack()
 
@@ -43,54 +44,60 @@ def _ids(ran: Watched) -> list[str]:
     return [result["id"] for result in ran.report["results"]]
 
 
-def _seconds(runs: Sequence[Watched], verdict: str) -> float:
-    """A run that went wrong may be quick, and shows nothing."""
-    assert {ran.report["verdict"] for ran in runs} == {verdict}, runs[0].report["command"]
-    return median(ran.seconds for ran in runs)
+def _row(measure: str, ours: Sequence[Watched], theirs: Sequence[Watched], at_most: float) -> Row:
+    """It also prints the CPU time and the starts, which other load on the machine hardly moves."""
+    for name, runs in ((measure, ours), ("  beside the release's whole run", theirs)):
+        for report in (ran.report for ran in runs):
+            assert not report["problems"], (
+                f"A run that broke off shows nothing: {report['command']}"
+            )
+        cases, cpu_s = len(_ids(runs[0])), median(ran.cpu_s for ran in runs)
+        starts = f", {len(runs[0].agents)} starts of the agent" if runs[0].agents else ""
+        print(f"{name}: {cases} cases, {cpu_s:.0f} CPU seconds{starts}")
+    value, beside = (median(ran.seconds for ran in runs) for runs in (ours, theirs))
+    return Row(measure, value, beside, "s", at_most)
 
 
-def catalogue() -> Iterator[Row]:
-    theirs, same, whole = [], [], []
+def _beside_the_release(name: str, target: str, *rows: str) -> Iterator[Row]:
+    runs: dict[str, list[Watched]] = {row: [] for row in ("theirs", *rows)}
+    words = ["run", f"--target={target}"]
     for _ in range(ROUNDS):
-        theirs.append(watch([_released(), "run"]))
-        same.append(watch([TURNPROOF, "run"], scenarios=_ids(theirs[0])))
-        whole.append(watch([TURNPROOF, "run"]))
-    assert set(_ids(same[0])) == set(_ids(theirs[0]))
-    beside = _seconds(theirs, "passed")
+        runs["theirs"].append(theirs := watch([_released(), *words]))
+        for row in rows:
+            flags = ["--quick"] if row == "--quick" else []
+            scenarios = _ids(theirs) if row == "The release's cases" else []
+            runs[row].append(ours := watch([TURNPROOF, *words, *flags], scenarios=scenarios))
+            assert not scenarios or set(_ids(ours)) == set(scenarios)
+    for row in rows:
+        yield _row(f"{row}, on {name}", runs[row], runs["theirs"], _TARGETS[row])
+
+
+def reference() -> Iterator[Row]:
+    return _beside_the_release("the reference", "reference", "The release's cases", "A whole run")
+
+
+def agent() -> Iterator[Row]:
+    return _beside_the_release("OpenCode", AGENT, *_TARGETS)
+
+
+def server() -> Iterator[Row]:
+    example = _ROOT / "examples" / "ag-ui"
+    assert (example / ".venv").is_dir(), "Install the example first, as its README says."
+    return _beside_the_release("LangGraph", f"ag-ui:{example / 'langgraph.toml'}", "--quick")
+
+
+def quick_kills() -> Iterator[Row]:
+    """The agent's mutants are those that patch a file in one of the reference's `agent` folders."""
+    catalogue, source = load_catalogue(), _ROOT / "reference_impl" / "turnproof_ref"
+    names = [
+        f"--mutant={mutant.name}"
+        for mutant in load_mutants(mutant_folders(catalogue.folders), catalogue)
+        if "/agent/" in make_patch(mutant, source).diff.partition("\n")[0]
+    ]
+    ran = watch([TURNPROOF, "mutants", "--target=reference-agent", "--quick", *names])
+    assert len(ran.report["mutants"]) == len(names), ran.report["problems"]
+    missed = [each["name"] for each in ran.report["mutants"] if each["outcome"] != "killed"]
+    print(f"--quick misses {len(missed)} of {len(names)}: {', '.join(missed)}")
     yield Row(
-        f"The release's {len(_ids(same[0]))} cases", _seconds(same, "passed"), beside, "s", 0.6
+        "The agent's mutants that --quick misses", 100 * len(missed) / len(names), None, "%", 20
     )
-    yield Row(f"All {len(_ids(whole[0]))} cases", _seconds(whole, "passed"), beside, "s", 1.5)
-    assert all(ran.workers for ran in whole + theirs), "No worker was found, so none was counted."
-    ours, before = (max(ran.peak_mib for ran in runs) for runs in (whole, theirs))
-    yield Row("The harness's peak memory", ours, before, "MiB", 1)
-
-
-def mutants() -> Iterator[Row]:
-    theirs = watch([_released(), "mutants"])
-    ours = watch([TURNPROOF, "mutants", *(f"--mutant={name}" for name in theirs.report["planned"])])
-    measure = f"The release's {len(ours.report['mutants'])} mutants"
-    yield Row(measure, _seconds([ours], "passed"), _seconds([theirs], "passed"), "s", 0.5)
-
-
-def stop_on_an_agent() -> Iterator[Row]:
-    """The release cannot install an agent, nor keep one from the network, so we do both for it."""
-    launch = target_for(AGENT, (), _ROOT).prepare(print)
-    assert launch.is_sealed, "This needs Linux's network namespaces."
-    theirs = watch(sealed([_released(), "run", "--target=acp:opencode"]), env=launch.env)
-    ours = watch([TURNPROOF, "run", f"--target={AGENT}"], scenarios=_ids(theirs))
-    measure = f"The release's {len(_ids(ours))} cases on OpenCode"
-    yield Row(measure, _seconds([ours], "failed"), _seconds([theirs], "failed"), "s", 0.6)
-
-
-def whole_agent() -> Iterator[Row]:
-    run, alone = [TURNPROOF, "run", f"--target={AGENT}"], Path(__file__).with_name("alone")
-    with scratch_folder() as folder:
-        env = {"TURNPROOF_BENCH_TIMES": str(file := folder / "times.json")}
-        watch([*run, f"--add-catalogue={alone}"], scenarios=["stop/timed-alone"], env=env)
-        each = json.loads(file.read_bytes())
-    ours = watch(run)
-    starts, turns = len(ours.agents), ours.turns
-    print(f"{starts} starts of {each['start']:.2f} s, and {turns} Turns of {each['turn']:.3f} s")
-    floor = starts * each["start"] + turns * each["turn"]
-    yield Row("OpenCode, beside its starts and Turns", _seconds([ours], "failed"), floor, "s", 1.25)
