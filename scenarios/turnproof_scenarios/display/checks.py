@@ -1,7 +1,7 @@
 """What holds of the text and the calls that the client is shown."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from turnproof.timeline import (
     Answered,
@@ -39,6 +39,7 @@ from turnproof_scenarios.crossing.results import never_allowed
 _MOMENTS_TO_SHOW = 0.7
 _OVER = ("succeeded", "failed", "ended")
 _MOST_QUOTED = 120
+_Mentions = dict[tuple[int, str], list[Shown | Called | CallShown | Asked]]
 
 
 def own_answers(story: Story, timeline: Timeline) -> list[Replied]:
@@ -207,11 +208,11 @@ def _after_the_turn(last: CallShown, story: Story, ended: TurnEnded) -> Iterator
 @standing_check("SHOW-04", since=4)
 def the_ending_comes_last(timeline: Timeline) -> Iterator[Judgement]:
     """After a Turn's ending the client gets no text, call or request of it."""
+    mentions = _mentions_in(timeline)
     for story in timeline.stories:
         if (ended := story.ended) is None or ended.assumed:
             continue
-        is_idle = all(each in timeline.refused for each in story.of(Sent)[1:])
-        if late := next(_later_news_of(story, ended, timeline, is_idle=is_idle), None):
+        if late := next(_later_news_of(story, ended, timeline, mentions), None):
             what = {Shown: "text", Asked: "a permission request"}.get(type(late), "news of a call")
             how = "was stopped" if story.stop else "ended"
             yield broken(f"{what} came after the ending of a Turn that {how}", ended, late)
@@ -222,23 +223,43 @@ def the_ending_comes_last(timeline: Timeline) -> Iterator[Judgement]:
 
 
 def _later_news_of(
-    story: Story, ended: TurnEnded, timeline: Timeline, *, is_idle: bool
+    story: Story, ended: TurnEnded, timeline: Timeline, mentions: _Mentions
 ) -> Iterator[Event]:
     """While nothing else goes on, all news is of that Turn. Later only what names it is."""
+    gone = next(iter(timeline.of(Left, after=ended)), None)
+    is_idle = all(each in timeline.refused for each in story.of(Sent)[1:])
+    for event in timeline.of(Event, after=ended, before=gone) if is_idle else ():
+        if isinstance(event, Sent | Steered | ModeSet | Requested | Answered | TurnBegan):
+            break
+        if isinstance(event, CallShown | Asked) or (
+            isinstance(event, Shown) and event.text.strip()
+        ):
+            yield event
     tools = {call.tool for call in story.of(Called)}
     words = {word for each in story.of(Spoke) for word in SPOKEN_WORD.findall(each.text)}
-    for event in timeline.of(Event, after=ended):
+    naming = {each for name in tools | words for each in mentions[ended.conversation, name]}
+    for event in sorted(naming, key=lambda each: each.number):
+        if event.number < ended.number or (gone and event.number > gone.number):
+            continue
+        if isinstance(event, Called):
+            tools.discard(event.tool)
+        elif isinstance(event, Shown) or tools.issuperset(event.tools):
+            yield event
+
+
+def _mentions_in(timeline: Timeline) -> _Mentions:
+    """By conversation and by spoken word or tool, so that no Turn has to read all later ones."""
+    mentions: _Mentions = defaultdict(list)
+    for event in timeline.events:
         match event:
-            case Left():
-                return
-            case Sent() | Steered() | ModeSet() | Requested() | Answered() | TurnBegan():
-                is_idle = False
+            case Shown(text=text, is_all=False):
+                names: Sequence[str] = SPOKEN_WORD.findall(text)
             case Called(tool=tool):
-                tools.discard(tool)
-            case Shown(text=text, is_all=is_all):
-                is_its_own = not is_all and words.intersection(SPOKEN_WORD.findall(text))
-                if is_its_own or (is_idle and text.strip()):
-                    yield event
+                names = [tool]
             case CallShown() | Asked():
-                if is_idle or (event.tools and tools.issuperset(event.tools)):
-                    yield event
+                names = event.tools
+            case _:
+                continue
+        for name in names:
+            mentions[event.conversation, name].append(event)
+    return mentions

@@ -33,19 +33,23 @@ def each_message_arrives_once(timeline: Timeline) -> Iterator[Judgement]:
     sends: dict[str, list[Sent]] = defaultdict(list)
     for sent in timeline.of(Sent):
         sends[sent.message or ""].append(sent)
-    rounds = [each for each in timeline.of(Requested) if not each.is_side_request]
+    times_in: dict[str, dict[Requested, int]] = defaultdict(dict)
+    for requested in (each for each in timeline.of(Requested) if not each.is_side_request):
+        for message, times in Counter(requested.messages).items():
+            times_in[message][requested] = times
+    asked_for = Counter(each.message for each in timeline.of(Requested))
     for message, own in sends.items():
-        having = [each for each in rounds if message in each.messages]
-        taken = {sent.operation or sent for sent in own if sent not in refusals}
+        having = list(times_in[message])
+        taken = len({sent.operation or sent for sent in own if sent not in refusals})
         if not having:
             continue
         if not taken:
             fault = f"{message} was refused, and reached the model all the same"
             yield broken(fault, own[0], refusals[own[0]], having[0], rule="STOP-08")
-        elif twice := next((e for e in having if e.messages.count(message) > len(taken)), None):
+        elif twice := next((e for e in having if times_in[message][e] > taken), None):
             fault = f"{message} is in one request {twice.messages.count(message)} times"
             yield broken(fault, own[0], twice, rule=_rule_of_a_repeat(own[0], twice, timeline))
-        elif len(taken) == 1 and (again := _asked_again(own[0], timeline)):
+        elif taken == 1 and asked_for[message] > 1 and (again := _asked_again(own[0], timeline)):
             fault = f"{message} was answered, and then sent to the model again"
             yield broken(fault, own[0], *again, rule=_rule_of_a_repeat(own[0], again[1], timeline))
         else:
