@@ -12,6 +12,7 @@ from urllib.parse import quote
 from turnproof_reports import prose
 from turnproof_reports.evidence import SEVERITIES, Basis, Evidence, Result, Severity, Standing
 from turnproof_reports.identity import Targets, shown_name, targets_of
+from turnproof_reports.packed import PackedFiles
 from turnproof_reports.page import render_page
 from turnproof_reports.saved import Saved
 from turnproof_reports.templating import render
@@ -218,17 +219,17 @@ def _tells_most(rule: str, case: Result) -> tuple[int, float, bool, bool, bool]:
     )
 
 
-def scoreboard_files(board: Scoreboard) -> dict[str, bytes]:
+def scoreboard_files(board: Scoreboard) -> PackedFiles:
     """With each run's own page, so that the folder can be published by itself."""
-    pages = {
-        page: render_page(run.report, run.traces)
+    files = PackedFiles(
+        (page, render_page(run.report, run.traces).encode())
         for column in board.columns
         for page, run in column.runs
-    }
-    pages["scoreboard.md"] = "\n".join(_markdown(board)) + "\n"
-    pages["comparison.svg"] = render("scoreboard.svg", board=board, signs=_LEGEND)
-    pages["index.html"] = render("scoreboard.html", board=board, prose=prose)
-    return {name: text.encode() for name, text in pages.items()}
+    )
+    files["scoreboard.md"] = ("\n".join(_markdown(board)) + "\n").encode()
+    files["comparison.svg"] = render("scoreboard.svg", board=board, signs=_LEGEND).encode()
+    files["index.html"] = render("scoreboard.html", board=board, prose=prose).encode()
+    return files
 
 
 def _markdown(board: Scoreboard) -> Iterator[str]:

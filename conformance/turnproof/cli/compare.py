@@ -1,6 +1,7 @@
 """`turnproof compare`: the history of one target, or a scoreboard of several."""
 
 import sys
+from collections import ChainMap
 from pathlib import Path
 
 import click
@@ -70,7 +71,7 @@ def _history(runs: Runs, output: Output) -> int:
 def _scoreboard(runs: Runs, targets: Targets, output: Output) -> int:
     board = scoreboard.scoreboard_of(runs, targets)
     files = compare.comparison_files(compare.compared(runs, one_target=False), output.path)
-    output.write(files | scoreboard.scoreboard_files(board))
+    output.write(ChainMap(scoreboard.scoreboard_files(board), files))
     show_block([f"COMPARED {board.headline}", *(f"  {each.summary}" for each in board.columns)])
     # Several runs of one build only show how often a rule breaks. Several builds are a history.
     histories = [own for own in targets.groups if len({_build(run.report) for run in own}) > 1]
