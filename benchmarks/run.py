@@ -12,6 +12,8 @@ import floors
 import growth
 import pages
 import released
+import saved_runs
+import tenfold
 from rows import Row
 
 GROUPS = {
@@ -25,6 +27,8 @@ GROUPS = {
     "kills": released.quick_kills,
     "growth": growth.growth,
     "evidence": pages.large_evidence,
+    "saved": saved_runs.saved_runs,
+    "tenfold": tenfold.tenfold,
 }
 
 
