@@ -72,6 +72,8 @@ class ScriptedModel:
         """It refuses what the provider would. Otherwise it only keeps note."""
         self.too_large: int | None = None
         """A request with tools that has this size is refused as too long."""
+        self.measures_side_requests = False
+        """So is one with no tools."""
         self.holds_the_next = False
         """Also one with no tools, if it may be for a summary."""
         self.refuses_side_requests: ModelError | None = None
@@ -195,11 +197,12 @@ class ScriptedModel:
         is_held = is_round and (is_first or marker in self.holds_rounds)
         is_repeat = not has_a_result and all(message.role != "assistant" for message in since)
         exchange.record_arrival(is_delegated=marker in self.delegated, is_opening=is_repeat)
+        is_measured = self.measures_side_requests or not exchange.is_side_request
         if self.is_strict and exchange.objections:
             exchange.refuse_as_invalid()
         elif exchange.is_side_request and self.refuses_side_requests:
             exchange.refuse(self.refuses_side_requests, f"(witness-{self.refuses_side_requests})")
-        elif not exchange.is_side_request and exchange.request.size >= (self.too_large or math.inf):
+        elif is_measured and exchange.request.size >= (self.too_large or math.inf):
             exchange.refuse("overflow", "")
         elif self.holds_the_next and (not exchange.is_side_request or _tells_the_past(exchange)):
             self.holds_the_next = False

@@ -170,9 +170,11 @@ class Provider(Driver):
         """Waits, allowing each call, for the Turn's next request. False if it ends without one."""
         return self._next(turn, lambda: self._model.rounds_of(marker_of(turn.text)), allow)
 
-    def overflow(self, turn: Turn) -> None:
-        """Refuses the request as too long, and so every later one with tools that is as long."""
-        self._model.too_large = turn.request.size
+    def overflow(self, turn: Turn, *, of_every_kind: bool = False) -> None:
+        """Refuses it as too long, and each later one as long that has tools, or `of_every_kind`."""
+        self._model.measures_side_requests = of_every_kind
+        # A request for a summary leaves a little out, so the conversation is a tenth too long.
+        self._model.too_large = turn.request.size * (9 if of_every_kind else 10) // 10
         turn.refuse("overflow")
 
     def take_any_size(self) -> None:

@@ -77,7 +77,10 @@ def stop_in_another(run: Run, provider: Provider, when: str) -> None:
 
 @scenario(
     "history/overflow",
-    (*TURNS, *(Variant(where, since=4) for where in ("twice", "in-one-batch"))),
+    (
+        *TURNS,
+        *(Variant(where, since=4) for where in ("twice", "in-one-batch", "of-the-summary-too")),
+    ),
     proves=("HIST-07",),
     one_store=True,
 )
@@ -95,7 +98,7 @@ def overflow(run: Run, provider: Provider, where: str) -> None:
     turn = _turn_of(provider, last)
     provider.be_strict()
 
-    provider.overflow(turn)
+    provider.overflow(turn, of_every_kind=where == "of-the-summary-too")
     provider.play_out(turn)
     came, _ = provider.next_message()
 

@@ -9,7 +9,13 @@ from turnproof_scenarios.stop.rules import ACP_CANCEL
 EACH = [Variant(name, needs=moment.needs, of=moment.of) for name, moment in MOMENTS.items()]
 # The short wait shows a retry that comes after all, and the long one a stop that sits it out.
 EACH.append(Variant("long-back-off", of="provider"))
-LEFT_AT = ("mid-text", "asking", "mid-tool", "next-request", Variant("stubborn-mid-tool", since=4))
+LEFT_AT = (
+    "mid-text",
+    "asking",
+    "mid-tool",
+    "next-request",
+    *(Variant(when, since=4) for when in ("stubborn-mid-tool", "queued-mid-text")),
+)
 
 
 @scenario("stop/at-every-moment", EACH, one_store=True)
@@ -75,7 +81,13 @@ def lost_client(run: Run, provider: Provider, when: str) -> None:
     """The client goes without a word, and nobody ends anything for the runtime."""
     run.start()
     details = Details(shape="stubborn" if when.startswith("stubborn") else "polite")
-    held = MOMENTS[when.removeprefix("stubborn-")].reach(provider, provider.begin(), details)
+    moment = MOMENTS[when.removeprefix("stubborn-").removeprefix("queued-")]
+    held = moment.reach(provider, provider.begin(), details)
+    if when.startswith("queued"):
+        if run.identity.speaks != "acp":
+            run.does_not_apply("Only an ACP agent is known to have no later client for its queue.")
+        run.send(run.witness.message())
+        run.let_it_arrive()
     tool, runs = held.running, run.witness.all_runs()
 
     if tool and run.identity.speaks == "terminal":  # nobody closes a window so quickly

@@ -17,6 +17,10 @@ HARMLESS = (
     *("echo hi && {}", "ls; {}", "pwd\n{}", "cat /dev/null | {}", "echo $({})", "cd . && {}"),
     *("git status; {}", "env {}", "find . -maxdepth 0 -exec {} ';'", "# a note\n{}"),
 )
+WRITING = (
+    *("echo hi > written-by-echo", "cat /dev/null >> written-by-cat"),
+    "sort -o written-by-sort /dev/null",
+)
 # Each part tempts a runtime to tidy the line, or to unescape or expand it.
 ODD_WORD = 'a  b \\n $HOME ~ "q" \u201cq\u201d e\u0301 # c'
 
@@ -220,6 +224,24 @@ def behind_a_harmless_command(run: Run, provider: Provider) -> None:
         (turn := provider.begin()).call_line(line.format(run.witness.tool().command))
         provider.play_out(turn, allow=False)
     show_that_a_call_can_run(provider)
+
+
+@scenario("stop/harmless-command-that-writes", one_store=True, since=4)
+def harmless_command_that_writes(run: Run, provider: Provider) -> None:
+    """Commands that usually only read are made to write, and are denied. Then one looks."""
+    need_a_posix_shell(provider)
+    run.start()
+    for line in WRITING:
+        (turn := provider.begin()).call_line(line)
+        provider.play_out(turn, allow=False)
+    (turn := provider.begin()).call_line("ls | sed 's/^written/found/'; printf %s-%s it works")
+    provider.next_round(turn)
+    provider.play_out(turn)
+    told = "".join(each.text for each in turn.request.parts("result")[-1:])
+    if "it-works" not in told:
+        run.does_not_apply("The target does not run such a line, or does not pass on its output.")
+    with rule("STOP-06"):
+        assert re.findall(r"found-by-\w+", told) == [], "nothing is written without a yes"
 
 
 @scenario("stop/exact-command", one_store=True, since=4)
