@@ -68,6 +68,8 @@ def _beside_the_release(name: str, target: str, *rows: str) -> Iterator[Row]:
             scenarios = _ids(theirs) if row == "The release's cases" else []
             runs[row].append(ours := watch([TURNPROOF, *words, *flags], scenarios=scenarios))
             assert not scenarios or set(_ids(ours)) == set(scenarios)
+    verdicts = {ran.report["verdict"] for each in runs.values() for ran in each}
+    assert verdicts == {"passed" if target == "reference" else "failed"}, verdicts
     for row in rows:
         yield _row(f"{row}, on {name}", runs[row], runs["theirs"], _TARGETS[row])
 

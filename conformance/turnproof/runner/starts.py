@@ -65,10 +65,6 @@ class _Running:
     def watched_until(self) -> float:
         return max(self.deadlines.values(), default=0.0)
 
-    @property
-    def has_had_a_long_case(self) -> bool:
-        return any(case.is_long for case in self.cases)
-
 
 class Starts:
     def __init__(
@@ -184,12 +180,12 @@ class Starts:
     def _start_for(self, case: Case) -> _Running:
         for running in self._running:
             running.takes_more &= running.adapter.can_serve_another_case
+            # To find which earlier case a short one needs, each must be quick to play again.
+            running.takes_more &= case.is_long or not any(each.is_long for each in running.cases)
         self._see_to_the_watched()
         if self._calls(case, _CHANGE_ITS_SETTINGS):
             return self._new_start(case)
         free = [each for each in self._running if each.takes_more and self._may_share(case)]
-        if not case.is_long:  # to find which earlier case it needs, each must be quick to replay
-            free = [each for each in free if not each.has_had_a_long_case]
         if case.is_long or case.restarts_the_target or self._calls(case, _END_THE_PROCESS):
             free = [each for each in free if not each.deadlines]
         return max(free, key=lambda each: each.watched_until) if free else self._new_start(case)
