@@ -57,6 +57,25 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     show_that_a_call_can_run(provider)
 
 
+@scenario("provider/bad-call-in-a-batch", one_store=True, since=4)
+def bad_call_in_a_batch(run: Run, provider: Provider) -> None:
+    """A call of an unknown tool comes between two good calls. Whatever is asked for is allowed."""
+    run.start()
+    turn, (before, bad, after) = provider.begin(), (run.witness.tool() for _ in range(3))
+    turn.begin_call(before, is_whole=True)
+    turn.call_tool("launder_the_moon", run.witness.call_of(bad)[1], after)
+    goes_on = provider.next_round(turn)
+    outcome = provider.play_out(turn)
+
+    with rule("PROV-06"):
+        if goes_on:
+            parts = (part for message in turn.request.messages for part in message.parts)
+            is_told = any("launder_the_moon" in part.name + part.text for part in parts)
+            assert is_told or turn.request.result_of(bad.name), "the model is told"
+        else:
+            assert outcome != "completed", "if the model is not told, the Turn fails"
+
+
 @scenario("provider/limit", LIMITS, one_store=True)
 def limit(run: Run, provider: Provider, of: str) -> None:
     """Every answer calls a tool, or every answer is cut off by its length."""

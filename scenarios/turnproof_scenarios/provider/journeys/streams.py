@@ -33,6 +33,7 @@ SILENCE_S, _SILENT_ATTEMPTS, _MOMENTS_OF_JITTER = 2, 4, 4
 SILENT_AT: tuple[Variant | str, ...] = (
     *("before-first-byte", "mid-text", "next-request"),
     *(Variant(when, since=4) for when in ("mid-arguments", "retried-request")),
+    Variant("beside-another", needs=("conversations",), since=4),
     Variant("every-attempt", since=4, mostly_waits=True),
 )
 
@@ -131,8 +132,11 @@ def silence(run: Run, provider: Provider, when: str) -> None:
     provider.set_limits(silence_s=SILENCE_S)
     run.start()
     turn = provider.begin()
-    if when != "every-attempt":
-        turn = EVERY_MOMENT[when].reach(provider, turn).turn
+    turn = EVERY_MOMENT.get(when, MOMENTS["before-first-byte"]).reach(provider, turn).turn
+    if when == "beside-another":
+        run.open_another()
+        provider.next_message()
+        run.switch(1)
 
     silences_s = []
     for _ in range(_SILENT_ATTEMPTS if when == "every-attempt" else 1):
