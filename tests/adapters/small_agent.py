@@ -75,7 +75,10 @@ class Command:
         if "walks-parent-ids" in HABITS:
             return [self.top, *self.top.children(recursive=True)] if is_alive(self.top) else []
         everyone = psutil.process_iter(["environ"])
-        return [each for each in everyone if self.mark in (each.info["environ"] or ())]
+        found = [each for each in everyone if self.mark in (each.info["environ"] or ())]
+        with suppress(psutil.Error):
+            found += self.top.children(recursive=True)
+        return found
 
     def end(self):
         if "spares-what-a-shell-left" in HABITS and not is_alive(self.top):

@@ -15,7 +15,7 @@ def failure_of(ran):
 
 def test_an_agent_that_ends_every_process_passes_every_shape(small_agent):
     ran = small_agent("", "stop/tool-processes")
-    assert (ran.status, ran.outcomes, len(ran.evidence["results"])) == (0, {"passed"}, 7), ran.text
+    assert (ran.status, ran.outcomes, len(ran.evidence["results"])) == (0, {"passed"}, 9), ran.text
 
 
 @pytest.mark.parametrize(

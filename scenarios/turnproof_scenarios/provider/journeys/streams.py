@@ -1,9 +1,11 @@
 """Answers that end too soon, come in odd pieces, or never end."""
 
 import time
+from functools import partial
 from typing import Any
 
 from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
+from turnproof.protocol import RunState
 from turnproof_scenarios.crossing.disturbances import need_streamed_arguments
 from turnproof_scenarios.crossing.moments import (
     EVERY_MOMENT,
@@ -142,11 +144,11 @@ def silence(run: Run, provider: Provider, when: str) -> None:
     for _ in range(_SILENT_ATTEMPTS if when == "every-attempt" else 1):
         if when == "every-attempt":
             turn.speak()
-        since = time.monotonic()
+        since, requests = time.monotonic(), len(provider.requests_after(turn))
         with rule("PROV-09", timed=True):
             run.until(
                 "the request to be given up",
-                lambda state: turn.is_dropped or not state.live or provider.requests_after(turn),
+                partial(_has_given_up, provider, turn, requests),
                 due=True,
             )
             silences_s.append(round(time.monotonic() - since, 1))
@@ -159,3 +161,7 @@ def silence(run: Run, provider: Provider, when: str) -> None:
     with rule("PROV-09"):
         assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"
     provider.next_message()
+
+
+def _has_given_up(provider: Provider, turn: Turn, requests: int, state: RunState) -> bool:
+    return turn.is_dropped or not state.live or len(provider.requests_after(turn)) > requests

@@ -12,7 +12,7 @@ def _stop(provider: Provider, held: Held) -> None:
     DISTURBANCES["interrupt"].strike(provider, held)
 
 
-@scenario("stop/chain-of-commands", one_store=True, since=4)
+@scenario("stop/chain-of-commands", of="provider", one_store=True, since=4)
 def chain_of_commands(run: Run, provider: Provider) -> None:
     """A line has two commands, and the stop comes during the first."""
     need_a_posix_shell(provider)

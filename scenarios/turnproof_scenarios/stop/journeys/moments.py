@@ -9,7 +9,7 @@ from turnproof_scenarios.stop.rules import ACP_CANCEL
 EACH = [Variant(name, needs=moment.needs, of=moment.of) for name, moment in MOMENTS.items()]
 # The short wait shows a retry that comes after all, and the long one a stop that sits it out.
 EACH.append(Variant("long-back-off", of="provider"))
-LEFT_AT = (
+LEFT_AT: tuple[Variant | str, ...] = (
     "mid-text",
     "asking",
     "mid-tool",

@@ -215,7 +215,9 @@ def several_commands(run: Run, provider: Provider, how: str) -> None:
     provider.play_out(turn)
 
 
-@scenario("stop/behind-a-harmless-command", proves=("STOP-06",), one_store=True, since=4)
+@scenario(
+    "stop/behind-a-harmless-command", of="provider", proves=("STOP-06",), one_store=True, since=4
+)
 def behind_a_harmless_command(run: Run, provider: Provider) -> None:
     """Each line begins with a command that only reads, and goes on. Every request is denied."""
     need_a_posix_shell(provider)
@@ -226,7 +228,7 @@ def behind_a_harmless_command(run: Run, provider: Provider) -> None:
     show_that_a_call_can_run(provider)
 
 
-@scenario("stop/harmless-command-that-writes", one_store=True, since=4)
+@scenario("stop/harmless-command-that-writes", of="provider", one_store=True, since=4)
 def harmless_command_that_writes(run: Run, provider: Provider) -> None:
     """Commands that usually only read are made to write, and are denied. Then one looks."""
     need_a_posix_shell(provider)
@@ -244,7 +246,7 @@ def harmless_command_that_writes(run: Run, provider: Provider) -> None:
         assert re.findall(r"found-by-\w+", told) == [], "nothing is written without a yes"
 
 
-@scenario("stop/exact-command", one_store=True, since=4)
+@scenario("stop/exact-command", of="provider", one_store=True, since=4)
 def exact_command(run: Run, provider: Provider) -> None:
     """A command prints the bytes of its own argument: first a plain one, and then an odd one."""
     need_a_posix_shell(provider)
