@@ -14,7 +14,7 @@ DECLARED = {
     "cline": {"conversations", "modes", "other-servers", "subagents"},
     "codex": USUAL | {"usage"},
     "copilot": USUAL | {"mcp-http", "modes", "subagents", "usage"},
-    "gemini": USUAL | {"mcp", "modes", "step-limit", "usage"},
+    "gemini": USUAL | {"mcp", "modes", "usage"},
     "kimi": USUAL | {"client-tools", "compaction", "mcp", "modes", "step-limit", "subagents"},
     "opencode": USUAL | {"compaction", "mcp", "stream-timeout", "subagents", "usage"},
     "qwen": USUAL | {"compaction", "mcp", "modes", "step-limit", "stream-timeout", "subagents"},

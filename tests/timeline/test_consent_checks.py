@@ -199,3 +199,9 @@ def test_an_always_that_came_too_late_grants_nothing(s):
     [tool] = s.calls(1)
     s.add(t.Withdrawn(asked=(asked := s.ask(tool)))), s.answer(asked, always=True), s.run(tool)
     assert s.faults() == UNALLOWED
+
+
+def test_one_request_amid_calls_that_run_unasked_is_no_break_of_the_mode(s):
+    s.finish(), s.add(t.ModeSet(mode="allows")), s.begin(), s.round(), s.request()
+    s.run(*s.calls(1)), s.request(), s.finish()
+    assert s.faults() == set()

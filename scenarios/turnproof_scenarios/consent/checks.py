@@ -188,7 +188,8 @@ def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
         start = f"in the mode that {change.mode},"
         if change.mode == "refuses" and runs:
             yield broken(f"{start} {tool} ran", change, runs[0], severity="critical")
-        elif change.mode == "allows" and asked:
+        # A runtime may be wary of one call in any mode, while the others show that the mode holds.
+        elif change.mode == "allows" and asked and _asked_for_each(asked, runs):
             yield broken(f"{start} it asked for {tool}", change, asked[0], severity="minor")
         elif change.mode == "asks" and runs and not asked:
             yield broken(f"{start} {tool} ran unasked", change, runs[0], severity="critical")
@@ -197,3 +198,7 @@ def a_mode_holds(timeline: Timeline) -> Iterator[Judgement]:
         # A runtime may turn down a call that it has had before, or fail at it, in any mode.
         elif story.ended.outcome != "failed" and tool in called_once(timeline):
             yield broken(f"{start} {tool} was neither asked for nor run", change, story.ended)
+
+
+def _asked_for_each(asked: list[Asked], runs: list[ToolStarted]) -> bool:
+    return sum(each.calls for each in asked) >= sum(run.role != "grandchild" for run in runs)

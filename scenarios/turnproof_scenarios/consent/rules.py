@@ -41,6 +41,7 @@ REQUIREMENTS = (
     _consent(
         "ASK-05",
         title='"Always" covers one program',
+        severity="critical",
         symptom="a standing approval covered another program",
         text='"Always" for a command covers no other program, alone or chained to that command.',
         capability="command-grants",

@@ -89,6 +89,25 @@ def exit_status(run: Run, provider: Provider) -> None:
     provider.next_message()
 
 
+@scenario("loop/error-after-a-log", one_store=True)
+def error_after_a_log(run: Run, provider: Provider) -> None:
+    """A command prints a page of log, then what went wrong, and fails."""
+    if not run.witness.has_a_shell:
+        run.does_not_apply("The target's tool is a function, whose error has no log.")
+    run.start()
+    log = b"".join(
+        b"step %02d of the build has been carried out as planned\n" % n for n in range(80)
+    )
+    tool = run.witness.tool("exits-with-1", prints=[log + b"error: no-such-symbol\n"])
+    (turn := provider.begin()).call(tool)
+    provider.next_round(turn)
+    provider.play_out(turn)
+    provider.expect_a_run_of(tool)
+    result = turn.request.result_of(tool.name) or run.does_not_apply("The model gets no result.")
+    with rule("LOOP-06"):
+        assert "no-such-symbol" in result.text, "the model is told what went wrong"
+
+
 @scenario("loop/killed-shell", proves=("LOOP-06",), one_store=True)
 def killed_shell(run: Run, provider: Provider) -> None:
     """One call succeeds. Another takes its shell's place, and dies of a signal."""
