@@ -196,7 +196,9 @@ class AcpSession(Conversation):
                 return
             receipt = self.ledger.operations.get(prompt.operation)
             is_turned_down = isinstance(error, AgentSaidNo) or reason == "refusal"
-            if is_turned_down and receipt and receipt.status == "pending":
+            # An agent may take a prompt into the Turn before it, and then fail both together.
+            is_busy = self.ledger.live[:1] != [turn]
+            if is_turned_down and is_busy and receipt and receipt.status == "pending":
                 del self._prompts[turn]
                 self.ledger.settle(
                     prompt.operation, protocol.Refusal(problem="busy", detail=reason)
