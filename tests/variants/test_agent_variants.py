@@ -52,7 +52,7 @@ def test_a_thread_that_a_stop_cannot_reach_is_work_that_went_on(tmp_path, turnpr
 
     assert [result["outcome"] for result in ran.evidence["results"]] == [
         "failed",
-        *["not-applicable"] * 6,
+        *["not-applicable"] * 8,
     ]
     assert ran.violated == {"STOP-01"}
     assert "After a stop, shell(job001) was still at work" in ran.text
