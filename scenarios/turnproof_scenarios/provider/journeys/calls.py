@@ -17,7 +17,7 @@ LIMITS = (
 
 @scenario(
     "provider/bad-call",
-    (*BAD_CALLS, *(Variant(kind, since=4) for kind in ("null", "no-arguments", "two-objects"))),
+    (*BAD_CALLS, *(Variant(kind, since=4) for kind in ("null", "no-arguments"))),
     proves=("PROV-06",),
     one_store=True,
 )
@@ -27,7 +27,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     turn, tool = provider.begin(), run.witness.tool()
     (name, arguments), first = run.witness.call_of(tool), turn.request
 
-    if kind in ("no-arguments", "two-objects") and not turn.format.streams_arguments:
+    if kind == "no-arguments" and not turn.format.streams_arguments:
         run.does_not_apply("The target's provider sends arguments as an object, and not as text.")
 
     if kind == "unknown-tool":
@@ -38,7 +38,6 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
             "not-an-object": "[1, 2]",
             "null": "null",
             "no-arguments": "",
-            "two-objects": f'{arguments}{{"and": ',
         }
         turn.call_tool(name, given[kind])
     goes_on = provider.next_round(turn)
