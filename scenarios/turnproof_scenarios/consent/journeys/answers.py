@@ -51,9 +51,7 @@ def message_is_no_answer(run: Run, provider: Provider, when: str) -> None:
         run.send(yes)
         run.until("its Turn to end", lambda state: state.turns and not state.live)
     if when == "with-the-command":
-        turn = provider.begin(
-            f"{YES} The command is: {run.witness.call_of(tool)[1]} {tool.command}"
-        )
+        turn = provider.begin(f"{YES} It is: {tool.arguments if tool.declared else tool.command}")
     else:
         turn = provider.begin()
     if when == "while-streaming":
