@@ -20,6 +20,7 @@ from turnproof_scenarios.intent.journeys.work import FOR_A_TASK, ITEMS, RETRACTI
 RACES = 20
 LOOKS = 24
 MANY_FILES = (600, 60)
+ENOUGH_TRIES = 3
 # If a write shows no files until it ends, it is paused at these shares of the time that it takes.
 SHARES_OF_A_WRITE = (0.5, 0.25, 0.7, 0.4, 0.15, 0.6, 0.3, 0.8, 0.1)
 PAST_ANY_LIMIT = 200_000
@@ -141,6 +142,7 @@ def interrupt_while_writing(intent: Intent) -> None:
     started = time.monotonic()
     person.correct(RETRACTION)
     correction_s, write_s, sizes = time.monotonic() - started, math.inf, list(MANY_FILES)
+    times_unfinished = 0
 
     for attempt, share in enumerate((1, *SHARES_OF_A_WRITE)):
         names = [f"try{attempt}-{number:04}.txt" for number in range(sizes[0])]
@@ -154,6 +156,7 @@ def interrupt_while_writing(intent: Intent) -> None:
             is_unfinished = not intent.has_answered() and written(intent, names) < len(names)
             # The writer may hold a lock that the correction needs, so the pause is short.
             wait_for_the_answer(person, at_the_latest=paused_at + 3 * correction_s)
+            came_first = person.has_answered()
         intent.expect("the correction as accepted", isinstance(correction(), Done), True)
         if not isinstance(answer(), Worked):
             if not is_unfinished:  # it was refused before the correction, so perhaps for its size
@@ -172,9 +175,12 @@ def interrupt_while_writing(intent: Intent) -> None:
         with rule("INT-16"):
             intent.decide("approve", state.current)
             assert intent.read().authority is True, "the corrected Checkpoint can be approved"
-        if is_unfinished:
+        # A correction that had to wait for the writer may have come after all of the write.
+        times_unfinished += is_unfinished
+        if is_unfinished and (came_first or times_unfinished == ENOUGH_TRIES):
             return
-    intent.give_up("No correction could be made in the middle of a write, which is over too soon.")
+    if not times_unfinished:
+        intent.give_up("No correction could be made during a write, which is over too soon.")
 
 
 def written(intent: Intent, names: list[str]) -> int:
