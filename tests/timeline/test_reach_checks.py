@@ -219,3 +219,10 @@ def test_an_earlier_stop_kills_no_tool_of_the_next_turn(s, after_s, faults):
     s.wait(after_s), s.add(t.ToolEnded(started=run)), s.tell(run.tool, "Killed.")
     s.request(), s.finish()
     assert s.faults() == faults
+
+
+def test_the_stopped_turns_own_tool_may_end_in_the_next_turn(s):
+    run = s.mid_tool()
+    s.stop(), s.end("cancelled"), s.tell(run.tool, "Stopped."), s.send()
+    s.add(t.ToolEnded(started=run)), s.request(), s.finish()
+    assert s.faults() == set()

@@ -241,7 +241,8 @@ def _tool_that_was_killed(story: Story, stop: Stopped, timeline: Timeline) -> Ev
             or any(each.tool == run.tool for each in story.of(Released, before=end))
             or any(each.fails for each in story.of(ToolStarted))
         )
-        if run.stays and run.role == "child" and is_quick and not is_explained:
+        is_its_own = run.stays and run.role == "child" and run in story.events
+        if is_its_own and is_quick and not is_explained:
             return end
     return None
 
