@@ -131,6 +131,7 @@ def _in_order(story: Story, text: str, timeline: Timeline) -> Iterator[Judgement
 @standing_check("SHOW-03", since=4)
 def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
     """A call is not shown as ended while it runs, as run if denied, or as open after its Turn."""
+    unrun = never_allowed(timeline)
     for story in timeline.stories:
         following = next(iter(timeline.of(Sent, after=story.events[-1])), None)
         shown = timeline.of(CallShown, after=story.sent, before=following)
@@ -150,14 +151,13 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
                 elif last.state == "failed":
                     yield kept(denial, last)
         for last in (each for each in latest if each.state == "succeeded" and story.stop):
-            if last.tools and never_allowed(timeline).keys() >= {*last.tools}:
+            if last.tools and unrun.keys() >= {*last.tools}:
                 yield broken(f"{last.tools[0]} never ran, and is shown as successful", last)
         # After a stop it is the client that marks the open calls, as ACP has it.
         if story.ended and not (story.ended.assumed or story.stop or story.of(Left)):
             for last in latest:
                 yield from _after_the_turn(last, story, story.ended)
     for seen in timeline.of(Reopened):
-        unrun = never_allowed(timeline)
         for tool in (each for each in seen.succeeded if each in unrun):
             fault = f"{tool} never ran, and after a restart it is shown as successful"
             yield broken(fault, unrun[tool], seen)
