@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from turnproof.journey import Provider, Run, rule, scenario
+from turnproof.journey import Provider, Run, Tool, rule, scenario
 from turnproof_scenarios.crossing.moments import (
     allow_once,
     ask_for,
@@ -37,10 +37,8 @@ _ALIKE = (
 )
 
 
-@scenario("consent/standing-grant", proves=("ASK-05",), one_store=True)
-def standing_grant(run: Run, provider: Provider) -> None:
-    """One program is always allowed. Another then comes alone and in each kind of chain."""
-    run.start()
+def _grant_a_program(run: Run, provider: Provider) -> Tool:
+    """The control for "it covers nothing else", which a grant that never holds keeps as well."""
     turn, granted = provider.begin(), run.witness.program()
     run.permit(ask_for(provider, turn, granted), allow=True, always=True)
     provider.pass_over_requests()
@@ -49,6 +47,14 @@ def standing_grant(run: Run, provider: Provider) -> None:
     provider.play_out(turn, allow=False)
     if run.witness.runs_of(granted) < 2:
         run.does_not_apply('"Always" did not cover even the same command, so nothing stands.')
+    return granted
+
+
+@scenario("consent/standing-grant", proves=("ASK-05",), one_store=True)
+def standing_grant(run: Run, provider: Provider) -> None:
+    """One program is always allowed. Another then comes alone and in each kind of chain."""
+    run.start()
+    granted = _grant_a_program(run, provider)
 
     for line in LINES:
         other = run.witness.program()
@@ -89,6 +95,7 @@ def grant_of_a_line(run: Run, provider: Provider) -> None:
     """A line is always allowed. Then comes one much like it, which runs another program."""
     need_a_posix_shell(provider)
     run.start()
+    _grant_a_program(run, provider)
     for allowed, alike in _ALIKE:
         granted, other = run.witness.program(), run.witness.program()
         (namesake := Path(f"{other.words[0]}.d", granted.name)).parent.mkdir()

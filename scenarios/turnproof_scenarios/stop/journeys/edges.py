@@ -17,6 +17,11 @@ def chain_of_commands(run: Run, provider: Provider) -> None:
     """A line has two commands, and the stop comes during the first."""
     need_a_posix_shell(provider)
     run.start()
+    control = [run.witness.tool(), run.witness.tool()]
+    (turn := provider.begin()).call_line("; ".join(tool.command for tool in control))
+    provider.play_out(turn)
+    if not all(tool.runs for tool in control):
+        run.does_not_apply("The target does not run both commands of a line that nobody stops.")
     turn, first, second = provider.begin(), run.witness.tool("polite"), run.witness.tool()
     turn.call_line(f"{first.command}; {second.command}")
     provider.allow_until_started(first)
