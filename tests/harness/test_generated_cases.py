@@ -155,7 +155,7 @@ def test_spare_workers_take_the_long_holds_and_the_others_do_not_wait_for_them()
 
     assert schedule.spare_workers == 2
     assert schedule.next_case().id == "b[1]"
-    assert [schedule.next_for_a_spare(threading.Event()) for _ in range(3)] == [*holds, None]
+    assert list(schedule.cases_for_a_spare(threading.Event())) == holds
     assert [schedule.next_case().id, schedule.next_case()] == ["b[2]", None]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import tracemalloc
 
 import msgspec
@@ -10,6 +11,7 @@ import pytest
 from support import adapter, run_program
 from turnproof.cli import console
 from turnproof.runner.plan import Case
+from turnproof.runner.room import Room
 from turnproof.runner.schedule import Schedule
 from turnproof_reports.evidence import Step, Trace
 from turnproof_reports.packed import PackedTraces
@@ -45,6 +47,34 @@ def test_a_scenario_that_is_still_on_its_first_case_counts_as_slow():
 
 def test_one_worker_keeps_the_order_of_the_plan():
     assert order_of(Schedule(cases(*"ab"), 1), {"a": 1, "b": 9}) == cases(*"ab")
+
+
+@pytest.mark.parametrize(
+    ("fills_idle_cores", "is_idle", "each_s", "takes_some"),
+    [
+        (True, True, 9, True),
+        (True, False, 9, False),
+        (True, True, 1, False),
+        (False, True, 9, False),
+    ],
+)
+def test_a_spare_worker_joins_a_long_run_while_a_core_is_idle(
+    fills_idle_cores, is_idle, each_s, takes_some, monkeypatch
+):
+    monkeypatch.setattr(Room, "admits_another", lambda *_: is_idle)
+    schedule = Schedule(cases(*"ab"), 2, fills_idle_cores=fills_idle_cores)
+    schedule.took(schedule.next_case(), each_s)
+    stop = threading.Event()
+    stop.wait = lambda _: stop.set()
+
+    assert len(list(schedule.cases_for_a_spare(stop))) == (5 if takes_some else 0)
+
+
+def test_journeys_are_rewritten_once_where_bytecode_may_not_be_written(turnproof, tmp_path):
+    env = {"PYTHONDONTWRITEBYTECODE": "1", "TURNPROOF_CACHE_DIR": str(tmp_path / "cache")}
+
+    assert turnproof("run", *SOME, env=env).status == 0
+    assert list((tmp_path / "cache").rglob("polling.turnproof.*.pyc"))
 
 
 def test_the_time_left_goes_by_each_scenario():

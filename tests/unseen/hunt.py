@@ -43,7 +43,8 @@ def first_break(fault):
             )
             stages[stage] += [case] if case.lacks is None else []
         for cases in filter(None, stages):
-            with closing(run_isolated(launch, Schedule(cases, default_workers()))) as endings:
+            schedule = Schedule(cases, default_workers(), fills_idle_cores=True)
+            with closing(run_isolated(launch, schedule)) as endings:
                 for finished in endings:
                     if breaks := finished.result.breaks:
                         return finished.result.id, min(

@@ -96,6 +96,7 @@ def run_command(
         settings.binding(catalogue_version),
         selection,
         workers=1 if is_ordered else settings.worker_count(),
+        fills_idle_cores=settings.chosen_workers is None,
         again=again,
         shard=None if shard is None else _shard(shard),
         remotes=tx,

@@ -2,10 +2,9 @@
 
 import queue
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from functools import partial
 
 from turnproof.base.errors import Inconclusive
 from turnproof.catalogue.loading import added_folders
@@ -35,10 +34,10 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
     shows_alone: dict[Cause, bool] = {}
     losses: list[Inconclusive] = []
 
-    def work(next_case: Callable[[], Case | None]) -> None:
+    def work(cases: Iterator[Case]) -> None:
         lost = 0
         with closing(Worker(launch, schedule.cases, added_folders, stop, shows_alone)) as worker:
-            while not stop.is_set() and (case := next_case()):
+            while not stop.is_set() and (case := next(cases, None)):
                 silence.check()
                 try:
                     (*changed, finished), lost = worker.run(case), 0
@@ -60,9 +59,11 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
     with ThreadPoolExecutor(max(busy := schedule.workers + schedule.spare_workers, 1)) as pool:
         try:
             for number in range(busy):
-                spare = partial(schedule.next_for_a_spare, stop)
-                source = schedule.next_case if number < schedule.workers else spare
-                pool.submit(work, source).add_done_callback(news.put)
+                is_spare = number >= schedule.workers
+                own = (
+                    schedule.cases_for_a_spare(stop) if is_spare else iter(schedule.next_case, None)
+                )
+                pool.submit(work, own).add_done_callback(news.put)
             while busy:
                 latest = None
                 with suppress(queue.Empty):

@@ -2,6 +2,8 @@
 
 import gc
 import inspect
+import os
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -13,10 +15,17 @@ import msgspec
 import pytest
 from _pytest.assertion import rewrite
 
+from turnproof.base.cache import cache_folder
 from turnproof.base.errors import TurnproofError
 from turnproof.base.redaction import without_secrets
 from turnproof.base.scratch import scratch_folder
-from turnproof.catalogue.loading import ADDED, add_folders, catalogue_packages, unchecked_catalogue
+from turnproof.catalogue.loading import (
+    ADDED,
+    Catalogue,
+    add_folders,
+    catalogue_packages,
+    unchecked_catalogue,
+)
 from turnproof.catalogue.source import assert_at, check_in
 from turnproof.hosts.launch import Launch
 from turnproof.runner.case import Finished
@@ -35,6 +44,18 @@ pytest.register_assert_rewrite(ADDED, *catalogue_packages())
 _MOST_UNFREED_BYTES = 300_000
 
 
+def _catalogue() -> Catalogue:
+    """Rewriting its asserts doubles a worker's start. If pytest may not keep the result beside
+    the source, as in most containers, it is kept in our cache."""
+    usual = sys.dont_write_bytecode, sys.pycache_prefix
+    if sys.dont_write_bytecode or not os.access(Path(__file__).parent, os.W_OK):
+        sys.dont_write_bytecode, sys.pycache_prefix = False, str(cache_folder() / "journeys")
+    try:
+        return unchecked_catalogue()
+    finally:
+        sys.dont_write_bytecode, sys.pycache_prefix = usual
+
+
 class Cases(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         # The orders come with xdist's own input, since a worker may share no files with us.
@@ -50,7 +71,7 @@ class Cases(pytest.Collector):
 
     def item_for(self, case_id: str) -> pytest.Item:
         """For what a generated case is being shrunk to."""
-        case = unlisted_case(case_id, unchecked_catalogue(), self._orders.cases)
+        case = unlisted_case(case_id, _catalogue(), self._orders.cases)
         assert case is not None
         return self._item_of(case)
 
@@ -91,7 +112,7 @@ class Cases(pytest.Collector):
                 Worker(launch, orders.cases, list(map(Path, orders.catalogues)))
                 if orders.fleet is not None and launch.is_sealed
                 else Starts(
-                    unchecked_catalogue(),
+                    _catalogue(),
                     launch.of_its_agent() if is_the_agents else launch,
                     scratch,
                     self.shows_alone,
@@ -121,7 +142,7 @@ class Cases(pytest.Collector):
         if not (self._is_remote and self._orders.fleet):
             return self._orders.launch, Path(self._orders.scratch)
         try:
-            launch, self._isolation = self._orders.fleet.launch_here(unchecked_catalogue())
+            launch, self._isolation = self._orders.fleet.launch_here(_catalogue())
             return launch, self._held.enter_context(scratch_folder())
         except TurnproofError as error:
             return without_secrets(Problem(error.cause, error.next_step))

@@ -63,6 +63,7 @@ class CatalogueRun:
     repeats: evidence.Target | None = None
     """The target of the earlier run whose failures are selected."""
     fail_on: evidence.Severity = "minor"
+    fills_idle_cores: bool = False
 
     def __post_init__(self) -> None:
         self.traces = PackedTraces()
@@ -111,7 +112,8 @@ class CatalogueRun:
         if self.remotes:
             fleet = Fleet.of(self.remotes, self.binding.target, self.catalogue, identity)
         server = server_for(identity, {case.store for case in runnable}, progress.say)
-        schedule = Schedule(runnable, self.workers, in_order=self.selection.quick)
+        quick, fills = self.selection.quick, self.fills_idle_cores
+        schedule = Schedule(runnable, self.workers, in_order=quick, fills_idle_cores=fills)
         ends = run_on_fleet(launch, runnable, fleet) if fleet else run_isolated(launch, schedule)
         by_id = {case.id: case for case in runnable}
         try:

@@ -1,8 +1,9 @@
 """Which case runs next, and how long the rest should take."""
 
 import threading
+import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from turnproof.hosts.pipes import WAIT_SLICE_S
@@ -10,6 +11,8 @@ from turnproof.runner.plan import Case
 from turnproof.runner.room import Room
 
 _SPARE_WORKERS_FOR_EACH = 2
+_WORTH_A_WORKER_S = 10.0
+_SHIFT_S = 3.0
 
 
 class Schedule:
@@ -17,16 +20,25 @@ class Schedule:
     Then come the slowest scenarios, so that no long case is left to run alone at the end.
     With one worker that gains nothing, and they run as they are given.
 
-    A long hold uses no core, so there are spare workers for the cases that have one. Other long
-    cases wait much of their time too, and a spare worker takes one whenever a core is idle.
+    A long hold uses no core, so there are spare workers for the cases that have one. Other cases
+    wait much of their time too, and a spare worker takes some whenever a core is idle. If the user
+    has chosen the number of workers, it takes only generated ones.
     """
 
-    def __init__(self, cases: Sequence[Case], workers: int, *, in_order: bool = False) -> None:
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        workers: int,
+        *,
+        in_order: bool = False,
+        fills_idle_cores: bool = False,
+    ) -> None:
         self.cases, self.workers = cases, min(workers, len(cases))
         self._in_order = in_order or self.workers == 1
-        spared = [case for case in cases if case.is_long and self.workers > 1]
+        spared = [c for c in cases if self.workers > 1 and (c.is_long or fills_idle_cores)]
         self._holding = deque(case for case in spared if case.mostly_waits)
-        self._long = {case.scenario for case in spared}
+        self._long = {case.scenario for case in spared if case.is_long}
+        self._fills_idle_cores = fills_idle_cores
         self.spare_workers = min(len(spared), _SPARE_WORKERS_FOR_EACH * self.workers)
         self._room = Room(0, 1)
         self._waiting: dict[str, deque[Case]] = defaultdict(deque)
@@ -35,7 +47,7 @@ class Schedule:
         self._places = {case.id: place for place, case in enumerate(cases)}
         self._untried = deque(self._waiting)
         self._taken_s: dict[str, list[float]] = defaultdict(list)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def next_case(self) -> Case | None:
         with self._lock:
@@ -51,18 +63,25 @@ class Schedule:
                 name = max(self._waiting, key=lambda n: max(self._taken_s.get(n, [float("inf")])))
             return self._take_one_of(name)
 
-    def next_for_a_spare(self, stop: threading.Event) -> Case | None:
-        """It waits for an idle core, for as long as there is a case that it could take."""
+    def cases_for_a_spare(self, stop: threading.Event) -> Iterator[Case]:
+        """An idle core gives it a shift of a few seconds, since most cases are very short."""
+        shift_ends = 0.0
         while not stop.is_set():
             with self._lock:
-                if self._holding:
-                    return self._holding.popleft()
-                if not (left := [name for name in self._waiting if name in self._long]):
-                    break
-                if self._room.admits_another(0):
-                    return self._take_one_of(left[0])
-            stop.wait(WAIT_SLICE_S)
-        return None
+                long = next((name for name in self._waiting if name in self._long), None)
+                if not (self._holding or long or (self._fills_idle_cores and self._waiting)):
+                    return
+                case = self._holding.popleft() if self._holding else None
+                is_worth_it = long or shift_ends or (self.seconds_left() or 0) > _WORTH_A_WORKER_S
+                is_off = case is None and time.monotonic() >= shift_ends
+                if is_off and is_worth_it and self._room.admits_another(0):
+                    shift_ends = time.monotonic() + _SHIFT_S
+                if case is None and time.monotonic() < shift_ends:
+                    case = self._take_one_of(long) if long else self.next_case()
+            if case is None:
+                stop.wait(WAIT_SLICE_S)
+            else:
+                yield case
 
     def _take_one_of(self, scenario: str) -> Case:
         case = self._waiting[scenario].popleft()
