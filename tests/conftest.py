@@ -7,7 +7,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "users_project")
 
 from support import ADAPTERS, Outcome, run_ours  # noqa: E402
 from turnproof.runner.machine import default_workers  # noqa: E402
