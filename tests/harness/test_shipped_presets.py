@@ -63,6 +63,7 @@ def test_gemini_uses_a_model_that_signs_its_reasoning(tmp_path):
         ('command = ["a"]\nenv = { STEPS = "{{ Step_Limit }}" }', ["a"], None),
         ('command = ["a"]\nenv = { STEPS = "{{step_limit}}" }\ndefault-step-limit = 9', ["a"], "9"),
         ('command = ["a", "-n", "{{step_limit}}"]\ndefault-step-limit = 9', ["a", "-n", "9"], None),
+        ('command = ["a", "{{step_limit}}"]\ndefault-step-limit = 0', ["a", "1000"], None),
         ('command = ["a", "-n", "{{step_limit}}"]', None, None),
         ('command = ["a"]\nfiles = { "a.json" = "[{{step_limit}}]" }', None, None),
     ],

@@ -3,6 +3,7 @@ import pytest
 from timelines import said
 from turnproof import timeline as t
 from turnproof.timeline.recording import Recording
+from turnproof.timeline.request import ModelMessage, Part
 
 ENDING, LATER = "a_stopped_turn_ends_once_as_cancelled", "nothing_of_an_ended_turn_happens_later"
 CONNECTION, TOOL = "a_stop_closes_the_models_connection", "a_stop_ends_the_running_tool"
@@ -110,6 +111,17 @@ def test_a_summary_request_with_tools_is_no_work_of_a_stopped_turn(s):
     stopped = list(s.history)
     s.cancel(), s.wait(2), s.begin(), s.reply("error", "overflow"), s.request(stopped)
     assert s.faults() == set()
+
+
+@pytest.mark.parametrize(("size", "faults"), [(200_000, set()), (10, {(MESSAGE, "STOP-08")})])
+def test_a_runtime_that_has_learnt_the_window_may_ask_for_a_summary_unprompted(s, size, faults):
+    s.history.insert(0, ModelMessage("assistant", [Part("text", "x" * size)]))
+    s.reply("error", "overflow", to=s.request()), s.request(), s.finish()
+    s.begin(), s.finish()
+
+    s.begin(), s.reply(), s.request(s.history[:-1]), s.finish()
+
+    assert {each for each in s.faults() if each[0] == MESSAGE} == faults
 
 
 def test_a_watch_that_is_too_short_proves_nothing(s):

@@ -69,8 +69,8 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
     subagent_tool: _TypedSubagentTool | None = None
     usage: Literal["turn", "conversation"] | None = None
     """What the usage that it reports with a Turn's ending is the sum for."""
-    default_step_limit: Annotated[int, msgspec.Meta(ge=1)] | None = None
-    """What it has if `{{step_limit}}` is not set."""
+    default_step_limit: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    """What it has if `{{step_limit}}` is not set, or 0 if it then has no limit."""
     other_servers: bool = True
     """Its users point it at servers that differ from the maker's, as in the ids of their calls."""
     network: Literal["loopback", "host"] = "loopback"

@@ -28,6 +28,7 @@ from turnproof.timeline.events import (
     Withdrawn,
 )
 
+_SMALLEST_WINDOW = 100_000  # characters
 _Event = TypeVar("_Event", bound=Event)
 _NUMBER = attrgetter("number")
 
@@ -159,7 +160,10 @@ class Timeline:
         past = self.of(Replied, before=start)
         whole = [n for n, e in enumerate(past) if e.reports_usage and is_a_round(e.requested)]
         recent = [*past[max(whole, default=0) :], *self.of(Replied, after=start, before=end)]
-        return any(each.invites_compaction for each in recent)
+        # A runtime may learn the window from a refusal, and from then on make room well before it.
+        refused = (each.requested.request.size for each in past if each.error == "overflow")
+        knows_the_window = max(refused, default=0) >= _SMALLEST_WINDOW
+        return knows_the_window or any(each.invites_compaction for each in recent)
 
     @cached_property
     def _by_kind(self) -> dict[object, list[Any]]:

@@ -1,5 +1,9 @@
 """Two conversations side by side, and one that has grown too long."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from turnproof.base.errors import Inconclusive
 from turnproof.journey import Provider, Run, Turn, Variant, rule, scenario
 from turnproof_scenarios.crossing.moments import MOMENTS, round_with, tool_with_output
 
@@ -88,14 +92,11 @@ def overflow(run: Run, provider: Provider, where: str) -> None:
     """The provider refuses a request as too long, and so every later one that is as long."""
     run.witness.need_a_command_line()  # whose output makes the conversation long
     run.start()
-    if where == "twice":
-        provider.overflow(turn := _turn_of(provider, TURNS["in-one-long-turn"][0]))
-        provider.play_out(turn)
-        provider.take_any_size()
     *earlier, last = [[12]] if where == "in-one-batch" else TURNS.get(where, TURNS["after-a-call"])
-    for rounds in earlier:
-        run.expect("the outcome", provider.play_out(_turn_of(provider, rounds)), "completed")
-    turn = _turn_of(provider, last)
+    with _after_an_overflow(provider) if where == "twice" else nullcontext():
+        for rounds in earlier:
+            run.expect("the outcome", provider.play_out(_turn_of(provider, rounds)), "completed")
+        turn = _turn_of(provider, last)
     provider.be_strict()
 
     provider.overflow(turn, of_every_kind=where == "of-the-summary-too")
@@ -108,6 +109,22 @@ def overflow(run: Run, provider: Provider, where: str) -> None:
         sizes = [size for size in sizes if size <= turn.request.size] or sizes
         assert min(sizes[:1], default=turn.request.size) < turn.request.size, "the next is smaller"
         assert came == "answered", "the conversation goes on"
+
+
+@contextmanager
+def _after_an_overflow(provider: Provider) -> Iterator[None]:
+    """A runtime that has learnt the window may ask for a summary where a round is expected."""
+    provider.overflow(turn := _turn_of(provider, TURNS["in-one-long-turn"][0]))
+    provider.play_out(turn)
+    provider.take_any_size()
+    known = len(provider.requests_after(turn))
+    try:
+        yield
+    except Inconclusive:
+        sizes = [each.size for each in provider.requests_after(turn)[known:]]
+        if sizes and 2 * sizes[-1] < max(sizes):
+            provider.does_not_apply("After one overflow, the target makes room before the next.")
+        raise
 
 
 def _turn_of(provider: Provider, rounds: list[int]) -> Turn:
