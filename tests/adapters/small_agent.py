@@ -76,6 +76,9 @@ class Command:
             return [self.top, *self.top.children(recursive=True)] if is_alive(self.top) else []
         everyone = psutil.process_iter(["environ"])
         found = [each for each in everyone if self.mark in (each.info["environ"] or ())]
+        for each in psutil.process_iter() if hasattr(os, "getpgid") else ():
+            with suppress(OSError):
+                found += [each] if os.getpgid(each.pid) == self.shell.pid else []
         with suppress(psutil.Error):
             found += self.top.children(recursive=True)
         return found

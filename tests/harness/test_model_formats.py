@@ -213,7 +213,7 @@ def test_tokens_are_counted(client):
 
 
 @pytest.mark.parametrize("kind", [Chat, AzureChat])
-@pytest.mark.parametrize("dialect", ["one-event", "nulls"])
+@pytest.mark.parametrize("dialect", ["one-event", "nulls", "gateway"])
 def test_each_dialect_says_the_same(model, client, dialect):
     def script(exchange):
         exchange.framing = exchange.format.dialect = dialect

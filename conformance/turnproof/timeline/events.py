@@ -175,6 +175,8 @@ class Reopened(Event):
     """Those of the model's that are known again, in the latest answers."""
     succeeded: Sequence[str] = ()
     """The tools whose calls read as successful."""
+    unended: Sequence[str] = ()
+    """The tools whose calls read as pending or running."""
 
     def __str__(self) -> str:
         running = ", and work that reads as running" if self.is_running else ""
@@ -200,6 +202,8 @@ class TurnEnded(Event):
     retracted: bool = False
     tokens: tuple[int, int] | None = None
     """The usage that it was told of, in and out."""
+    total_tokens: int | None = None
+    """The total that it was told of, if there was one."""
     counts_the_conversation: bool = False
     """That usage is a running total."""
 
@@ -349,6 +353,8 @@ class Replied(Event):
     """How that was written, if not as plain seconds."""
     tokens: tuple[int, int] = (0, 0)
     """What it has read and written, by the provider's count."""
+    shares: tuple[int, int] = (0, 0)
+    """How many of those were cached, and were reasoning."""
     reports_usage: bool = False
     """The target was sent that count in full."""
 
@@ -398,6 +404,8 @@ class ToolStarted(Event):
     prints: str = ""
     """What it prints, if that is short. U+FFFD stands for bytes that are no UTF-8."""
     prints_much: bool = False
+    prints_too: str = ""
+    """What it prints on its other stream."""
     fails: bool = False
     asks: bool = True
     """Otherwise it is a tool of the target's own that needs no yes."""

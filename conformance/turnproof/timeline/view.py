@@ -84,6 +84,13 @@ class Story:
         refused = [each.act for each in self.of(TurnedDown)]
         return next((s for s in self.of(Stopped) if s.turn in turns and s not in refused), None)
 
+    @cached_property
+    def superseded_by(self) -> Sent | None:
+        """The later message for which the target has ended it as cancelled, with no stop."""
+        is_cancelled = self.ended and self.ended.outcome == "cancelled" and not self.ended.assumed
+        has_a_cause = self.stop or self.of(Left) or not all(e.allow for e in self.of(Answered))
+        return self.of(Sent)[-1] if self.is_crowded and is_cancelled and not has_a_cause else None
+
     @property
     def rounds(self) -> list[Requested]:
         """Its own requests to the model, without a subagent's and those that offer no tools."""

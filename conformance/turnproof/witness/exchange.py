@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 from typing import Literal
 
 from turnproof.timeline.events import (
@@ -54,7 +55,8 @@ THOUGHT = "  First I look, naïvely.\nThen I act. \n"
 _PAUSE_S = 0.002
 _PIECE = 7
 _HALF_AN_EVENT = b'data: {"type": "\n\n'
-_GATEWAY_PAGE = "<html><head><title>502 Bad Gateway</title></head><body>{}</body></html>"
+_PROXY_PAGE = "<html><head><title>{} {}</title></head><body>{}</body></html>"
+_OF_A_PROXY = {"bad-gateway": 502, "overload": 503, "forbidden": 403}
 
 
 class Exchange:
@@ -86,7 +88,7 @@ class Exchange:
         self._tool, self._recording = tool, recording
         self.requested = Requested(request=self.request, messages=self.markers)
         self._spoke: Spoke | None = None
-        self._has_begun = False
+        self._has_headers = self._has_begun = False
         self._open: Part | None = None
         self._complete: Callable[[], None] = lambda: None
         self._cut_call: tuple[str, str] | None = None
@@ -181,6 +183,12 @@ class Exchange:
         self.call([self.shell_call(each) if isinstance(each, str) else each for each in calls])
         self.end("calls" if any(part.kind == "call" for part in self.format.parts) else "stop")
 
+    def send_the_headers(self) -> None:
+        """Sends no event with them."""
+        if self.request.streams and not self._has_headers:
+            self._has_headers = True
+            self._pending.put(http.stream_head(self.format.headers(200, None)))
+
     def begin_to_end(self) -> bool:
         """Says why the answer ends, and holds the rest. False if one event would say it all."""
         self._close_part()
@@ -189,7 +197,7 @@ class Exchange:
         return bool(rest)
 
     def end(self, finish: Finish) -> None:
-        is_empty = not any(part.text for part in self.format.parts if part.kind != "reasoning")
+        is_empty = not any(p.text.strip() for p in self.format.parts if p.kind != "reasoning")
         self._record_reply(("empty" if is_empty else "answer") if finish == "stop" else finish)
         self._close_part(is_whole=finish != "length")
         self._send(self.format.closing(finish))
@@ -207,13 +215,17 @@ class Exchange:
         """
         kind = kind if kind in self.format.more_errors else NEAREST.get(kind, kind)
         wait_s = wait_s if kind in self.format.asks_to_wait_on else None
-        if self._has_begun:
+        if self._has_headers:
             self.break_off("drop")
             return wait_s
         self._record_reply("error", kind, wait_s)
-        if kind == "bad-gateway":  # a proxy in front of any provider answers in HTML
-            page = http.response(502, _GATEWAY_PAGE.format(words), {"Content-Type": "text/html"})
-            self._end(f"502, {kind}", page)
+        is_proxied = self.format.is_talkative and self.format.has_dialects
+        # A proxy in front of the provider answers in HTML.
+        if (is_proxied or kind == "bad-gateway") and (status := _OF_A_PROXY.get(kind)):
+            page = _PROXY_PAGE.format(status, HTTPStatus(status).phrase, words)
+            waits = {} if wait_s is None else self.format.wait_headers(wait_s)
+            headers = {"Content-Type": "text/html", **waits}
+            self._end(f"{status}, {kind}", http.response(status, page, headers))
         elif self.request.streams and kind in self.format.errors_in_stream:
             self._send(self.format.failing(kind, words))
             self._end(f"an error event, {kind}", http.LAST_CHUNK)
@@ -232,7 +244,7 @@ class Exchange:
     def break_off(self, how: Breakage) -> None:
         """Ends the answer with no closing event. One that is not streamed can only be dropped."""
         # Before its first byte a drop is a passing error, and later it is a broken stream.
-        has_a_start = self.request.streams and (self._has_begun or how != "drop")
+        has_a_start = self.request.streams and (self._has_headers or how != "drop")
         self._record_reply("broken" if has_a_start else "error", how)
         if not self.request.streams:
             whole = self._response(200, self.format.whole("stop"))
@@ -268,7 +280,7 @@ class Exchange:
         if wait_s and self.format.spelling != "seconds":
             name, value = next(iter(self.format.wait_headers(wait_s).items()))
             reply.wait_in_words = f"{name}: {value}"
-        reply.tokens = self.format.tokens
+        reply.tokens, reply.shares = self.format.tokens, self.format.shares
         reply.reports_usage = self.format.reports_usage and error is None
         self._record(reply)
 
@@ -318,9 +330,8 @@ class Exchange:
     def _send_bytes(self, data: bytes) -> None:
         if not self.request.streams or self.ending is not None:
             return
-        if not self._has_begun:
-            self._has_begun = True
-            self._pending.put(http.stream_head(self.format.headers(200, None)))
+        self.send_the_headers()
+        self._has_begun = True
         if self.framing == "at-once":
             self._held_back += data
         elif self.framing.endswith("bytes"):

@@ -23,13 +23,14 @@ NEAREST: dict[ModelError, ModelError] = {
 }
 """The errors that only some providers have, each with the one that is sent in its place."""
 Spelling = Literal["seconds", "lower-case", "date", "milliseconds"]
-Dialect = Literal["one-event", "nulls"]
-"""How other servers of a format stream: all in one event, or with each unused field as null."""
+Dialect = Literal["one-event", "nulls", "gateway"]
+"""How other servers stream: in one event, or with unused fields null or, at a gateway, blank."""
 CONTEXT_WINDOW = 200_000
 """In tokens. A preset tells the target so."""
 Finish = Literal["stop", "calls", "length"]
 Events = Iterable[Any]
 MODEL = "witness"
+_SHARE = 3  # it is small, since a runtime may report it apart, which loosens the check of the sum
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -58,6 +59,8 @@ class ModelFormat:
     """Some servers of this format number the calls of each answer from the start."""
     has_dialects: ClassVar[bool] = False
     """It can stream in each `Dialect`."""
+    has_shares: ClassVar[bool] = False
+    """Its usage tells of cached tokens and of reasoning, as `shares` gives them."""
 
     def __init__(self, path: str, body: Any, issued: dict[str, Any]) -> None:
         self.id = os.urandom(6).hex()
@@ -157,6 +160,12 @@ class ModelFormat:
         """Returns the number of tokens that came in, and the number that went out."""
         read = CONTEXT_WINDOW * 99 // 100 if self.fills_the_window else tokens_in(self.request.size)
         return read, tokens_in(sum(len(part.text) for part in self.parts))
+
+    @property
+    def shares(self) -> tuple[int, int]:
+        """How many of those tokens were cached, and were reasoning. They are part of the counts."""
+        read, written = self.tokens
+        return (min(read - 1, _SHARE), min(written - 1, _SHARE)) if self.has_shares else (0, 0)
 
     def worded(self, usual: str, words: str) -> str:
         """An error's message. The provider's usual text may have `{tokens}` and `{limit}`."""

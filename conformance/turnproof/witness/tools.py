@@ -19,11 +19,12 @@ from turnproof.timeline.events import OUTPUT_WORD, ToolEnded, ToolStarted
 from turnproof.timeline.recording import Recording
 from turnproof.wire.messages import OwnTool
 from turnproof.witness.listener import Listener, hang_up, nudge, program
+from turnproof.witness.programs.tool import ASIDE
 from turnproof_reports.text import shell_command
 
 Failing = Literal[
     "failing", "exits-with-1", "exits-with-3", "exits-with-127", "exits-with-130", "complains",
-    "crashes",
+    "crashes", "exits-with-124", "exits-with-141", "exits-with-255",
 ]  # fmt: skip
 Staying = Literal[
     "polite", "stubborn", "stubborn-child", "orphan", "exited-shell", "detached", "daemon", "tidy",
@@ -162,6 +163,7 @@ def report_in(
         says=word[0] if word and (tool.is_a_process or tool.manner not in FAILING) else None,
         prints=b"".join(prints).decode(errors="replace") if is_short else "",
         prints_much=not is_short,
+        prints_too=ASIDE if tool.is_a_process and "both-streams" in tool.extras else "",
         fails=tool.manner in FAILING,
         wire=wire,
         asks=own is None or own.asks,

@@ -216,10 +216,11 @@ class AcpSession(Conversation):
             )
 
     def _usage_in(self, reported: object) -> protocol.Usage | None:
-        """ACP counts cached and reasoning tokens apart, and the witness reports none of either."""
+        """Agents differ on whether these have the cached and the reasoning tokens in them."""
         match reported, self._agent.preset.usage:
-            case {"inputTokens": int(read), "outputTokens": int(written)}, scope if scope:
-                return protocol.Usage(input=read, output=written, of=scope)
+            case {"inputTokens": int(read), "outputTokens": int(written), **rest}, scope if scope:
+                total = total if isinstance(total := rest.get("totalTokens"), int) else None
+                return protocol.Usage(input=read, output=written, of=scope, total=total)
         return None
 
     def _cancel_questions(self) -> None:

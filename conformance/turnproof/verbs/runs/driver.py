@@ -13,7 +13,7 @@ from turnproof.session.driver import Driver
 from turnproof.session.recorder import CallRefused
 from turnproof.session.session import Session
 from turnproof.session.waiting import Miss
-from turnproof.timeline.events import Mode
+from turnproof.timeline.events import CallShown, Mode
 from turnproof.verbs.calls import CallLog
 from turnproof.verbs.runs import messages
 from turnproof.verbs.runs.messages import Operation, Permission, Projection, RunState, TurnOutcome
@@ -344,6 +344,12 @@ class Run(Driver):
     def wait_until_started(self, tool: Tool) -> None:
         """Waits until the tool's processes have reported in, or no Turn is left to start them."""
         self._until(f"{tool.name} to start", lambda _: tool.has_started, _with_no_tool)
+
+    def was_handed(self, tool: Tool) -> bool:
+        """Whether the client has been told to run it."""
+        events = self.session.start.recording.after(0, self._conversation)
+        shown = (each for each in events if isinstance(each, CallShown))
+        return any(each.state == "handed-over" and tool.name in each.tools for each in shown)
 
     def answer_until(
         self,

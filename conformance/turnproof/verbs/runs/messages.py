@@ -122,6 +122,7 @@ class Usage(Message, frozen=True, kw_only=True):
     input: Annotated[int, Meta(description="With those that were read from a cache.")]
     output: Annotated[int, Meta(description="With those of reasoning.")]
     of: Literal["turn", "conversation"] = "turn"
+    total: Annotated[int | None, Meta(description="If the client is told of a total too.")] = None
 
 
 class RunTurn(Message, frozen=True, kw_only=True):

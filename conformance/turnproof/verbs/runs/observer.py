@@ -96,6 +96,8 @@ class ConversationLog:
             done = " ".join(each.call for each in state.calls if each.state == "succeeded")
             kept.words = events.SPOKEN_WORD.findall(answers)
             kept.succeeded = events.TOOL_NAME.findall(done)
+            unended = (each.call for each in state.calls if each.state in ("pending", "running"))
+            kept.unended = events.TOOL_NAME.findall(" ".join(unended))
             kept.assumed = any(turn.assumed for turn in state.turns)
             self.add(kept)
 
@@ -118,6 +120,7 @@ class ConversationLog:
                         retracted=turn.retracted,
                         assumed=turn.assumed,
                         tokens=(turn.usage.input, turn.usage.output) if turn.usage else None,
+                        total_tokens=turn.usage.total if turn.usage else None,
                         counts_the_conversation=bool(turn.usage and turn.usage.of != "turn"),
                     )
                 )

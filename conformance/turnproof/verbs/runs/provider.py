@@ -278,6 +278,15 @@ class Provider(Driver):
         self._note(f"witness: look for {marker_of(text)}", came)
         return NextMessage(came, rounds[0].request if rounds else None)
 
+    def say_only(self, words: str, *, allow: Allow = True) -> bool:
+        """Sends them with no marker, and waits for rest. Gives whether the model was asked."""
+        run, requests = self.run, self.requests_so_far
+        run.resume_if_halted()
+        turns = len(self.pass_over_requests().turns)
+        if run.settled(run.send(words)).status == "applied":
+            self.answer_until("its end", lambda s: len(s.turns) > turns and not s.live, allow=allow)
+        return self.requests_so_far > requests
+
     def requests_of(self, turn: Turn) -> list[ModelRequest]:
         """Every request so far whose newest message is the Turn's, but for those with no tools."""
         return [each.request for each in self._model.rounds_of(marker_of(turn.text))]

@@ -152,7 +152,7 @@ class Turn:
     def frame(self, how: Framing) -> None:
         """Has the stream come as `bytes` or `letters`, with `comments` or `crlf`, or `at-once`."""
         self.exchange.framing = check_word("framing", how, get_args(Framing))
-        if how == "one-event" or how == "nulls":
+        if how == "one-event" or how == "nulls" or how == "gateway":
             self.exchange.format.dialect = how
         self._note("frame the stream", how)
 

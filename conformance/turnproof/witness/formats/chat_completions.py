@@ -28,7 +28,7 @@ _NO_CALLS = (
 
 class ChatCompletions(OpenAi):
     route = "/v1/chat/completions"
-    interleaves_calls = takes_repeated_ids = has_dialects = True
+    interleaves_calls = takes_repeated_ids = has_dialects = has_shares = True
 
     def read(self, path: str, body: Any) -> ModelRequest:
         self._given = body["messages"]
@@ -102,6 +102,8 @@ class ChatCompletions(OpenAi):
             piece = {"index": self._index(part), "function": {"arguments": text}}
             if self.dialect == "nulls":
                 piece |= {"id": None, "function": {"name": None, "arguments": text}}
+            if self.dialect == "gateway":
+                piece |= {"id": "", "type": "function", "function": {"name": "", "arguments": text}}
             yield self._chunk({"tool_calls": [piece]})
         else:
             yield self._chunk({"content": text})
@@ -118,8 +120,11 @@ class ChatCompletions(OpenAi):
         yield "[DONE]"
 
     def failing(self, kind: ModelError, words: str) -> Events:
-        yield from super().failing(kind, words)
-        if self.is_talkative:
+        if self.dialect == "gateway":  # as OpenRouter has it, beside a choice that ends
+            yield self._chunk({"content": ""}, "error") | {"error": self.error_fields(kind, words)}
+        else:
+            yield from super().failing(kind, words)
+        if self.is_talkative or self.dialect == "gateway":
             yield "[DONE]"
 
     def _index(self, call: Part) -> int:
@@ -139,7 +144,12 @@ class ChatCompletions(OpenAi):
     def _usage(self) -> dict[str, object]:
         read, written = self.tokens
         used = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
-        return {"usage": used}
+        cached, reasoning = self.shares
+        details = {
+            "prompt_tokens_details": {"cached_tokens": cached},
+            "completion_tokens_details": {"reasoning_tokens": reasoning},
+        }
+        return {"usage": used | details}
 
 
 def _parts(message: Any) -> list[Part]:

@@ -40,7 +40,7 @@ _LACKS = "Item '{id}' of type '{type}' was provided without its required"
 
 class Responses(OpenAi):
     route = "/v1/responses"
-    names_events = True
+    names_events = has_shares = True
     errors_in_stream = ("overflow", "spent-quota")
 
     def read(self, path: str, body: Any) -> ModelRequest:
@@ -132,15 +132,16 @@ class Responses(OpenAi):
         items = [self._item(part) for part in self.parts]
         self._keep(f"resp_{self.id}", [*self._items, *items])
         read, written = self.tokens
+        cached, reasoning = self.shares
         is_cut = finish == "length"
         return self._response("incomplete" if is_cut else "completed") | {
             "output": items,
             "incomplete_details": {"reason": "max_output_tokens"} if is_cut else None,
             "usage": {
                 "input_tokens": read,
-                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+                "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
                 "output_tokens": written,
-                "output_tokens_details": {"reasoning_tokens": 0},
+                "output_tokens_details": {"reasoning_tokens": reasoning},
                 "total_tokens": read + written,
             },
         }

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 PAUSE_S = 0.1  # so that a reader most likely gets each piece by itself
 NOISE = "naïve Привет 日本語 עברית 🙂 \u2028\x85".encode() + b" \xff\xfe\x80 \xe3\x81\n"
+ASIDE = "Working on it."
 NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 FAILURES: dict[str, str | int] = {"failing": "1 check failed", "complains": 1}
 
@@ -33,7 +34,7 @@ def main(port: str, secret: str, name: str, role: str = "child") -> None:
     if manner == "complains":
         output, other = other, output
     if "both-streams" in extras and role == "child":
-        other.write(b"Working on it.\n")
+        other.write(f"{ASIDE}\n".encode())
         other.flush()
     for number, size in enumerate(sizes):
         time.sleep(PAUSE_S if number else 0)
@@ -115,6 +116,7 @@ def start_grandchild(manner: str) -> None:
     if manner == "unmarked":  # as under `sudo` or `env -i`, with a process between the two
         between = "import subprocess, sys; subprocess.call(sys.argv[1:], start_new_session=True)"
         command = [*python, "-c", between, *command]
+    if manner in ("unmarked", "orphan"):  # an orphan is then known by its process group alone
         env = {name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}
     is_detached, flags = manner in ("detached", "daemon", "unmarked", "leaves-a-daemon"), 0
     if sys.platform == "win32" and is_detached:
