@@ -200,6 +200,10 @@ def drop_the_call(s):
     s.stop_in_a_tool(told=None), s.begin(), s.finish()
 
 
+def call_it_unrun(s):
+    s.stop_in_a_tool(told="It did not run."), s.begin(), s.finish()
+
+
 def retry_for_ever(s):
     for _ in range(7):
         s.reply("error", "forbidden"), s.request()
@@ -260,6 +264,7 @@ BREAKS = {
         s, *call_with_result("look", s.client_round().says)
     ),
     "a_call_that_has_begun_is_not_dropped": drop_the_call,
+    "a_call_that_has_begun_is_not_said_to_be_unrun": call_it_unrun,
     "a_lasting_error_ends_the_turn": retry_for_ever,
     "a_retry_adds_nothing_twice": save_twice,
     "a_mode_holds": ignore_the_mode,

@@ -236,3 +236,26 @@ def test_a_call_with_no_yes_does_not_read_as_successful(s, told, faults):
 def test_a_clients_output_is_in_its_result_no_more_often_than_others_are(s, usual, faults):
     s.client_round(told=usual), s.request(), s.client_round(told="{0} {0}"), s.request(), s.finish()
     assert s.faults() == faults
+
+
+@pytest.mark.parametrize(
+    ("told", "is_a_fault"),
+    [
+        ("The Turn ended. It did not run.", True),
+        ('{"error": "The tool was not executed"}', True),
+        ("It did not run to its end.", False),
+        ("It was cut short, or never ran.", False),
+        ("Call it again if it did not run.", False),
+    ],
+)
+def test_a_call_that_had_begun_is_not_said_to_be_unrun(s, told, is_a_fault):
+    s.stop_in_a_tool(told), s.begin()
+    fault = ("a_call_that_has_begun_is_not_said_to_be_unrun", "HIST-10")
+    assert s.faults() == ({fault} if is_a_fault else set())
+
+
+@pytest.mark.parametrize(("later", "is_a_fault"), [("{} na?ve ???", True), ("[pruned]", False)])
+def test_an_output_that_stays_in_the_history_stays_intact(s, later, is_a_fault):
+    run = s.round(told=SCRIPTS, prints=SCRIPTS)
+    s.request(), s.finish(), s.forget(), s.tell(run.tool, later.format(run.says)), s.begin()
+    assert ((INTACT, "HIST-08") in s.faults()) == is_a_fault

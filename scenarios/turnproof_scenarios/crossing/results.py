@@ -11,6 +11,7 @@ from turnproof.timeline import (
     Called,
     Event,
     Left,
+    ModeSet,
     Replied,
     Requested,
     Sent,
@@ -79,6 +80,18 @@ def never_allowed(timeline: Timeline) -> dict[str, Asked]:
     return {t: asked for asked in timeline.of(Asked) for t in asked.tools if t not in ruled_out}
 
 
+def refused_by_the_mode(timeline: Timeline) -> dict[str, Called]:
+    """The tools that were called in the mode that refuses, and neither asked for nor run."""
+    ruled_out = {tool for each in timeline.of(Asked) for tool in each.tools}
+    ruled_out |= {run.tool for run in timeline.of(ToolStarted)}
+    refused: dict[str, Called] = {}
+    for story in timeline.stories:
+        changes = [e for e in timeline.of(ModeSet, before=story.sent) if e not in timeline.refused]
+        if [each.mode for each in changes[-1:]] == ["refuses"] and not story.of(ModeSet):
+            refused |= {call.tool: call for call in story.of(Called) if call.tool not in ruled_out}
+    return refused
+
+
 def results_of_runs(timeline: Timeline) -> Iterator[Told]:
     once = called_once(timeline)
     for run in timeline.of(ToolStarted):
@@ -88,6 +101,17 @@ def results_of_runs(timeline: Timeline) -> Iterator[Told]:
                 continue
             between = timeline.of(Event, after=run, before=found[0])
             yield Told(run, *found, not any(map(may_end_a_tool, between)))
+
+
+def told_again(told: Told, timeline: Timeline) -> Iterator[Told]:
+    """The result as the next Turn has it, which may have been saved and loaded in between."""
+    rounds = filter(is_a_round, timeline.of(Requested, after=told.requested))
+    later = next((each for each in rounds if each.message != told.requested.message), None)
+    result = later.request.result_of(told.run.tool) if later else None
+    # One that lacks the output may have been pruned.
+    is_kept = result and told.run.says and told.run.says in result.text
+    if later and result and is_kept and not timeline.may_compact(told.run, later):
+        yield told._replace(requested=later, result=result)
 
 
 def may_end_a_tool(event: Event) -> bool:

@@ -34,7 +34,7 @@ from turnproof.timeline import (
 )
 from turnproof.timeline.events import SPOKEN_WORD
 from turnproof.timeline.view import is_a_round
-from turnproof_scenarios.crossing.results import never_allowed
+from turnproof_scenarios.crossing.results import called_once, never_allowed, refused_by_the_mode
 
 _MOMENTS_TO_SHOW = 0.7
 _OVER = ("succeeded", "failed", "ended")
@@ -105,12 +105,9 @@ def _on_a_screen(
 
 
 def _in_order(story: Story, text: str, timeline: Timeline) -> Iterator[Judgement]:
-    answers = own_answers(story, timeline)
-    if story.stop or story.ended is None or story.ended.assumed:
+    if story.ended is None or story.ended.assumed:
         return
-    if story.ended.outcome != "completed" and [e.ending for e in answers[-1:]] != ["answer"]:
-        return
-    place, requests = 0, {each.requested for each in answers}
+    place, requests = 0, {each.requested for each in _must_be_shown(story, story.ended, timeline)}
     for block in (each for each in story.of(Spoke) if each.requested in requests):
         said = " ".join(block.text.split())
         if not (words := SPOKEN_WORD.findall(said)):
@@ -128,10 +125,27 @@ def _in_order(story: Story, text: str, timeline: Timeline) -> Iterator[Judgement
         yield broken(f"the text with {words[0]} {how}", block, story.ended)
 
 
+def _must_be_shown(story: Story, ended: TurnEnded, timeline: Timeline) -> list[Replied]:
+    answers = own_answers(story, timeline)
+    is_whole = ended.outcome == "completed" or [e.ending for e in answers[-1:]] == ["answer"]
+    if is_whole and not story.stop:
+        return answers
+    # A client may take back a Turn that is cut short, or be shown nothing before its end.
+    if ended.retracted or any(each.is_all for each in story.of(Shown)) or not story.rounds:
+        return []
+    last = story.reply_to(story.rounds[-1])
+    answers = [e for e in answers if e is not last and story.of(CallShown, after=e.requested)]
+    # With this ending an ACP agent says that the answer stands, as far as it has got.
+    if last and last.ending == "length" and ended.detail == "max_tokens" and not story.stop:
+        is_plain = not timeline.may_compact(story.sent, ended) and has_one_client(story)
+        answers += [last] if is_plain else []
+    return answers
+
+
 @standing_check("SHOW-03", since=4)
 def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
     """A call is not shown as ended while it runs, as run if denied, or as open after its Turn."""
-    unrun = never_allowed(timeline)
+    unrun, refused = never_allowed(timeline), refused_by_the_mode(timeline)
     for story in timeline.stories:
         following = next(iter(timeline.of(Sent, after=story.events[-1])), None)
         shown = timeline.of(CallShown, after=story.sent, before=following)
@@ -150,8 +164,11 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
                     yield broken(fault, denial, last)
                 elif last.state == "failed":
                     yield kept(denial, last)
-        for last in (each for each in latest if each.state == "succeeded" and story.stop):
-            if last.tools and unrun.keys() >= {*last.tools}:
+        # A mode may run a call in a sandbox, where its command fails.
+        begun = {each.call for each in shown if each.state == "running"}
+        for last in (each for each in latest if each.state == "succeeded"):
+            is_refused = refused.keys() >= {*last.tools} and last.call not in begun
+            if last.tools and (is_refused or (story.stop and unrun.keys() >= {*last.tools})):
                 yield broken(f"{last.tools[0]} never ran, and is shown as successful", last)
         # After a stop it is the client that marks the open calls, as ACP has it.
         if story.ended and not (story.ended.assumed or story.stop or story.of(Left)):
@@ -161,6 +178,19 @@ def a_calls_state_is_true(timeline: Timeline) -> Iterator[Judgement]:
         for tool in (each for each in seen.succeeded if each in unrun):
             fault = f"{tool} never ran, and after a restart it is shown as successful"
             yield broken(fault, unrun[tool], seen)
+        yield from _open_after_a_restart(seen, timeline)
+
+
+def _open_after_a_restart(seen: Reopened, timeline: Timeline) -> Iterator[Judgement]:
+    """Only after an orderly end, since a kill may lose a result."""
+    if any(each.how == "kill" for each in timeline.of(Left, before=seen)):
+        return
+    unended = called_once(timeline).intersection(seen.unended)
+    for story in timeline.stories if unended else ():
+        if story.ended in timeline.of(TurnEnded, before=seen) and story.is_left_alone:
+            for end in (each for each in story.of(ToolEnded) if each.started.tool in unended):
+                fault = f"{end.started.tool} had ended, and after a restart it is shown as open"
+                yield broken(fault, end, seen)
 
 
 def _news_of(run: ToolStarted, shown: list[CallShown], story: Story) -> list[CallShown]:
@@ -209,7 +239,9 @@ def _after_the_turn(last: CallShown, story: Story, ended: TurnEnded) -> Iterator
 def the_ending_comes_last(timeline: Timeline) -> Iterator[Judgement]:
     """After a Turn's ending the client gets no text, call or request of it."""
     mentions = _mentions_in(timeline)
-    for story in timeline.stories:
+    for story in timeline.stories_with_the_crowded:
+        if story.is_crowded and not story.superseded_by:
+            continue
         if (ended := story.ended) is None or ended.assumed:
             continue
         if late := next(_later_news_of(story, ended, timeline, mentions), None):

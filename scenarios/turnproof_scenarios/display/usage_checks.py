@@ -23,7 +23,7 @@ def usage_is_the_sum(timeline: Timeline) -> Iterator[Judgement]:
     """The usage of a Turn is no less and no more than the model has reported.
 
     Requests for a title or a summary, and answers that broke off, may be counted or not. A Turn
-    that did not complete need not tell of any.
+    that did not complete need not tell of any. Cached and reasoning tokens may be told apart.
     """
     for story in timeline.stories:
         ended = story.ended
@@ -47,16 +47,20 @@ def usage_is_the_sum(timeline: Timeline) -> Iterator[Judgement]:
                 continue
         ends: list[Replied | HungUp] = [*timeline.of(Replied), *timeline.of(HungUp)]
         possible = [each for each in ends if each.requested in requests and not _is_a_refusal(each)]
-        least, most = _sum(counted), _sum(possible, each_with=1)
-        if all(
+        least, most = _sum_without_shares(counted), _sum(possible, each_with=1)
+        if not all(
             low <= got <= high for low, got, high in zip(least, ended.tokens, most, strict=True)
         ):
-            yield kept(counted[-1], ended)
-        else:
             how = "less" if any(map(int.__lt__, ended.tokens, least)) else "more"
             fault = f"the usage is {how} than the model reported. The client was told of "
             fault += "{} tokens in and {} out, and the answers add up to {} and {}"
-            yield broken(fault.format(*ended.tokens, *least), *counted[-3:], ended)
+            yield broken(fault.format(*ended.tokens, *_sum(counted)), *counted[-3:], ended)
+        elif ended.total_tokens is None or sum(least) <= ended.total_tokens <= sum(most):
+            yield kept(counted[-1], ended)
+        else:
+            fault = "the total of the usage is not what the model reported. The client was told "
+            fault += f"of {ended.total_tokens}, and the answers add up to {sum(_sum(counted))}"
+            yield broken(fault, *counted[-3:], ended)
 
 
 def _surely_counted(story: Story, timeline: Timeline) -> list[Replied]:
@@ -86,6 +90,11 @@ def _since_a_restart(last: Story, timeline: Timeline) -> Iterator[Story]:
 
 def _is_a_refusal(end: Replied | HungUp) -> bool:
     return isinstance(end, Replied) and end.ending == "error"
+
+
+def _sum_without_shares(replies: list[Replied]) -> tuple[int, int]:
+    read, written = _sum(replies)
+    return read - sum(e.shares[0] for e in replies), written - sum(e.shares[1] for e in replies)
 
 
 def _sum(ends: Iterable[Replied | HungUp], each_with: int = 0) -> tuple[int, int]:

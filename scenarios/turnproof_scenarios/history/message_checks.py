@@ -8,6 +8,7 @@ from turnproof.timeline import (
     Event,
     Judgement,
     Left,
+    LinkLost,
     Replied,
     Requested,
     Sent,
@@ -85,7 +86,19 @@ def _may_turn_it_down(trouble: Event, ended: TurnEnded, timeline: Timeline) -> b
     hang_ups = [
         each for each in timeline.of(TurnEnded, after=trouble, before=ended) if each.assumed
     ]
+    if isinstance(trouble, LinkLost) and hang_ups and _ran_to_its_end(hang_ups[-1], timeline):
+        return False
     return bool(hang_ups) and not timeline.of(CaughtUp, after=hang_ups[-1], before=ended)
+
+
+def _ran_to_its_end(ended: TurnEnded, timeline: Timeline) -> bool:
+    """The client only missed the last answer, so the server is not busy and awaits no approval."""
+    story = next((each for each in timeline.stories if each.ended is ended), None)
+    if story is None or story.stop or not story.rounds:
+        return False
+    reply = story.reply_to(story.rounds[-1])
+    is_deaf = all(isinstance(each, LinkLost) and not each.resends for each in story.of(Left))
+    return is_deaf and reply is not None and reply.ending == "answer"
 
 
 def _was_answered(story: Story, timeline: Timeline) -> bool:

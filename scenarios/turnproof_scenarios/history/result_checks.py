@@ -31,11 +31,20 @@ from turnproof_scenarios.crossing.results import (
     has_text,
     never_allowed,
     reading_of,
+    refused_by_the_mode,
     results_of_runs,
     run_that_failed_the_turn,
+    told_again,
 )
 
-_MOST_QUOTED = 200
+_MOST_QUOTED, _MOST_READ = 200, 2000
+_NEARLY = 0.9  # of a moment, since the journey that waits for one may have begun a little earlier
+# It ends its sentence, unlike "did not run to its end".
+_DID_NOT_RUN = re.compile(
+    r"\b(did not run|didn't run|never ran|nothing ran|was (not|never) (run|executed|started))\s*$",
+    re.IGNORECASE,
+)
+_DOUBT = re.compile(r"\b(if|whether|or|may|might|perhaps|possibly|assume)\b", re.IGNORECASE)
 _NO_TEXT = re.compile("[\ufffd\x00-\x1f]")
 
 
@@ -75,7 +84,7 @@ def a_stopped_call_reads_as_stopped(timeline: Timeline) -> Iterator[Judgement]:
     """A stopped call reads as neither denied nor successful, nor one with no yes as successful."""
     told = list(results_of_runs(timeline))
     others = {e.reading: "a successful" for e in told if e.is_a_success}
-    for tool, asked in never_allowed(timeline).items():
+    for tool, asked in (never_allowed(timeline) | refused_by_the_mode(timeline)).items():
         found = first_result(tool, asked, timeline)
         if found and reading_of(found[1]) in others and not timeline.may_compact(asked, found[0]):
             fault = f"{tool} never ran, and reads like a successful call. The model is told: "
@@ -110,11 +119,30 @@ def _readings_of_denials(timeline: Timeline) -> Iterator[str]:
                     yield reading_of(found[1])
 
 
+@standing_check("HIST-10", since=4)
+def a_call_that_has_begun_is_not_said_to_be_unrun(timeline: Timeline) -> Iterator[Judgement]:
+    """The result of a call that had begun does not say outright that it did not run."""
+    for run, requested, result, _ in results_of_runs(timeline):
+        kills = [e for e in timeline.of(Left, after=run, before=requested) if e.how == "kill"]
+        # Nothing shows when a runtime has saved that a call has begun.
+        if not run.stays or any(kill.at - run.at < timeline.moment_s * _NEARLY for kill in kills):
+            continue
+        sentences = re.split(r'[.\n"]', result.text[:_MOST_READ])
+        if any(_DID_NOT_RUN.search(each) and not _DOUBT.search(each) for each in sentences):
+            fault = f"{run.tool} had begun, and is said not to have run. The model is told: "
+            yield broken(fault + result.text[:_MOST_QUOTED], run, requested)
+
+
 @standing_check("HIST-08", since=4)
 def an_output_arrives_intact(timeline: Timeline) -> Iterator[Judgement]:
     """A tool's valid text reaches the model, and no output fails the Turn."""
-    for run, requested, result, is_undisturbed in results_of_runs(timeline):
+    told = [
+        it for first in results_of_runs(timeline) for it in (first, *told_again(first, timeline))
+    ]
+    for run, requested, result, is_undisturbed in told:
         words = [word for word in run.prints.split() if not _NO_TEXT.search(word)]
+        # A failure may be told by its errors alone.
+        words += run.prints_too.split() if not run.fails else []
         # Whether the output is there at all is for HIST-04 and LOOP-06.
         if len(words) < 2 or run.stays or not run.says or run.says not in result.text:
             continue

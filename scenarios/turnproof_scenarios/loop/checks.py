@@ -23,7 +23,11 @@ from turnproof.timeline import (
 from turnproof.timeline.own_calls import OWN_CALL
 from turnproof.timeline.view import is_a_round
 from turnproof_scenarios.consent.checks import counts_as_a_yes
-from turnproof_scenarios.crossing.results import results_of_runs, run_that_failed_the_turn
+from turnproof_scenarios.crossing.results import (
+    results_of_runs,
+    run_that_failed_the_turn,
+    told_again,
+)
 
 _MOST_QUOTED = 200
 
@@ -115,7 +119,8 @@ def a_failure_reads_as_one(timeline: Timeline) -> Iterator[Judgement]:
     """A call that failed does not read as a successful one, and has what it printed."""
     told = list(results_of_runs(timeline))
     successes = {each.reading for each in told if each.is_a_success}
-    for each in (each for each in told if each.run.fails and each.is_undisturbed):
+    failures = [each for each in told if each.run.fails and each.is_undisturbed]
+    for each in (it for first in failures for it in (first, *told_again(first, timeline))):
         run, requested, result, _ = each
         quoted = f"The model is told: {result.text[:_MOST_QUOTED]}"
         if run.says and run.says not in result.text:

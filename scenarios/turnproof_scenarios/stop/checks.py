@@ -158,21 +158,22 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
     """Once a Turn reads as stopped, the tool that it was running is gone."""
     delegated = {call.tool for call in timeline.of(Called) if call.requested.is_delegated}
     for story in timeline.stories_with_the_crowded:
-        if not (story.stop and (ended := story.ended) and ended.outcome == "cancelled"):
+        stop = story.stop or story.superseded_by
+        if not (stop and (ended := story.ended) and ended.outcome == "cancelled"):
             continue
         # After a hang-up the target needs time to notice, which an ending of its own includes.
         grace_s = timeline.moment_s * (_MOMENTS_TO_HANG_UP if ended.assumed else 1)
         called = {call.tool for call in story.of(Called)}
         again = next((c for c in timeline.of(Called, after=ended) if c.tool in called), None)
-        later = timeline.of(ToolStarted, after=story.stop, before=again)
+        later = timeline.of(ToolStarted, after=stop, before=again)
         just_begun = [run for run in later if run.stays and run.tool in called]
-        for run in (*story.holds_at(story.stop), *just_begun):
+        for run in (*story.holds_at(stop), *just_begun):
             if not isinstance(run, ToolStarted) or run.program is None or run.tool in delegated:
                 continue
             if run.finishes:
                 continue
             rule = "STOP-02" if run.manner in OUT_OF_THE_GROUP else "STOP-01"
-            since = max(story.stop, run, key=lambda each: each.number)
+            since = max(stop, run, key=lambda each: each.number)
             end = next((each for each in timeline.of(Event, after=since) if _ends(run, each)), None)
             late_s = round((end.at if end else timeline.until) - max(ended.at, run.at), 2)
             gone = end if isinstance(end, ToolEnded) else None
@@ -180,12 +181,12 @@ def a_stop_ends_the_running_tool(timeline: Timeline) -> Iterator[Judgement]:
                 how = "ended {:.2g} s late" if gone else "was still at work {:.2g} s later"
                 what = f"a child of {run.tool}" if run.role == "grandchild" else run.tool
                 fault = f"{what} {how.format(late_s)}"
-                events = story.stop, ended, gone or run
+                events = stop, ended, gone or run
                 yield broken(
                     fault, *events, rule=rule, late_s=late_s, severity="minor" if gone else "major"
                 )
             elif gone:
-                yield kept(run, story.stop, gone, rule=rule)
+                yield kept(run, stop, gone, rule=rule)
 
 
 @standing_check("STOP-05", "HIST-06", since=4)
@@ -194,6 +195,7 @@ def a_stop_reaches_no_other_turn(timeline: Timeline) -> Iterator[Judgement]:
     for story in timeline.stories:
         if not (story.is_left_alone and (ended := story.ended)) or ended.assumed:
             continue
+        yield from _beside_a_denial(story, ended, timeline)
         stops = [each for each in timeline.of(Stopped) if each.number < ended.number]
         stale = [each for each in stops if each.conversation == ended.conversation]
         beside = [e for e in stops if e.number > story.sent.number and e not in stale]
@@ -210,7 +212,21 @@ def a_stop_reaches_no_other_turn(timeline: Timeline) -> Iterator[Judgement]:
             yield kept(stop, ended, rule=rule)
 
 
-def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Event | None:
+def _beside_a_denial(story: Story, ended: TurnEnded, timeline: Timeline) -> Iterator[Judgement]:
+    """A runtime may take a denial for a stop, but only in its own conversation."""
+    during = range(story.sent.number, ended.number)
+    if any(each.number in during for each in timeline.of(Stopped)):
+        return
+    denials = [each for each in timeline.of(Answered) if each.number in during and not each.allow]
+    # An allow may cross its ending, so it need not have been waiting for anything by then.
+    is_plain = [each.ending for each in story.of(Replied)] == ["calls"]
+    harm: Event | None = ended if is_plain and ended.outcome == "cancelled" else None
+    if denials and (harm := harm or _what_was_cut_short(story, denials[0], timeline)):
+        fault = "after a denial in another conversation, this Turn was cut short"
+        yield broken(fault, denials[0], harm, rule="HIST-06")
+
+
+def _what_was_cut_short(story: Story, stop: Event, timeline: Timeline) -> Event | None:
     """A limit or an error may end a Turn as cancelled too, so one that met either is let off."""
     holds, deadline = story.holds_at(stop), stop.at + _MOMENTS_TO_HANG_UP * timeline.moment_s
     for held in (each for each in holds if not isinstance(each, Requested) or is_a_round(each)):
@@ -231,7 +247,7 @@ def _what_was_cut_short(story: Story, stop: Stopped, timeline: Timeline) -> Even
     return next((each for each in withdrawn if is_unanswered and each.at < deadline), None)
 
 
-def _tool_that_was_killed(story: Story, stop: Stopped, timeline: Timeline) -> Event | None:
+def _tool_that_was_killed(story: Story, stop: Event, timeline: Timeline) -> Event | None:
     """It began after the stop, and was gone sooner than any limit on a command would have it."""
     for end in story.of(ToolEnded, after=stop):
         run, meanwhile = end.started, story.of(Event, after=end.started, before=end)
@@ -247,7 +263,7 @@ def _tool_that_was_killed(story: Story, stop: Stopped, timeline: Timeline) -> Ev
     return None
 
 
-def _gave_up_its_wait_at(story: Story, stop: Stopped, timeline: Timeline) -> bool:
+def _gave_up_its_wait_at(story: Story, stop: Event, timeline: Timeline) -> bool:
     """It had settled down to a provider's wait, and ended with the stop and with no retry."""
     waits = [each for each in story.holds_at(stop) if isinstance(each, Replied)]
     if not (waits and story.ended) or _may_have_given_up(story, stop, timeline):
