@@ -128,6 +128,10 @@ class AgUiTab(BrowserTab[Interrupts, RunStream]):
         elif ending.kind == "error" and self._stop == "asked for":
             self._end_turn("cancelled", ending.detail)  # allowed, if it cannot close in order
         elif ending.kind in _OUTCOMES or self._stop != "hung up":
+            # A denial needs no result, since the client knows of it.
+            has_denied = self._answering and not all(self._answering.answers.values())
+            if ending.kind == "error" and not (has_denied or self._frontend_calls()):
+                self._display.leave_calls_open()
             self._end_turn(_OUTCOMES.get(ending.kind, "failed"), ending.detail, assumed=has_died)
 
     def _frontend_calls(self) -> list[tuple[str, str]]:
