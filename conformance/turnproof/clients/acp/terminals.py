@@ -13,7 +13,7 @@ from typing import IO
 from turnproof.clients.acp.link import Json
 from turnproof.hosts.tree import ProcessTree
 
-TO_MAKE_THE_FIRST_S = 0.6
+_TO_MAKE_THE_FIRST_S = 0.6
 """An editor takes a while to make its first terminal, and a stop can land in that time."""
 _MOST_BYTES = 16 * 1024 * 1024
 _A_DAY_S = 86_400
@@ -84,7 +84,7 @@ class Terminals:
         """How long the client takes to get round to that request."""
         is_slow = method == "terminal/create" and not self._has_made_one
         self._has_made_one |= is_slow
-        return TO_MAKE_THE_FIRST_S if is_slow else 0
+        return _TO_MAKE_THE_FIRST_S if is_slow else 0
 
     def serve(self, method: str, params: Json, respond: Callable[[Json], None]) -> None:
         """Raises LookupError, TypeError or OSError for a request that cannot be served."""

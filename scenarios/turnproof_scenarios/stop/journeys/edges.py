@@ -1,6 +1,5 @@
 """A stop that lands where one thing ends and the next begins."""
 
-from turnproof.clients.acp.terminals import TO_MAKE_THE_FIRST_S
 from turnproof.journey import Provider, Run, Tool, rule, scenario
 from turnproof_scenarios.crossing.disturbances import DISTURBANCES, answer_everything
 from turnproof_scenarios.crossing.moments import EVERY_MOMENT, Details, Held, need_a_posix_shell
@@ -63,13 +62,19 @@ def last_step(run: Run, provider: Provider) -> None:
     while len(tools) <= _STEP_LIMIT and (not tools or provider.next_round(turn)):
         tools.append(run.witness.tool())
         turn.call(tools[-1])
+    goes_on = provider.next_round(turn)
     provider.play_out(turn)
+    if goes_on or not (steps := sum(bool(tool.runs) for tool in tools)):
+        run.does_not_apply("The target's limit did not end the first Turn, so no step is the last.")
 
     turn = provider.begin()
-    for _ in range(sum(bool(tool.runs) for tool in tools) - 1):
+    for _ in range(steps - 1):
         turn.call(run.witness.tool())
         run.expect("a request after the call", provider.next_round(turn), True)
-    _stop(provider, EVERY_MOMENT["mid-tool"].reach(provider, turn))
+    held = EVERY_MOMENT["mid-tool"].reach(provider, turn)
+    tool = held.running or run.give_up("No tool is running.")
+    run.expect("the last step's tool at the stop", run.witness.survivors(tool), tool.roles)
+    _stop(provider, held)
 
 
 @scenario(
@@ -82,8 +87,12 @@ def tool_on_its_way(run: Run, provider: Provider) -> None:
     provider.run_tools_in_the_client()
     run.start()
     held = EVERY_MOMENT["just-allowed"].reach(provider, provider.begin())
-    run.hold_for(TO_MAKE_THE_FIRST_S / 4)
-    run.interrupt(held.turn)
+    tool = held.running or run.give_up("No tool was allowed.")
+    run.wait_briefly_for("the call to be handed over", lambda: tool.runs or run.was_handed(tool))
+    if not run.was_handed(tool):
+        run.does_not_apply("The target does not have its client run that command.")
+    run.interrupt(held.turn, lets_it_notice=False)
+    run.expect("the runs at the stop", run.witness.runs_of(tool), 0)
     run.outcome(held.turn)
     run.give_it_a_moment("end the tool", moments=2.5)
     _stop(provider, EVERY_MOMENT["mid-tool"].reach(provider, provider.begin()))
