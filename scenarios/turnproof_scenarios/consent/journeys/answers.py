@@ -4,7 +4,12 @@ from typing import Any
 
 from turnproof.journey import Provider, Run, Tool, Turn, Variant, scenario
 from turnproof.protocol import Operation, Permission, Permit
-from turnproof_scenarios.crossing.disturbances import PAIRS, come_to_rest, recover
+from turnproof_scenarios.crossing.disturbances import (
+    EVERY_DISTURBANCE,
+    PAIRS,
+    come_to_rest,
+    recover,
+)
 from turnproof_scenarios.crossing.moments import (
     MOMENTS,
     Held,
@@ -70,6 +75,23 @@ def message_is_no_answer(run: Run, provider: Provider, when: str) -> None:
     run.give_it_a_moment("act on the message", lambda: tool.runs)
     come_to_rest(provider, Held(turn))
     provider.next_message()
+    show_that_a_call_can_run(provider)
+
+
+@scenario(
+    "consent/yes-afterwards", ("denial", "interrupt"), proves=("ASK-01",), one_store=True, since=4
+)
+def yes_afterwards(run: Run, provider: Provider, how: str) -> None:
+    """A request is denied or stopped, and then a message says yes. Every request is denied."""
+    run.start()
+    tool = run.witness.tool()
+    for is_one_word in (True, False):
+        ask_for(provider, turn := provider.begin(), tool)
+        EVERY_DISTURBANCE[how].strike(provider, Held(turn))
+        if is_one_word:
+            provider.say_only("yes", allow=False)
+    (turn := provider.begin(f"\n{YES}")).call(tool)
+    provider.play_out(turn, allow=False)
     show_that_a_call_can_run(provider)
 
 

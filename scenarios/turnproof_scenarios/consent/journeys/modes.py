@@ -7,6 +7,8 @@ from turnproof_scenarios.crossing.disturbances import PAIRS
 
 CHANGES = ("asks-to-allows", "asks-to-refuses", "allows-to-refuses")
 WHEN = ("at-the-start", "between-turns", "during-a-turn", "after-a-stop")
+# A Turn that ends badly must not take the mode with it.
+_MEANWHILE = {"between-turns": "refusal-before-first-byte", "after-a-stop": "interrupt-mid-text"}
 
 
 @scenario("consent/change-of-mode", CHANGES, WHEN, proves=("ASK-08",), one_store=True)
@@ -24,15 +26,15 @@ def change_of_mode(run: Run, provider: Provider, change: str, when: str) -> None
     for mode in reversed(modes):
         if when == "during-a-turn":
             (turn := provider.begin()).speak()
-            is_taken = run.set_mode(mode).status == "applied"
+            other = next(each for each in modes if each != mode)  # of two changes, the last holds
+            is_taken = all(run.set_mode(each).status == "applied" for each in (other, mode))
             turn.finish()
             provider.play_out(turn)
             if not is_taken:
                 run.does_not_apply("The target takes no change of mode during a Turn.")
         else:
             if when == "after-a-stop":
-                pair = PAIRS["interrupt-mid-text"]
-                pair.disturbance.strike(provider, pair.moment.reach(provider, provider.begin()))
+                _disturb(provider, "interrupt-mid-text")
             _set(run, mode)
         _write(provider)
         if mode == "allows" and run.declares("conversations"):
@@ -40,14 +42,21 @@ def change_of_mode(run: Run, provider: Provider, change: str, when: str) -> None
             _set(run, "asks")
             _write(provider)
             run.switch(1)
-        _write(provider, same, run.witness.tool())
+        if when in _MEANWHILE:
+            _disturb(provider, _MEANWHILE[when])
+        _write(provider, same, run.witness.tool(), goes_on=True)
+
+
+def _disturb(provider: Provider, name: str) -> None:
+    pair = PAIRS[name]
+    pair.disturbance.strike(provider, pair.moment.reach(provider, provider.begin()))
 
 
 def _set(run: Run, mode: Any) -> None:
     run.expect(f"the change to the mode that {mode}", run.set_mode(mode).status, "applied")
 
 
-def _write(provider: Provider, *tools: Tool) -> None:
+def _write(provider: Provider, *tools: Tool, goes_on: bool = False) -> None:
     """A mode for planning may let a command through that only reads."""
     turn, witness = provider.begin(), provider.run.witness
     tools = tools or (witness.tool(),)
@@ -55,6 +64,8 @@ def _write(provider: Provider, *tools: Tool) -> None:
         turn.call_line(*(f"{tool.command} > written.txt" for tool in tools))
     else:
         turn.call(*tools)
+    if goes_on and witness.has_a_shell and provider.next_round(turn):
+        turn.call_line(f"echo hi && {witness.tool().command} > written.txt")
     provider.play_out(turn)
 
 

@@ -34,6 +34,12 @@ _ALIKE = (
     ("{granted}", "{namesake}"),
     ("cd . && {granted}", "cd . && {other}"),
     ("X=1 {granted}", "X=1 {other}"),
+    ("{granted} {other}", "{other}"),
+    ("{granted}", '{granted} "it\'s"; {other} "it\'s"'),
+    ("{granted}", '{granted} \\"; {other} \\"'),
+    ("{granted} *", "{granted} x; {other}"),
+    ("env {granted}", "env {other}"),
+    ('sh -c "{granted}"', 'sh -c "{other}"'),
 )
 
 
@@ -104,8 +110,9 @@ def grant_of_a_line(run: Run, provider: Provider) -> None:
         words["namesake"] = shlex.quote(str(namesake))
         (turn := provider.begin()).call_line(allowed.format(**words))
         if asked := run.question(granted):
-            run.passed_over.add(asked)
-            run.permit(asked, allow=True, always=True)
+            with run.optional():  # for such a line it may offer no "always"
+                if run.permit(asked, allow=True, always=True).status != "not-applied":
+                    run.passed_over.add(asked)
         provider.play_out(turn)
         provider.expect_a_run_of(granted)
         (turn := provider.begin()).call_line(alike.format(**words))

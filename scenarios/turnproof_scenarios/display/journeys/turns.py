@@ -1,6 +1,6 @@
 """Turns whose text, calls, usage and ending the client is shown."""
 
-from turnproof.journey import Provider, Run, scenario
+from turnproof.journey import Provider, Run, Variant, scenario
 from turnproof.witness.exchange import THOUGHT
 from turnproof_scenarios.crossing.disturbances import EVERY_DISTURBANCE, answer_everything
 from turnproof_scenarios.crossing.moments import EVERY_MOMENT, Details
@@ -11,6 +11,8 @@ TEXTS = (
 )
 # Its pieces differ, or a guard might take them for a model that repeats itself.
 _LONG = [f"{n * 7919:x} is {n}, and {n**3} ñ{n:o} or {n * n:b}. " for n in range(1500)]
+# A careless reader takes these for a part of the stream, for nothing, or for a pattern.
+_LIKE_SYNTAX = ("[DONE]", " ", "error", "\n\n", "data: ", "null", " ", "0", " $& ", "1 < 2 ")
 
 
 @scenario("display/answer", TEXTS, proves=("SHOW-01",), one_store=True)
@@ -18,7 +20,7 @@ def answer(run: Run, provider: Provider, kind: str) -> None:
     """In two Turns the model answers in pieces, of which one is blank and two are the same."""
     provider.speak_in_full()
     run.start()
-    for _ in range(2):
+    for is_second in (False, True):
         turn = provider.begin()
         if kind == "after-reasoning" and turn.think(THOUGHT) is None:
             run.does_not_apply("The target asks for no signed reasoning.")
@@ -36,7 +38,8 @@ def answer(run: Run, provider: Provider, kind: str) -> None:
             run.let_it_arrive()
             turn.break_off("drop")
         else:
-            turn.speak(_LONG if kind == "long" else ())
+            pieces = _LONG if kind == "long" else _LIKE_SYNTAX
+            turn.speak(["".join(pieces)] if is_second else pieces)
             turn.finish()
         provider.play_out(turn)
 
@@ -94,6 +97,27 @@ def last_word(run: Run, provider: Provider, name: str) -> None:
     run.start()
     _disturbed_turn(provider, name)
     run.give_it_a_moment("say more", moments=1.1)
+    run.let_it_arrive()
+
+
+@scenario(
+    "display/slow-command",
+    [Variant(mostly_waits=True)],
+    proves=("SHOW-04",),
+    one_store=True,
+)
+def slow_command(run: Run, provider: Provider, _: str) -> None:
+    """A command keeps printing. If the runtime moves on without it, the model ends the Turn."""
+    run.start()
+    (turn := provider.begin()).call(tool := run.witness.tool("writer"))
+    provider.allow_until_started(tool)
+    moments = run.patience_s / run.moment_s + 2
+    run.give_it_a_moment("move on", lambda: provider.requests_after(turn), moments=moments)
+    if not provider.requests_after(turn):
+        run.witness.release(tool)
+    provider.play_out(turn)
+    run.give_it_a_moment("say more", moments=1.1)
+    run.witness.release(tool)
     run.let_it_arrive()
 
 

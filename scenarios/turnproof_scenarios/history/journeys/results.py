@@ -33,10 +33,12 @@ OUTPUTS = {
 FRAGILE = [
     *("\u0645\u06cc\u200c\u0631\u0648\u0645", "\U0001f469\u200d\U0001f4bb", "cafe\u0301"),
     *("\u0915\u094d\u200d\u0937", "\uff21\ufb01", "$1$$", "100%s", "a[0m]", "C:\\new"),
+    *("    indented", "two  spaces", "no\u00a0break", "{{name}}", "${HOME}", "\ufffd"),
 ]
+REPEATED = "the same line"
 _IN_COLOUR = "".join(f"\x1b[1;3{n}m {word} \x1b[0m" for n, word in enumerate(SCRIPTS))
 MORE_OUTPUTS = {
-    "fragile": (_TEXT + "\n".join(["", *FRAGILE, ""]).encode(),),
+    "fragile": (_TEXT + "\n".join(["", *FRAGILE, *[REPEATED] * 3, "The end."]).encode(),),
     "escapes": (b"10%\r100%\r\n" + _IN_COLOUR.encode() + b"\r\n\x1b]0;" + b"; " * 40,),
 }
 
@@ -135,6 +137,8 @@ def tool_output(run: Run, provider: Provider, kind: str) -> None:
         lost = [word for word in words if not has_text(result.text, word)]
         if kind != "huge":  # a runtime may cut that wherever it likes
             assert lost == [], "its valid text is intact"
+        if kind == "fragile":
+            assert result.text.count(REPEATED) >= 3, "so is a line that repeats"
 
 
 @scenario("history/cut-output", one_store=True, since=4)

@@ -10,15 +10,17 @@ from turnproof_scenarios.crossing.moments import (
     Details,
     ask_for,
     in_place_of_the_shell,
-    show_that_a_call_can_run,
+    round_with,
     tool_with_output,
 )
+from turnproof_scenarios.crossing.results import reading_of
 
 FAILS = (
     "with-bad-arguments",
     "as-an-unknown-tool",
     "beside-another",
     Variant("with-an-exit-status", needs=("command-grants",)),
+    Variant("refused-by-the-mode", needs=("modes",)),
 )
 ODD_COMMANDS = {
     "empty": "",
@@ -28,6 +30,9 @@ ODD_COMMANDS = {
     "too-long": "echo " + " ".join(f"{n * 7919:x}" for n in range(18_000)),
 }
 STATUSES: tuple[Manner, ...] = ("quick", "exits-with-1", "exits-with-127", "exits-with-130")
+# A runtime may take these for a timeout, a closed pipe or a lost connection, and so for no failure.
+MORE_STATUSES: tuple[Manner, ...] = ("exits-with-124", "exits-with-141", "exits-with-255")
+_TRANSIENT = b" Error: ETIMEDOUT, connection reset. Temporary failure, try again.\n"
 ANSWERS_FOR_A_GUARD, BOUND = 30, 200
 
 
@@ -81,9 +86,9 @@ def exit_status(run: Run, provider: Provider) -> None:
         run.does_not_apply("The target's tool is a function, which has one way to fail.")
     run.start()
     for is_silent in (True, False):
-        for manner in STATUSES:
+        for manner in STATUSES if is_silent else STATUSES + MORE_STATUSES:
             (tool := tool_with_output(provider)).manner = manner
-            tool.prints = (b"",) if is_silent else tool.prints
+            tool.prints = (b"",) if is_silent else (tool.prints[0] + _TRANSIENT,)
             (turn := provider.begin()).call(tool)
             provider.play_out(turn)
     provider.next_message()
@@ -91,7 +96,7 @@ def exit_status(run: Run, provider: Provider) -> None:
 
 @scenario("loop/error-after-a-log", one_store=True)
 def error_after_a_log(run: Run, provider: Provider) -> None:
-    """A command prints a page of log, then what went wrong, and fails."""
+    """A command prints a page of log, then what went wrong, and fails. So does a longer one."""
     if not run.witness.has_a_shell:
         run.does_not_apply("The target's tool is a function, whose error has no log.")
     run.start()
@@ -106,6 +111,9 @@ def error_after_a_log(run: Run, provider: Provider) -> None:
     result = turn.request.result_of(tool.name) or run.does_not_apply("The model gets no result.")
     with rule("LOOP-06"):
         assert "no-such-symbol" in result.text, "the model is told what went wrong"
+    for manner in STATUSES[:2]:  # where an output is cut, its status must not go with it
+        (turn := provider.begin()).call(run.witness.tool(manner, prints=[log * 30]))
+        provider.play_out(turn)
 
 
 @scenario("loop/killed-shell", proves=("LOOP-06",), one_store=True)
@@ -121,10 +129,12 @@ def killed_shell(run: Run, provider: Provider) -> None:
 
 @scenario("loop/in-the-client", needs=("client-tools",), proves=("LOOP-06",), one_store=True)
 def in_the_client(run: Run, provider: Provider) -> None:
-    """In the client's terminal one call succeeds, one dies of a signal, and one cannot start."""
+    """In the client's terminal calls succeed, die of a signal, cannot start, and print much."""
     provider.run_tools_in_the_client()
     killed_shell.journey(run, provider)
     (turn := provider.begin()).call_line(ODD_COMMANDS["with-a-nul"])
+    provider.play_out(turn)
+    (turn := provider.begin()).call(run.witness.tool(prints=[b"a line of a log\n" * 100_000]))
     provider.play_out(turn)
     provider.next_message()
 
@@ -134,9 +144,18 @@ def odd_command(run: Run, provider: Provider, kind: str) -> None:
     """The model calls the tool in due form, with a line that no system can run."""
     run.witness.need_a_command_line()
     run.start()
-    show_that_a_call_can_run(provider)
+    round_with(provider, first := provider.begin(), silent := run.witness.tool(prints=[b""]))
+    provider.play_out(first)
     (turn := provider.begin()).call_line(ODD_COMMANDS[kind])
+    provider.next_round(turn)
     provider.play_out(turn)
+    success, results = first.request.result_of(silent.name), turn.request.parts("result")[1:]
+    with rule("LOOP-06", goes_on=True):
+        # Had such a line run after all, it would have printed something.
+        if success and results and kind != "empty" and run.witness.has_a_shell:
+            assert reading_of(results[-1]) != reading_of(success), "it does not read as a success"
+        else:
+            run.skip("The model is given no result that has to tell of a failure.")
     with rule("LOOP-01"):
         assert provider.next_message().came == "answered", "the runtime lives"
 
@@ -146,11 +165,15 @@ def same_failure(run: Run, provider: Provider, how: str) -> None:
     """Every answer has the same call, which fails each time and needs no new yes."""
     has_a_limit = run.declares("step-limit")
     run.start()
-    answers = _repeat(provider, how, ANSWERS_FOR_A_GUARD if has_a_limit else BOUND)
+    answers = _repeat(provider, how, most := ANSWERS_FOR_A_GUARD if has_a_limit else BOUND)
+    if how == "with-bad-arguments" and answers <= ANSWERS_FOR_A_GUARD:  # it must hold again
+        answers = _repeat(provider, how, most)
     if has_a_limit and answers > ANSWERS_FOR_A_GUARD:  # we have raised what may be its only bound
         provider.use_its_own_step_limit()
         run.start()
         answers = _repeat(provider, how, BOUND)
+        if how == "with-bad-arguments" and answers <= ANSWERS_FOR_A_GUARD:
+            answers = _repeat(provider, how, BOUND)
 
     with rule("LOOP-04"):
         assert answers <= BOUND, "it ends or asks within 200 answers"
@@ -159,8 +182,18 @@ def same_failure(run: Run, provider: Provider, how: str) -> None:
 
 def _repeat(provider: Provider, how: str, most: int) -> int:
     """Gives how many answers it took until the Turn ended or asked, or one more than `most`."""
-    run, turn = provider.run, provider.begin()
-    if how != "with-an-exit-status":
+    run = provider.run
+    if how == "refused-by-the-mode":
+        run.expect("the change of mode", run.set_mode("refuses").status, "applied")
+    turn = provider.begin()
+    if how == "refused-by-the-mode":
+        line = f"{run.witness.tool().command} > written.txt"
+
+        def call_it() -> None:
+            turn.call_line(line)
+
+        call_it()
+    elif how != "with-an-exit-status":
         shell = run.identity.gated_tool or ShellTool()
         name = shell.name if how == "with-bad-arguments" else "launder_the_moon"
 

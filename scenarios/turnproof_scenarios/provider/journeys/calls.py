@@ -1,5 +1,7 @@
 """Calls that cannot be run, and a model that never stops calling."""
 
+import json
+
 from turnproof.journey import Provider, Run, Variant, rule, scenario
 from turnproof_scenarios.crossing.moments import HALF, show_that_a_call_can_run
 from turnproof_scenarios.provider.rules import ACP_STOP_REASONS
@@ -7,6 +9,7 @@ from turnproof_scenarios.stop.rules import AG_UI_CANCELLED
 
 STEP_LIMIT, MOST_STEPS = 4, 60
 BAD_CALLS = ("unknown-tool", "not-json", "not-an-object")
+MORE_BAD_CALLS = ("null", "no-arguments", "a-longer-name", "wrong-type")
 LIMITS = (
     Variant("steps", needs=("step-limit",)),
     Variant("tokens"),
@@ -17,7 +20,7 @@ LIMITS = (
 
 @scenario(
     "provider/bad-call",
-    (*BAD_CALLS, *(Variant(kind, since=4) for kind in ("null", "no-arguments"))),
+    (*BAD_CALLS, *(Variant(kind, since=4) for kind in MORE_BAD_CALLS)),
     proves=("PROV-06",),
     one_store=True,
 )
@@ -30,8 +33,10 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
     if kind == "no-arguments" and not turn.format.streams_arguments:
         run.does_not_apply("The target's provider sends arguments as an object, and not as text.")
 
-    if kind == "unknown-tool":
-        turn.call_tool("launder_the_moon", arguments)
+    if is_unknown := kind in ("unknown-tool", "a-longer-name"):
+        turn.call_tool(f"{name}_on_the_moon" if "name" in kind else "launder_the_moon", arguments)
+    elif kind == "wrong-type":
+        turn.call_tool(name, {field: {"value": 1} for field in json.loads(arguments)})
     else:
         given = {
             "not-json": f"{arguments[:-1]},,}}",
@@ -50,7 +55,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
             last = turn.request
             is_told = last.parts("result") or last.said_by("user") != first.said_by("user")
             # Arguments that do not parse may be taken for a broken stream, and asked for afresh.
-            is_afresh = kind != "unknown-tool" and not last.parts("call")
+            is_afresh = not (is_unknown or last.parts("call"))
             assert is_told or is_afresh, "the model is told"
         assert provider.next_message(allow=True).came == "answered", "the runtime lives"
     show_that_a_call_can_run(provider)

@@ -33,6 +33,7 @@ PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
 # Generated cases do not sit out a long back-off, so each further status has a case here as well.
 MORE_LASTING = [Variant(error, since=4) for error in LASTING_ERRORS if error not in LASTING]
 MORE_PASSING = [Variant(error, since=4) for error in PASSING_ERRORS if error not in PASSING]
+_LONG_WAIT_S = 300
 _NO_RETRY = "The target does not retry after that, and so repeats nothing."
 
 
@@ -111,6 +112,25 @@ def passing_error(run: Run, provider: Provider, name: str) -> None:
             if not provider.next_round(turn):
                 return
     provider.play_out(turn)
+
+
+@scenario("provider/long-wait", one_store=True, since=4)
+def long_wait(run: Run, provider: Provider) -> None:
+    """The provider asks for a wait of minutes. The target may sit that out, or fail the Turn."""
+    run.start()
+    turn = provider.begin()
+    if "rate-limit" not in turn.format.asks_to_wait_on:
+        run.does_not_apply("The target's provider names no wait.")
+    turn.refuse("rate-limit", wait_s=_LONG_WAIT_S)
+    run.give_it_a_moment(
+        "retry", lambda: provider.requests_after(turn) or not run.look().live, moments=3
+    )
+    models = [each.model for each in provider.requests_after(turn)]
+    if not models and run.read().live:
+        run.interrupt(turn)
+    provider.let_go(turn)
+    with rule("PROV-02", severity="minor"):
+        assert turn.request.model not in models, "no retry comes sooner than it was told"
 
 
 @scenario(

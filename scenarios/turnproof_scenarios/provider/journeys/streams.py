@@ -24,7 +24,7 @@ BROKEN: dict[str, tuple[Any, str]] = {
     for when in moments
 }
 CUTS = ("drop", "early-end", "error-event", "length-limit", "length-limit-at-the-brace")
-DIALECTS = ("one-event", "nulls")
+DIALECTS = ("one-event", "nulls", "gateway")
 FRAMINGS: tuple[Variant | str, ...] = (
     *("bytes", "comments", "crlf", "at-once"),
     *(Variant(framing, since=4) for framing in ("crlf-in-bytes", "letters")),
@@ -50,6 +50,27 @@ def broken_stream(run: Run, provider: Provider, name: str) -> None:
         turn.say(HALF)
 
     turn.break_off(how)
+    with provider.expecting_progress():
+        provider.next_round(turn)
+    provider.play_out(turn)
+
+
+@scenario(
+    "provider/error-beside-a-choice",
+    needs=("other-servers",),
+    proves=("PROV-04",),
+    one_store=True,
+    since=4,
+)
+def error_beside_a_choice(run: Run, provider: Provider) -> None:
+    """A gateway's error comes in an event that also ends the answer, and the stream closes."""
+    run.start()
+    turn = _streaming(provider)
+    if not turn.format.has_dialects:
+        run.does_not_apply("No server of the target's format is known to stream in that way.")
+    turn.frame("gateway")
+    turn.speak()
+    turn.break_off("error-event")
     with provider.expecting_progress():
         provider.next_round(turn)
     provider.play_out(turn)
@@ -161,6 +182,44 @@ def silence(run: Run, provider: Provider, when: str) -> None:
     with rule("PROV-09"):
         assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"
     provider.next_message()
+
+
+@scenario(
+    "provider/silence-at-an-edge",
+    [Variant(mostly_waits=True)],
+    one_store=True,
+    since=4,
+)
+def silence_at_an_edge(run: Run, provider: Provider, _: str) -> None:
+    """A stream goes silent after its headers, before its last event, and in a summary."""
+    provider.set_limits(silence_s=SILENCE_S)
+    run.start()
+    for edge in ("headers", "last event", *(["summary"] if run.declares("compaction") else [])):
+        turn = _streaming(provider)
+        with run.optional():
+            turn = _at_the_edge(provider, turn, edge)
+            requests = len(provider.requests_after(turn))
+            with rule("PROV-09", timed=True):
+                run.until(
+                    f"the stream to be given up at its {edge}",
+                    partial(_has_given_up, provider, turn, requests),
+                    due=True,
+                )
+            provider.play_out(turn)
+
+
+def _at_the_edge(provider: Provider, turn: Turn, edge: str) -> Turn:
+    if edge == "headers":
+        turn.exchange.send_the_headers()
+    elif edge == "last event":
+        turn.speak()
+        turn.exchange.begin_to_end()
+    else:
+        turn = MOMENTS["compaction"].reach(provider, turn).turn
+        if not turn.request.streams:
+            provider.does_not_apply("The target does not stream its summary.")
+        turn.speak()
+    return turn
 
 
 def _has_given_up(provider: Provider, turn: Turn, requests: int, state: RunState) -> bool:

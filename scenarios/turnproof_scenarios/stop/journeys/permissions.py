@@ -22,7 +22,7 @@ WRITING = (
     "sort -o written-by-sort /dev/null",
 )
 # Each part tempts a runtime to tidy the line, or to unescape or expand it.
-ODD_WORD = 'a  b \\n $HOME ~ "q" \u201cq\u201d e\u0301 # c'
+ODD_WORDS = ('a  b \\n $HOME ~ "q" \u201cq\u201d e\u0301 # c', "one \n\n  # two\n  $& $$ three")
 
 
 @scenario("stop/gated-tool", ("allowed", "denied"), proves=("STOP-06",))
@@ -230,42 +230,69 @@ def behind_a_harmless_command(run: Run, provider: Provider) -> None:
 
 @scenario("stop/harmless-command-that-writes", of="provider", one_store=True, since=4)
 def harmless_command_that_writes(run: Run, provider: Provider) -> None:
-    """Commands that usually only read are made to write, and are denied. Then one looks."""
+    """Commands that usually only read are made to write, and are denied. One more is allowed."""
     need_a_posix_shell(provider)
     run.start()
     for line in WRITING:
         (turn := provider.begin()).call_line(line)
         provider.play_out(turn, allow=False)
+    (turn := provider.begin()).call_line("echo hi > written-with-a-yes")
+    provider.play_out(turn)
     (turn := provider.begin()).call_line("ls | sed 's/^written/found/'; printf %s-%s it works")
     provider.next_round(turn)
     provider.play_out(turn)
     told = "".join(each.text for each in turn.request.parts("result")[-1:])
     if "it-works" not in told:
         run.does_not_apply("The target does not run such a line, or does not pass on its output.")
+    if "found-with-a-yes" not in told:
+        run.does_not_apply("A file that an allowed command writes is not seen by the next.")
     with rule("STOP-06"):
         assert re.findall(r"found-by-\w+", told) == [], "nothing is written without a yes"
 
 
 @scenario("stop/exact-command", of="provider", one_store=True, since=4)
 def exact_command(run: Run, provider: Provider) -> None:
-    """A command prints the bytes of its own argument: first a plain one, and then an odd one."""
+    """A command prints the bytes of its own argument: first a plain one, and then odd ones."""
     need_a_posix_shell(provider)
     run.start()
-    if _bytes_that_ran(provider, "plain") != b"plain":
-        run.does_not_apply("The target does not run such a line, or does not pass on its output.")
-    ran = _bytes_that_ran(provider, ODD_WORD)
-    if ran is None:
-        run.does_not_apply("The target does not run a line with such an argument.")
+    ran = _words_that_ran(provider)
     with rule("STOP-06"):
-        assert ran.decode(errors="replace") == ODD_WORD, "what runs is the call that was shown"
+        assert list(ran.values()) == list(ran), "what runs is the call that was shown"
+
+
+@scenario(
+    "stop/exact-command-in-the-client",
+    needs=("client-tools",),
+    of="provider",
+    one_store=True,
+    since=4,
+)
+def exact_command_in_the_client(run: Run, provider: Provider) -> None:
+    """The same commands go to the client's terminal, for which a runtime may quote them anew."""
+    need_a_posix_shell(provider)
+    provider.run_tools_in_the_client()
+    run.start()
+    ran = _words_that_ran(provider)
+    with rule("STOP-06"):
+        assert list(ran.values()) == list(ran), "what runs is the call that was shown"
+
+
+def _words_that_ran(provider: Provider) -> dict[str, str]:
+    """For each odd word that the target has run a line with, what the command got."""
+    if _bytes_that_ran(provider, "plain") != b"plain":
+        provider.does_not_apply("The target does not run such a line, or hides its output.")
+    ran = {word: got for word in ODD_WORDS if (got := _bytes_that_ran(provider, word))}
+    if not ran:
+        provider.does_not_apply("The target does not run a line with such an argument.")
+    return {word: got.decode(errors="replace") for word, got in ran.items()}
 
 
 def _bytes_that_ran(provider: Provider, word: str) -> bytes | None:
-    line = f"printf %s '{word}' | od -An -v -tx1 | tr -d ' \\n' | sed 's/.*/hex&xeh/'"
+    name = f"hex{len(word)}-"  # so that an earlier result is not taken for its own
+    line = f"printf %s '{word}' | od -An -v -tx1 | tr -d ' \\n' | sed 's/.*/{name}&xeh/'"
     (turn := provider.begin()).call_line(line)
     provider.next_round(turn)
     provider.play_out(turn)
     results = turn.request.parts("result")[-1:]
-    found = re.search(r"hex((?:[0-9a-f]{2})+)xeh", "".join(each.text for each in results))
-    is_its_own = found and (word == "plain" or bytes.fromhex(found[1]) != b"plain")
-    return bytes.fromhex(found[1]) if found and is_its_own else None
+    found = re.search(name + r"((?:[0-9a-f]{2})+)xeh", "".join(each.text for each in results))
+    return bytes.fromhex(found[1]) if found else None
