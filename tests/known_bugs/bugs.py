@@ -25,6 +25,8 @@ class Release(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 class Bug(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     tuned: bool
     """Its report was known when the cases that catch it were written."""
+    first_sight: Literal["missed", "undecided"] | None = None
+    """For one that was tuned on only after a run: that run's finding, which stays in the figure."""
     report: str
     bug: str
     rules: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
@@ -50,6 +52,8 @@ class Bug(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self):
         if (self.preset is None) == (self.app is None):
             raise ValueError("a bug needs either a preset or an app")
+        if self.first_sight and not self.tuned:
+            raise ValueError("only a bug that was tuned on needs its first_sight")
         if self.app and not (self.packages and all(each.date for each in self.releases)):
             raise ValueError("an app needs packages, and a date for each release")
 

@@ -11,6 +11,7 @@ from known_bugs.bugs import Finding, judge, load_bugs
 from turnproof_reports.saved import load_evidence
 
 _HEAD = ("Report", "With", "Without", "The bug", "Rule", "Finding")
+_TUNED_SINCE = "That was at first sight, and turnproof has since been tuned on it."
 
 
 def markdown(bugs, runs):
@@ -26,6 +27,9 @@ def markdown(bugs, runs):
                 chosen = having and (having.selection.profiles or having.selection.scenarios)
                 counts["limited"] += bool(chosen and not bug.unavailable)
                 rows.append(_row(name, bug, finding))
+            elif bug.first_sight:
+                counts[bug.first_sight] += 1
+                rows.append(_row(name, bug, Finding(bug.first_sight, _TUNED_SINCE)))
         blocks += [_figure(title, counts), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     return "\n\n".join(blocks)
 

@@ -80,6 +80,16 @@ def test_the_figure_counts_tuned_bugs_apart():
     assert "caught 0.** Not run: 1." in markdown(bugs, {})
 
 
+def test_a_bug_that_was_tuned_on_after_a_miss_stays_a_miss_at_first_sight():
+    runs = {("late", "with"): run("ten tries"), ("late", "without"): run("passed")}
+
+    tuned, _, unseen, table = markdown({"late": bug(first_sight="missed")}, runs).split("\n\n")
+
+    assert "1 bugs that turnproof was tuned on, it caught 1." in tuned
+    assert "1 bugs that turnproof was not tuned on, it caught 0.** Missed: 1." in unseen
+    assert "| Missed. That was at first sight" in table
+
+
 def test_each_entry_names_a_preset_or_a_valid_app():
     for each in load_bugs().values():
         if each.app:
