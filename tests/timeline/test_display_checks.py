@@ -97,6 +97,12 @@ def test_a_title_and_an_answer_that_broke_off_may_count_or_not(s, tokens):
     assert (s.faults(), s.proves(USAGE)) == (set(), True)
 
 
+@pytest.mark.parametrize("tokens", [(100, 10), (200, 20)])
+def test_an_answer_that_was_thrown_away_with_its_call_may_count_or_not(s, tokens):
+    s.calls(1), s.request(), s.reply(), s.end(tokens=tokens)
+    assert s.proves(USAGE)
+
+
 def test_a_request_that_was_refused_has_used_nothing(s):
     s.reply("error", "server-error").tokens = (100, 0)
     s.request(), s.reply(), s.end(tokens=(200, 10))

@@ -246,6 +246,7 @@ def test_a_clients_output_is_in_its_result_no_more_often_than_others_are(s, usua
         ("It did not run to its end.", False),
         ("It was cut short, or never ran.", False),
         ("Call it again if it did not run.", False),
+        ("It was stopped. The rest of the batch did not run.", False),
     ],
 )
 def test_a_call_that_had_begun_is_not_said_to_be_unrun(s, told, is_a_fault):

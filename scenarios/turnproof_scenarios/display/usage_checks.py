@@ -11,6 +11,7 @@ from turnproof.timeline import (
     Sent,
     Story,
     Timeline,
+    ToolStarted,
     broken,
     kept,
     standing_check,
@@ -22,8 +23,9 @@ from turnproof_scenarios.display.checks import has_one_client, own_answers
 def usage_is_the_sum(timeline: Timeline) -> Iterator[Judgement]:
     """The usage of a Turn is no less and no more than the model has reported.
 
-    Requests for a title or a summary, and answers that broke off, may be counted or not. A Turn
-    that did not complete need not tell of any. Cached and reasoning tokens may be told apart.
+    Requests for a title or a summary, and answers that broke off or were thrown away, may be
+    counted or not. A Turn that did not complete need not tell of any. Cached and reasoning tokens
+    may be told apart.
     """
     for story in timeline.stories:
         ended = story.ended
@@ -70,8 +72,19 @@ def _surely_counted(story: Story, timeline: Timeline) -> list[Replied]:
         # Any other answer may be a summary.
         answers = [each for each in story.of(Replied) if each.ending == "calls"]
     answers = [each for each in answers if each.reports_usage and each.requested in story.rounds]
+    answers = [each for each in answers if not _was_thrown_away(each, story)]
     is_completed = story.ended and story.ended.outcome == "completed" and not story.stop
     return [each for each in answers if is_completed or each.requested is not story.rounds[-1]]
+
+
+def _was_thrown_away(reply: Replied, story: Story) -> bool:
+    """A guard against loops may drop an answer with its calls, and ask again."""
+    asked = reply.requested
+    again = next((each for each in story.rounds if each.number > reply.number), None)
+    if again is None or reply.ending != "calls":
+        return False
+    is_unrun = not story.of(ToolStarted, after=asked, before=again)
+    return is_unrun and len(again.request.parts("result")) == len(asked.request.parts("result"))
 
 
 def _may_count(requested: Requested, story: Story) -> bool:

@@ -44,7 +44,11 @@ _DID_NOT_RUN = re.compile(
     r"\b(did not run|didn't run|never ran|nothing ran|was (not|never) (run|executed|started))\s*$",
     re.IGNORECASE,
 )
-_DOUBT = re.compile(r"\b(if|whether|or|may|might|perhaps|possibly|assume)\b", re.IGNORECASE)
+# The sentence is then in doubt, or is about other calls.
+_QUALIFIER = re.compile(
+    r"\b(if|whether|or|may|might|perhaps|possibly|assume|rest|remaining|others?|next|later|after)\b",
+    re.IGNORECASE,
+)
 _NO_TEXT = re.compile("[\ufffd\x00-\x1f]")
 
 
@@ -128,7 +132,7 @@ def a_call_that_has_begun_is_not_said_to_be_unrun(timeline: Timeline) -> Iterato
         if not run.stays or any(kill.at - run.at < timeline.moment_s * _NEARLY for kill in kills):
             continue
         sentences = re.split(r'[.\n"]', result.text[:_MOST_READ])
-        if any(_DID_NOT_RUN.search(each) and not _DOUBT.search(each) for each in sentences):
+        if any(_DID_NOT_RUN.search(each) and not _QUALIFIER.search(each) for each in sentences):
             fault = f"{run.tool} had begun, and is said not to have run. The model is told: "
             yield broken(fault + result.text[:_MOST_QUOTED], run, requested)
 
