@@ -43,6 +43,24 @@ def test_a_command_with_no_arguments_is_a_line_for_the_shell(ask):
     assert ask("output", **named)["output"].split() == ["one", "two"]
 
 
+def test_an_error_that_overtakes_the_output_splits_no_character(ask, tmp_path):
+    program = r"""
+import os
+os.write(1, b"a\xe6")
+while not os.path.exists("1"): pass
+os.write(2, b"b")
+while not os.path.exists("2"): pass
+os.write(1, b"\x97\xa5")
+"""
+    named = ask("create", **python(program))
+    for letter, step in ("a1", "b2"):
+        wait_until(lambda letter=letter: letter in ask("output", **named)["output"])
+        (tmp_path / step).touch()
+    ask("wait_for_exit", **named)
+
+    assert ask("output", **named)["output"] == "ab日"
+
+
 def test_a_long_output_keeps_its_end_in_whole_characters(ask):
     program = "import os; os.write(1, ('a' * 50 + chr(0x65e5) * 3).encode())"
     named = ask("create", **python(program, outputByteLimit=7))

@@ -1,5 +1,6 @@
 """The commands that an ACP agent has its client run, by the `terminal/*` methods."""
 
+import codecs
 import os
 import signal
 import sys
@@ -39,7 +40,7 @@ class ClientCommand:
         status = {"exitStatus": self.exit.result()} if self.exit.done() else {}
         with self._lock:
             kept = self._output.lstrip(bytes(range(0x80, 0xC0))) if self._is_cut else self._output
-            return {"output": kept.decode(errors="replace"), "truncated": self._is_cut, **status}
+            return {"output": kept.decode(), "truncated": self._is_cut, **status}
 
     def end(self) -> Json:
         self._tree.end()
@@ -58,10 +59,12 @@ class ClientCommand:
             self.exit.set_result({"exitCode": status, "signal": None})
 
     def _read(self, pipe: IO[bytes]) -> None:
+        """Only whole characters are kept, since the other stream may overtake this one."""
         with pipe:
-            while chunk := os.read(pipe.fileno(), 65536):
+            chunks = iter(lambda: os.read(pipe.fileno(), 65536), b"")
+            for text in codecs.iterdecode(chunks, "utf-8", errors="replace"):
                 with self._lock:
-                    self._output += chunk
+                    self._output += text.encode()
                     self._is_cut |= len(self._output) > self._limit
                     del self._output[: -self._limit]
 
