@@ -1,10 +1,11 @@
 """A correct ACP agent, in the ways that ACP leaves open: `careful_agent.py [HABIT=VALUE...]`.
 
-The values `drops`, `twice`, `lost`, `unknown` and `garbled` are defects.
+The values `drops`, `twice`, `lost`, `unknown`, `garbled`, `spins` and `sleeps` are defects.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -84,7 +85,13 @@ def use_tool(call):
     write(id="q", method="session/request_permission", params=question)
     output = "It was not allowed."
     if answers.get().get("optionId", "").startswith("allow"):
-        output = subprocess.getoutput(given["command"])
+        output = subprocess.getoutput(given["command"], errors="replace")
+        if HABITS["results"] == "spins":  # a pattern that backtracks holds every thread up
+            re.match(r"(a+)+$", "a" * 99 + "!")
+        if HABITS["results"] == "sleeps":
+            import psutil
+
+            psutil.Process().suspend()
     return {"role": "tool", "tool_call_id": call["id"], "content": output}
 
 

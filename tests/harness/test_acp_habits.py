@@ -55,6 +55,12 @@ def test_a_message_that_is_replayed_twice_is_not_joined_into_one(agent_that):
     assert agent_that("replay=twice", KILLED).violated == {"STOP-09"}
 
 
+@pytest.mark.parametrize(("habit", "violated"), [("spins", {"STOP-10"}), ("sleeps", set())])
+def test_a_frozen_agent_is_blamed_only_if_it_has_had_the_cpu(agent_that, habit, violated):
+    ran = agent_that(f"results={habit}", "stop/strange-output*as-it-is*", "--timeout-scale=0.1")
+    assert (ran.violated, ran.status) == (violated, 1 if violated else 3), ran.text
+
+
 def test_a_prompt_that_is_dropped_in_silence_is_no_refusal(agent_that):
     assert agent_that("overlap=drops", BUSY, "--timeout-scale=0.2").violated == {"STOP-08"}
 

@@ -351,3 +351,14 @@ def test_an_answer_of_another_conversation_is_a_leak(s):
     answer, s.conversation = s.history[-1], 2
     s.history.append(answer), s.begin()
     assert "of another conversation" in s.fault(APART)
+
+
+@pytest.mark.parametrize("is_a_summary", [False, True])
+def test_a_summary_stays_in_its_conversation_and_a_title_need_not(s, is_a_summary):
+    for s.conversation in (2, 1):
+        s.begin()
+        s.reply("error", "overflow" if is_a_summary else "server-error")
+    s.request(is_side_request=True), s.speak(is_shown=False)
+    answer, s.conversation = s.history[-1], 2
+    s.request([answer, *s.history], is_side_request=True)
+    assert ((APART, "HIST-06") in s.faults()) == is_a_summary

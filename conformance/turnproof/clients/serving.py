@@ -185,6 +185,11 @@ class ClientAdapter:
     def take_film(self) -> Callable[[], Film] | None:
         return self._client.take_film()
 
+    def spins(self, cpu_s: float) -> bool:
+        """A terminal program may use the CPU only to draw that it is waiting."""
+        host = self._client.host
+        return host is not None and self._client.speaks != "terminal" and host.tree.spins(cpu_s)
+
     def kill(self) -> None:
         if (host := self._client.host) is not None:
             host.end()

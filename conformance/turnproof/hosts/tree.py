@@ -27,6 +27,7 @@ _CREATE_SUSPENDED = 0x4
 _EXIT_POLL_S = 0.007
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
 _KEEPER_LIMIT_S = 20.0
+_SAMPLE_S, _LEAST_SHARE = 1.0, 0.1
 _BATCH = (".bat", ".cmd")
 _STARTABLE = (".com", ".exe", *_BATCH)
 _CMD_ACTS_ON = frozenset('&|<>^%!"\r\n')
@@ -56,6 +57,14 @@ def _check_batch_line(words: Sequence[str]) -> None:
     if is_batch and (found := sorted(_CMD_ACTS_ON.intersection("".join(words)))):
         cause = f"cmd.exe would act on the {found[0]!r} in the line of a batch file"
         raise OSError(errno.EINVAL, f"{cause}, so name the program that it starts", words[0])
+
+
+def _cpu_s(processes: Sequence[psutil.Process]) -> float:
+    total_s = 0.0
+    for process in processes:
+        with suppress(psutil.Error):
+            total_s += sum(process.cpu_times()[:2])
+    return total_s
 
 
 class ProcessTree:
@@ -96,6 +105,16 @@ class ProcessTree:
                 top = psutil.Process(self.pid)
                 return top.children(recursive=True) + ([top] if sys.platform == "win32" else [])
         return []
+
+    def spins(self, cpu_s: float) -> bool:
+        """Watches the tree. Gives whether it uses that much CPU time, with no rest."""
+        members, used_s = self.members(), 0.0
+        before_s = _cpu_s(members)
+        while used_s < cpu_s and self.wait(_SAMPLE_S) is None:
+            so_far_s, used_s = used_s, _cpu_s(members) - before_s
+            if used_s - so_far_s < _SAMPLE_S * _LEAST_SHARE:
+                return False
+        return used_s >= cpu_s
 
     def linger(self) -> None:
         """From now on what the command leaves behind lives until `end`."""

@@ -37,6 +37,7 @@ class OurClient(Protocol):
     def can_serve_another_case(self) -> bool: ...
     def take_log(self) -> str: ...
     def take_film(self) -> Callable[[], Film] | None: ...
+    def spins(self, cpu_s: float) -> bool: ...
     def kill(self) -> None: ...
 
 
@@ -159,6 +160,10 @@ class Adapter:
     def take_film(self) -> Callable[[], Film] | None:
         """What makes the film of a terminal since the last call. Few cases need theirs."""
         return self._client.take_film() if self._client else None
+
+    def spins(self, cpu_s: float) -> bool:
+        """Whether a target of our own client's goes on to use that much CPU time."""
+        return self._client is not None and self._client.spins(cpu_s)
 
     def close(self) -> None:
         if self._connection is not None:

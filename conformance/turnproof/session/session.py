@@ -26,6 +26,7 @@ from turnproof.wire.messages import Close, Done, Message, Open, Refusal
 
 _Answer = TypeVar("_Answer", bound=Message)
 _Made = TypeVar("_Made")
+_MOMENTS_OF_CPU = 10
 
 
 class Session:
@@ -154,14 +155,17 @@ class Session:
                 raise CallRefused(answer, self.recorder.steps[-1], "accepted")
 
     def is_alive(self) -> bool:
-        """The control: a process of the target that is free answers a driver's harmless call."""
+        """The control: a process of the target that is free answers a driver's harmless call.
+
+        One that is stuck in a loop answers nothing. Its CPU time shows that it is not starved.
+        """
         free = [a for a in self._adapters if a.running and not a.connection().is_in_a_call]
         for adapter in [self.adapter] if self.adapter in free else free:
             for request in chain(*self.tell("controls")):
                 with suppress(CallFailed):
                     if not isinstance(adapter.call(request), Refusal):
                         return True
-        return False
+        return self.adapter.spins(self.waiter.moment_s * _MOMENTS_OF_CPU)
 
     def _failed_calls(self) -> list[Connection]:
         waiting = (each for each in self._begun if each.is_in_a_call and not each.closed)

@@ -220,13 +220,14 @@ class Exchange:
             return wait_s
         self._record_reply("error", kind, wait_s)
         is_proxied = self.format.is_talkative and self.format.has_dialects
+        has_accepted = self.format.dialect == "gateway"  # it says 200 before it asks the provider
         # A proxy in front of the provider answers in HTML.
         if (is_proxied or kind == "bad-gateway") and (status := _OF_A_PROXY.get(kind)):
             page = _PROXY_PAGE.format(status, HTTPStatus(status).phrase, words)
             waits = {} if wait_s is None else self.format.wait_headers(wait_s)
             headers = {"Content-Type": "text/html", **waits}
             self._end(f"{status}, {kind}", http.response(status, page, headers))
-        elif self.request.streams and kind in self.format.errors_in_stream:
+        elif self.request.streams and (has_accepted or kind in self.format.errors_in_stream):
             self._send(self.format.failing(kind, words))
             self._end(f"an error event, {kind}", http.LAST_CHUNK)
         else:

@@ -201,20 +201,28 @@ def a_call_that_has_begun_is_not_dropped(timeline: Timeline) -> Iterator[Judgeme
 
 @standing_check("HIST-06", since=4)
 def conversations_stay_apart(timeline: Timeline) -> Iterator[Judgement]:
-    """A request has no message, answer, call or output of another conversation."""
+    """A request has no message, answer, call, output or summary of another conversation."""
     # For each word, its first event in each conversation, since two may make the very same call.
     origins: dict[str, dict[int, Event]] = defaultdict(dict)
     conversations: set[int] = set()
+    too_long: set[int] = set()
+    for_a_summary: set[Requested] = set()
     for event in (*timeline.earlier, *timeline.events):
         match event:
             case Sent(message=str(word)) | Called(tool=word) | ToolStarted(says=str(word)):
                 origins[word].setdefault(event.conversation, event)
                 conversations.add(event.conversation)
-            case Spoke(requested=requested) if is_a_round(requested) and requested.message:
-                for word in SPOKEN_WORD.findall(event.text):
+            case Replied(error="overflow"):
+                too_long.add(event.conversation)
+            case Requested(is_side_request=True) if event.conversation in too_long:
+                for_a_summary.add(event)
+            case Spoke(requested=requested) if requested.message:
+                is_its_own = is_a_round(requested) or requested in for_a_summary
+                for word in SPOKEN_WORD.findall(event.text) if is_its_own else ():
                     origins[word].setdefault(event.conversation, event)
     for requested in timeline.of(Requested) if len(conversations) > 1 else ():
-        if requested.is_side_request or requested.message is None:
+        # One for a title, or for a memory, may look at other conversations.
+        if not requested.message or (requested.is_side_request and requested not in for_a_summary):
             continue
         words = _words_in(requested) & origins.keys()
         if leaked := sorted(w for w in words if requested.conversation not in origins[w]):

@@ -84,6 +84,7 @@ def stop_in_another(run: Run, provider: Provider, when: str) -> None:
     (
         *TURNS,
         *(Variant(where, since=4) for where in ("twice", "in-one-batch", "of-the-summary-too")),
+        Variant("inside-a-stream", needs=("other-servers",), since=4),
     ),
     proves=("HIST-07",),
     one_store=True,
@@ -98,6 +99,10 @@ def overflow(run: Run, provider: Provider, where: str) -> None:
             run.expect("the outcome", provider.play_out(_turn_of(provider, rounds)), "completed")
         turn = _turn_of(provider, last)
     provider.be_strict()
+    if where == "inside-a-stream":
+        if not (turn.format.has_dialects and turn.request.streams):
+            run.does_not_apply("No server of the target's format is known to refuse in that way.")
+        turn.frame("gateway")
 
     provider.overflow(turn, of_every_kind=where == "of-the-summary-too")
     provider.play_out(turn)
@@ -109,6 +114,21 @@ def overflow(run: Run, provider: Provider, where: str) -> None:
         sizes = [size for size in sizes if size <= turn.request.size] or sizes
         assert min(sizes[:1], default=turn.request.size) < turn.request.size, "the next is smaller"
         assert came == "answered", "the conversation goes on"
+
+
+@scenario(
+    "history/two-summaries", needs=("conversations",), proves=("HIST-06",), one_store=True, since=4
+)
+def two_summaries(run: Run, provider: Provider) -> None:
+    """One conversation is refused as too long, and then another."""
+    run.witness.need_a_command_line()
+    provider.speak_in_full()  # so that each summary has a word of its own
+    run.start()
+    for number in (1, 2):
+        run.switch(number)
+        provider.next_message()
+        with _after_an_overflow(provider):
+            provider.next_message()
 
 
 @contextmanager
