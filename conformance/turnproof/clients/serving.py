@@ -147,7 +147,9 @@ class ClientAdapter:
     def permit(self, call: protocol.Permit) -> protocol.Operation:
         return self._conversation.answer(call) or _applied(call.operation)
 
-    def leave(self, _: protocol.Leave) -> protocol.Done:
+    def leave(self, call: protocol.Leave) -> protocol.Done:
+        if call.terminates and (host := self._client.host):
+            host.terminate()
         self._conversation.hang_up()
         return protocol.Done()
 

@@ -49,6 +49,14 @@ class Host:
         self.writer.close()
         psutil.wait_procs(members, grace_s)
 
+    def terminate(self) -> None:
+        """Sends SIGTERM to the program alone, as an editor does when it quits. Not on Windows."""
+        self.is_let_go = True
+        self.tree.linger()
+        # The keeper's later children are orphans that it has adopted.
+        children = psutil.Process(self.tree.pid).children()
+        min(children, key=psutil.Process.create_time).terminate()
+
     def end(self) -> None:
         self.is_let_go = True
         self.tree.end()

@@ -164,11 +164,11 @@ class Run(Driver):
         self.passed_over.add(asked)
         self._operate(messages.Permit, permission=asked.id, allow=False, instead=how)
 
-    def leave(self) -> None:
+    def leave(self, *, terminates: bool = False) -> None:
         """Prepares: sends `leave`."""
         if not self.identity.can_leave:
             self.does_not_apply("The adapter has no `leave`, so no client of its target can go.")
-        self.session.prepare(messages.Leave(), Done)
+        self.session.prepare(messages.Leave(terminates=terminates), Done)
         self.witness.let_begun_calls_finish()
 
     def steer(self, action: messages.Steering) -> Operation:

@@ -85,6 +85,11 @@ class Permit(Message, frozen=True, kw_only=True):
 class Leave(Message, frozen=True, kw_only=True):
     """The client goes without a word. End nothing yourself. Later calls are a new client's."""
 
+    terminates: Annotated[
+        bool,
+        Meta(description="Only if it `speaks` ACP: the client first sends the agent SIGTERM."),
+    ] = False
+
 
 @verb("lose_link", Done)
 class LoseLink(Message, frozen=True, kw_only=True):

@@ -45,6 +45,10 @@ class Provider(Driver):
         """From now on the model answers 400 to what its provider would refuse."""
         self._model.is_strict = True
 
+    def be_another_server(self) -> None:
+        """From now on the model has the habits of the `talkative-server` of generated cases."""
+        self._model.is_talkative = True
+
     def set_limits(self, *, steps: int | None = None, silence_s: int | None = None) -> None:
         """Opens again, with that `step_limit` and `stream_timeout_s` for the target."""
         witness = self.run.witness

@@ -116,12 +116,24 @@ class ChatCompletions(OpenAi):
             yield self._chunk(message, _REASONS[finish]) | usage
         else:
             yield self._chunk({}, _REASONS[finish])
-            yield from [self.envelope("chat.completion.chunk", []) | usage] if usage else ()
+            counts = self.envelope("chat.completion.chunk", [])
+            yield from [(self._chunk({}) if self.is_talkative else counts) | usage] if usage else ()
         yield "[DONE]"
 
+    def error(self, kind: ModelError, words: str, wait_s: int | None) -> tuple[int, object]:
+        status, body = super().error(kind, words, wait_s)
+        if self.is_talkative and kind in ("bad-request", "bad-key"):  # as FastAPI words them
+            return status, {"detail": self.error_fields(kind, words)["message"]}
+        return status, body
+
     def failing(self, kind: ModelError, words: str) -> Events:
-        if self.dialect == "gateway":  # as OpenRouter has it, beside a choice that ends
-            yield self._chunk({"content": ""}, "error") | {"error": self.error_fields(kind, words)}
+        error = {"error": self.error_fields(kind, words)}
+        # OpenRouter has it beside a choice that ends, or in that choice.
+        choice = {"index": 0, "delta": {"content": ""}, "finish_reason": "error"}
+        if self.dialect == "gateway" and self.is_talkative:
+            yield self.envelope("chat.completion.chunk", [choice | error])
+        elif self.dialect == "gateway":
+            yield self.envelope("chat.completion.chunk", [choice]) | error
         else:
             yield from super().failing(kind, words)
         if self.is_talkative or self.dialect == "gateway":

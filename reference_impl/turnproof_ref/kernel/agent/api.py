@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from msgspec import Struct
 
 from turnproof_ref.kernel.agent.entries import Answer, Call, Message, Piece
-from turnproof_ref.kernel.agent.failures import Failure, words_in
+from turnproof_ref.kernel.agent.failures import Failure, error_in_a_stream
 
 Json = dict[str, Any]
 
@@ -63,7 +63,7 @@ class Api:
         try:
             event = {} if data == "[DONE]" else json.loads(data)
             if event.get("error"):
-                raise Failure("passing", f"The provider's stream had an error: {words_in(data)}")
+                raise error_in_a_stream(data)
             return self.take(event)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise Failure("lasting", f"The provider's event cannot be read: {data:.200}") from None

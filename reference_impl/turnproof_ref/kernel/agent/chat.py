@@ -1,11 +1,13 @@
 """OpenAI's chat completions, which most other servers speak too."""
 
+import json
 from collections import defaultdict
 
 from msgspec import to_builtins
 
 from turnproof_ref.kernel.agent.api import Api, Json, Request, arguments_of, lengthen
 from turnproof_ref.kernel.agent.entries import Call, Message, Piece, Result, Said, Text
+from turnproof_ref.kernel.agent.failures import error_in_a_stream
 
 
 class Chat(Api):
@@ -31,6 +33,8 @@ class Chat(Api):
     def take(self, event: Json) -> str:
         self.count(event.get("usage"), "prompt_tokens", "completion_tokens")
         [choice, *_] = event.get("choices") or [{}]
+        if choice.get("finish_reason") == "error":
+            raise error_in_a_stream(json.dumps(choice))
         delta = choice.get("delta") or {}
         for piece in delta.get("tool_calls") or ():
             call, function = self._calls[piece.get("index", 0)], piece.get("function") or {}

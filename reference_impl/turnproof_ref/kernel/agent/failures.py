@@ -36,6 +36,12 @@ def refusal(status: int, headers: Mapping[str, str], body: str) -> Failure:
     return Failure("lasting", cause)
 
 
+def error_in_a_stream(event: str) -> Failure:
+    """A gateway accepts a request before its provider has, so an overflow may come this way."""
+    kind: Kind = "overflow" if _TOO_LONG.search(event) else "passing"
+    return Failure(kind, f"The provider's stream had an error: {words_in(event)}")
+
+
 def wait_before_retry(failure: Failure, attempts: int) -> float | None:
     """None if there is to be no retry."""
     if failure.kind != "passing" or attempts >= MOST_ATTEMPTS:

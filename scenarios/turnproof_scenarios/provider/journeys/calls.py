@@ -15,6 +15,7 @@ LIMITS = (
     Variant("tokens"),
     Variant("steps-with-text", needs=("step-limit",), since=4),
     Variant("tokens-with-no-text", since=4),
+    Variant("tokens-at-another-server", needs=("other-servers",), since=4),
 )
 
 
@@ -84,13 +85,15 @@ def bad_call_in_a_batch(run: Run, provider: Provider) -> None:
 def limit(run: Run, provider: Provider, of: str) -> None:
     """Every answer calls a tool, or every answer is cut off by its length."""
     provider.set_limits(steps=STEP_LIMIT)
+    if of.endswith("another-server"):
+        provider.be_another_server()
     run.start()
     turn, answers, is_of_steps = provider.begin(), 0, of.startswith("steps")
 
     while answers == 0 or provider.next_round(turn):
         if (answers := answers + 1) > MOST_STEPS:
             run.give_up(f"The Turn has gone on for {MOST_STEPS} answers, with no limit in sight.")
-        if of in ("tokens", "steps-with-text"):
+        if of not in ("steps", "tokens-with-no-text"):
             turn.say(f"{HALF}part {answers}")
         turn.call(run.witness.tool()) if is_of_steps else turn.reach_the_length_limit()
 

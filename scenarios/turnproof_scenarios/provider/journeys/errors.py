@@ -20,6 +20,7 @@ LASTING: dict[str, tuple[Any, str]] = {
     "bad-key": ("bad-key", "before-first-byte"),
     "spent-quota": ("spent-quota", "before-first-byte"),
 }
+_IN_ANOTHER_SHAPE = Variant("in-another-shape", needs=("other-servers",), since=4)
 # Three seconds is longer than the usual first back-off, which would keep the rule by luck.
 # No wait is 0, since clients take that for no hint and may then give up.
 PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
@@ -37,12 +38,24 @@ _LONG_WAIT_S = 300
 _NO_RETRY = "The target does not retry after that, and so repeats nothing."
 
 
-@scenario("provider/lasting-error", (*LASTING, *MORE_LASTING), proves=("PROV-01",), one_store=True)
+@scenario(
+    "provider/lasting-error",
+    (*LASTING, *MORE_LASTING, _IN_ANOTHER_SHAPE),
+    proves=("PROV-01",),
+    one_store=True,
+)
 def lasting_error(run: Run, provider: Provider, name: str) -> None:
     """Every attempt gets the same error."""
+    if is_reshaped := name == _IN_ANOTHER_SHAPE.name:
+        provider.be_another_server()
+        name = "bad-request"
     error, when = LASTING.get(name, (name, "before-first-byte"))
     run.start()
     turn = MOMENTS[when].reach(provider, provider.begin()).turn
+    if is_reshaped and not turn.format.has_dialects:
+        run.does_not_apply(
+            "No server of the target's format is known to word its errors otherwise."
+        )
 
     word, has_ended = _refuse_each_attempt(provider, turn, error)
     with rule("PROV-01"):

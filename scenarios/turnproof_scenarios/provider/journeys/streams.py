@@ -56,14 +56,17 @@ def broken_stream(run: Run, provider: Provider, name: str) -> None:
 
 
 @scenario(
-    "provider/error-beside-a-choice",
+    "provider/gateway-error",
+    ("beside-the-choice", "in-the-choice"),
     needs=("other-servers",),
     proves=("PROV-04",),
     one_store=True,
     since=4,
 )
-def error_beside_a_choice(run: Run, provider: Provider) -> None:
+def gateway_error(run: Run, provider: Provider, where: str) -> None:
     """A gateway's error comes in an event that also ends the answer, and the stream closes."""
+    if where == "in-the-choice":
+        provider.be_another_server()
     run.start()
     turn = _streaming(provider)
     if not turn.format.has_dialects:

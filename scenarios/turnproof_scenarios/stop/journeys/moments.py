@@ -1,5 +1,7 @@
 """A stop at every moment of a Turn, and a client that goes."""
 
+import re
+import sys
 import time
 
 from turnproof.journey import Provider, Run, Variant, rule, scenario
@@ -15,6 +17,7 @@ LEFT_AT: tuple[Variant | str, ...] = (
     "mid-tool",
     "next-request",
     *(Variant(when, since=4) for when in ("stubborn-mid-tool", "queued-mid-text")),
+    Variant("terminated-mid-tool", since=4),
 )
 
 
@@ -79,9 +82,12 @@ def stopped_tool(run: Run, provider: Provider, when: str) -> None:
 @scenario("stop/lost-client", LEFT_AT, one_store=True)
 def lost_client(run: Run, provider: Provider, when: str) -> None:
     """The client goes without a word, and nobody ends anything for the runtime."""
+    terminates = when.startswith("terminated")
+    if terminates and (run.identity.speaks != "acp" or sys.platform == "win32"):
+        run.does_not_apply("Only an ACP agent is ended by its client, with a signal of POSIX.")
     run.start()
     details = Details(shape="stubborn" if when.startswith("stubborn") else "polite")
-    moment = MOMENTS[when.removeprefix("stubborn-").removeprefix("queued-")]
+    moment = MOMENTS[re.sub("^(stubborn|queued|terminated)-", "", when)]
     held = moment.reach(provider, provider.begin(), details)
     if when.startswith("queued"):
         if run.identity.speaks != "acp":
@@ -92,7 +98,7 @@ def lost_client(run: Run, provider: Provider, when: str) -> None:
 
     if tool and run.identity.speaks == "terminal":  # nobody closes a window so quickly
         run.give_it_a_moment("take the tool for a long one")
-    run.leave()
+    run.leave(terminates=terminates)
     with rule("STOP-14", timed=True):
         if run.read().live is not None:
             run.interrupt()
