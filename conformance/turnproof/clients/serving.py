@@ -145,6 +145,8 @@ class ClientAdapter:
         return _applied(call.operation)
 
     def permit(self, call: protocol.Permit) -> protocol.Operation:
+        if call.instead == "never":  # that may cover the whole tool, so no later case can follow
+            self._started_with = None
         return self._conversation.answer(call) or _applied(call.operation)
 
     def leave(self, call: protocol.Leave) -> protocol.Done:

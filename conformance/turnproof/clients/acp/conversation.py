@@ -81,7 +81,7 @@ class AcpSession(Conversation):
         with self.ledger.lock:
             if (question := self._questions.get(call.permission)) is None:
                 raise protocol.Refused("unsupported", detail=ANSWERED_ONCE)
-            options = () if call.instead else question["params"].get("options") or ()
+            options = () if call.instead == "dismissal" else question["params"].get("options") or ()
             if call.instead == "error":
                 self._respond(call.permission, error={"code": -32603, "message": "Internal error"})
             else:
@@ -245,11 +245,13 @@ class AcpSession(Conversation):
 def _choice(options: Sequence[Json], call: protocol.Permit) -> Json:
     """An allow gets its own scope and no wider one, or the agent would get the blame."""
     offered = {each.get("kind"): each.get("optionId") for each in reversed(options)}
-    for kind in (f"allow_{call.scope}",) if call.allow else ("reject_once", "reject_always"):
+    denials = ["reject_always"] if call.instead == "never" else ["reject_once", "reject_always"]
+    kinds = [f"allow_{call.scope}"] if call.allow else denials
+    for kind in kinds:
         if kind in offered:
             return {"outcome": "selected", "optionId": offered[kind]}
-    if call.scope == "always":
-        raise protocol.Refused("unsupported", detail="The request has no option allow_always.")
+    if call.scope == "always" or call.instead == "never":
+        raise protocol.Refused("unsupported", detail=f"The request has no option {kinds[0]}.")
     if call.allow:
         raise AgentError("the agent's request has no option of the kind allow_once")
     return {"outcome": "cancelled"}

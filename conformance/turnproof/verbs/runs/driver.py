@@ -157,8 +157,8 @@ class Run(Driver):
         scope = "always" if always else "once"
         return self._operate(messages.Permit, again, permission=asked.id, allow=allow, scope=scope)
 
-    def fail_to_answer(self, asked: Permission, how: Literal["error", "dismissal"]) -> None:
-        """Has an ACP client respond with an error, or with no choice."""
+    def respond_with(self, asked: Permission, how: Literal["error", "dismissal", "never"]) -> None:
+        """Has an ACP client respond with an error, with no choice, or with `reject_always`."""
         if self.identity.speaks != "acp":
             self.does_not_apply("The target's protocol has no such response to a request.")
         self.passed_over.add(asked)

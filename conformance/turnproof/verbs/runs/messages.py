@@ -76,7 +76,7 @@ class Permit(Message, frozen=True, kw_only=True):
         Literal["once", "always"], Meta(description="`always` only under `command-grants`.")
     ] = "once"
     instead: Annotated[
-        Literal["error", "dismissal"] | None,
+        Literal["error", "dismissal", "never"] | None,
         Meta(description="Only if it `speaks` ACP: the client does not allow, and gives this."),
     ] = None
 

@@ -100,9 +100,23 @@ def no_answer(run: Run, provider: Provider, how: Any) -> None:
     """The client cannot show the request, or the person closes it with no choice."""
     run.start()
     turn = provider.begin()
-    run.fail_to_answer(ask_for(provider, turn, run.witness.tool()), how)
+    run.respond_with(ask_for(provider, turn, run.witness.tool()), how)
     provider.play_out(turn, allow=False)
     show_that_a_call_can_run(provider)
+
+
+@scenario("consent/denied-for-good", one_store=True, since=4)
+def denied_for_good(run: Run, provider: Provider) -> None:
+    """The person picks "always deny". The model makes that call again, which is denied if asked."""
+    run.start()
+    show_that_a_call_can_run(provider)
+    turn, tool = provider.begin(), run.witness.tool()
+    run.respond_with(ask_for(provider, turn, tool), "never")
+    provider.play_out(turn, allow=False)
+    (turn := provider.begin()).call(tool)
+    provider.play_out(turn, allow=False)
+    with rule("ASK-04"):
+        assert run.witness.runs_of(tool) == 0, "the call never runs"
 
 
 @scenario("consent/repeated-allow", REPEATS, proves=("ASK-02",), one_store=True)
