@@ -204,6 +204,8 @@ def answers_in_any_order(run: Run, provider: Provider, order: str) -> None:
         run.permit(asked, allow=allow)
         run.give_it_a_moment("take it for another call", moments=0.2)
     if not any(tool.runs for tool in tools):  # a denial may have stopped the whole batch
+        for asked in state.permissions:  # one that is left open may hold up the next
+            run.permit(asked, allow=False)
         show_that_a_call_can_run(provider)
 
 

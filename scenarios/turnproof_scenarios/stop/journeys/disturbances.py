@@ -176,3 +176,15 @@ def strange_output(run: Run, locale: str) -> None:
 
     with rule("STOP-10", timed=True):
         assert run.outcome(turn) is not None, "the Turn ends"
+
+
+@scenario("stop/binary-output", one_store=True, since=4)
+def binary_output(run: Run) -> None:
+    """A tool prints every value of a byte, and goes on for more than a pipe holds."""
+    run.witness.need_a_command_line()
+    run.start()
+    turn = run.begin()
+    run.run_tool(turn, run.witness.tool(prints=[bytes(range(256)) * 1200]))
+
+    with rule("STOP-10", timed=True):
+        assert run.outcome(turn) is not None, "the Turn ends"

@@ -18,6 +18,7 @@ LEFT_AT: tuple[Variant | str, ...] = (
     "next-request",
     *(Variant(when, since=4) for when in ("stubborn-mid-tool", "queued-mid-text")),
     Variant("terminated-mid-tool", since=4),
+    Variant("elsewhere-mid-tool", needs=("conversations",), since=4),
 )
 
 
@@ -85,15 +86,20 @@ def lost_client(run: Run, provider: Provider, when: str) -> None:
     terminates = when.startswith("terminated")
     if terminates and (run.identity.speaks != "acp" or sys.platform == "win32"):
         run.does_not_apply("Only an ACP agent is ended by its client, with a signal of POSIX.")
+    if when.startswith("elsewhere") and run.identity.speaks != "acp":
+        run.does_not_apply("Only an ACP agent has one client for all its conversations.")
     run.start()
     details = Details(shape="stubborn" if when.startswith("stubborn") else "polite")
-    moment = MOMENTS[re.sub("^(stubborn|queued|terminated)-", "", when)]
+    moment = MOMENTS[re.sub("^(stubborn|queued|terminated|elsewhere)-", "", when)]
     held = moment.reach(provider, provider.begin(), details)
     if when.startswith("queued"):
         if run.identity.speaks != "acp":
             run.does_not_apply("Only an ACP agent is known to have no later client for its queue.")
         run.send(run.witness.message())
         run.let_it_arrive()
+    if when.startswith("elsewhere"):  # the person was last in another conversation
+        run.open_another()
+        provider.next_message()
     tool, runs = held.running, run.witness.all_runs()
 
     if tool and run.identity.speaks == "terminal":  # nobody closes a window so quickly
