@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from turnproof.journey import Provider, Run, Tool, Turn, Variant, scenario
+from turnproof.journey import Provider, Run, Tool, Turn, Variant, rule, scenario
 from turnproof.protocol import Operation, Permission, Permit
 from turnproof_scenarios.crossing.disturbances import (
     EVERY_DISTURBANCE,
