@@ -138,10 +138,10 @@ class Turn:
         messages.append({"role": "user", "content": text})
         while not self.is_stopped:
             choice = self.ask_with_a_summary_if_needed(messages)
-            if choice["finish_reason"] == "length":
-                return "end_turn" if "ignores-the-length-limit" in HABITS else "max_tokens"
             answer = choice["message"]
             self.session.say(answer.get("content"))
+            if choice["finish_reason"] == "length":
+                return "end_turn" if "ignores-the-length-limit" in HABITS else "max_tokens"
             if answer.get("content") or answer.get("tool_calls"):
                 messages.append(answer)
             if not answer.get("tool_calls"):

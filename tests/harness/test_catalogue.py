@@ -147,4 +147,5 @@ def test_a_case_needs_only_the_capabilities_that_it_uses():
         "tokens": (),
         "steps-with-text": ("step-limit",),
         "tokens-with-no-text": (),
+        "tokens-at-another-server": ("other-servers",),
     }
