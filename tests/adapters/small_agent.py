@@ -20,7 +20,8 @@ import psutil
 
 MODEL, HABITS = urlsplit(sys.argv[1]), set(sys.argv[2:])
 SHELL = {"type": "function", "function": {"name": "sh", "parameters": {"type": "object"}}}
-OPTIONS = [{"optionId": kind, "kind": kind, "name": kind} for kind in ("allow_once", "reject_once")]
+KINDS = ["allow_once", "reject_once", *(["reject_always"] if "denies-for-good" in HABITS else [])]
+OPTIONS = [{"optionId": kind, "kind": kind, "name": kind} for kind in KINDS]
 numbers, writing = itertools.count(1), threading.Lock()
 sessions, answers, has_seen = {}, {}, set()
 
@@ -185,6 +186,8 @@ class Turn:
     def ask(self, call, line):
         if "remembers-an-allow" in HABITS and self.session.follows_an_allow:
             return True
+        if line in self.session.denied_for_good:
+            return "forgets-which-answer" in HABITS
         answers[number := next(numbers)] = queue.Queue()
         shown = {"toolCallId": call["id"], "title": "sh", "rawInput": line}
         question = {"sessionId": self.session.id, "toolCall": shown, "options": OPTIONS}
@@ -192,6 +195,8 @@ class Turn:
         if "withdraws" in HABITS:
             write(method="$/cancel_request", params={"requestId": number})
         chosen = answers[number].get().get("outcome", {}).get("optionId")
+        if chosen == "reject_always":
+            self.session.denied_for_good.add(line)
         return chosen == "allow_once" or "ignores-a-denial" in HABITS
 
     def use(self, call):
@@ -220,6 +225,7 @@ class Session:
     def __init__(self):
         self.id, self.messages, self.turn = f"s{next(numbers)}", [], None
         sessions[self.id], self.follows_an_allow = self, "an allow" in has_seen
+        self.denied_for_good = set()
 
     def say(self, text):
         for piece in ["\ud83d", "\ude42", text, "\ud83d"] if "splits-emoji" in HABITS else [text]:

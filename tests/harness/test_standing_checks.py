@@ -70,6 +70,12 @@ def test_an_agent_that_runs_nothing_proves_nothing_about_consent(small_agent):
     assert standings == ["unproven", "unproven", "violated"], ran.text
 
 
+def test_a_denial_for_good_is_never_remembered_as_an_allow(small_agent):
+    case = "consent/denied-for-good"
+    assert small_agent("denies-for-good", case).outcomes == {"passed"}
+    assert "ASK-04" in small_agent("denies-for-good forgets-which-answer", case).violated
+
+
 HIDDEN = "hides-a-stop-in-a-tool", "history/disturbed-turn[*-interrupt-mid-tool]", "loop/new-*tool]"
 
 
