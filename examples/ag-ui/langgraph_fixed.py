@@ -9,7 +9,7 @@ from answers import spend_answers
 from fastapi import FastAPI, HTTPException
 from fastapi.responses import StreamingResponse
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_call
+from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_call, wrap_tool_call
 from langchain.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END
@@ -39,10 +39,23 @@ async def whole_answers(request, handler):
     return response
 
 
+@wrap_tool_call
+async def errors_as_results(request, handler):
+    """SHOW-03: a tool that raises would end the run, and leave its call open."""
+    try:
+        return await handler(request)
+    except OSError as error:
+        return ToolMessage(str(error), tool_call_id=request.tool_call["id"], status="error")
+
+
 graph = create_agent(
     "openai:gpt-4.1",
     tools=[probe],
-    middleware=[whole_answers, HumanInTheLoopMiddleware(interrupt_on={"probe": True})],
+    middleware=[
+        whole_answers,
+        errors_as_results,
+        HumanInTheLoopMiddleware(interrupt_on={"probe": True}),
+    ],
     checkpointer=InMemorySaver(),
 )
 agent = LangGraphAgent(name="chat", graph=graph, emit_interrupt_outcome=True)

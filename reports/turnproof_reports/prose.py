@@ -235,8 +235,9 @@ def finding_lines(
     basis = failure.basis or bases.get(broken.rule)
     state = "ADVISORY" if result.advisory else "KNOWN-FAILURE" if broken.reason else "FAILED"
     more = f", and {count(len(others), 'more case')}" if others else ""
+    title, text = failure.title or "", rule_texts[broken.rule]
     rows = [
-        (broken.rule, ". ".join(filter(None, [failure.title, rule_texts[broken.rule]]))),
+        (broken.rule, text if text.startswith(title) else f"{title}. {text}"),
         *_seen_rows(failure),
         *(
             (each.rule, f"{each.failure.title}. {sentence_of(each)}".removeprefix(". "))

@@ -14,6 +14,7 @@ from turnproof.runner.pin import apply_pin
 from turnproof.wire.messages import Identity, Store
 from turnproof_reports.evidence import Break, Failure, Problem, Result
 from turnproof_reports.grouping import findings_in
+from turnproof_reports.prose import finding_lines
 from turnproof_reports.saved import load_evidence
 from turnproof_reports.verdict import verdict
 
@@ -54,6 +55,17 @@ def test_a_late_tool_is_minor_and_one_that_stays_is_major(ends, severity, words)
         *("person", "model", "agent", "person", "tool", "person", "agent")
     ]
     assert set(re.findall(r"job\d+", str([each.text for each in failure.story]))) == {run.tool}
+
+
+def test_a_title_is_not_said_twice():
+    (s := Script()).begin()
+    s.show_call(s.round().tool, "running"), s.request(), s.finish()
+    result = Result(id="a", scenario="a", store="s", outcome="failed", violated="SHOW-03")
+    result.failure, rule = failures_in(s)["SHOW-03"], CATALOGUE.requirements["SHOW-03"]
+
+    lines = finding_lines(findings_in([result])[0], {rule.id: rule.text}, {})
+
+    assert "\n".join(lines).count(rule.title) == 1
 
 
 def test_a_run_with_no_yes_is_critical_under_whichever_rule():
