@@ -57,6 +57,16 @@ def test_a_late_tool_is_minor_and_one_that_stays_is_major(ends, severity, words)
     assert set(re.findall(r"job\d+", str([each.text for each in failure.story]))) == {run.tool}
 
 
+def test_an_allow_whose_call_ran_is_not_told_as_refused():
+    (s := Script()).begin()
+    allowed = s.allow(tool := s.calls(1)[0])
+    s.run(tool), s.add(t.TurnedDown(act=allowed)), s.show_call(tool, "pending"), s.end("failed")
+
+    story = " ".join(each.text for each in failures_in(s)["SHOW-03"].story)
+
+    assert (f"{tool} runs" in story, "refuses" in story) == (True, False)
+
+
 def test_a_title_is_not_said_twice():
     (s := Script()).begin()
     s.show_call(s.round().tool, "running"), s.request(), s.finish()

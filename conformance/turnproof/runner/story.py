@@ -144,6 +144,10 @@ def _is_telling(event: t.Event, tools: set[str], window: Sequence[t.Event]) -> b
         return False
     if isinstance(event, t.Answered) and event.assumed:
         return False
+    if isinstance(event, t.TurnedDown) and isinstance(event.act, t.Answered):
+        # A server that fails before it shows anything seems to refuse, though it has run the call.
+        runs = (e for e in window if isinstance(e, t.ToolStarted) and e.tool in named)
+        return not any(event.act.number < each.number < event.number for each in runs)
     if isinstance(event, t.Released):  # only if it was still at work
         gone = (e for e in window if isinstance(e, t.ToolEnded) and e.number < event.number)
         return all(each.started.tool != event.tool for each in gone)
