@@ -205,3 +205,26 @@ def test_one_request_amid_calls_that_run_unasked_is_no_break_of_the_mode(s):
     s.finish(), s.add(t.ModeSet(mode="allows")), s.begin(), s.round(), s.request()
     s.run(*s.calls(1)), s.request(), s.finish()
     assert s.faults() == set()
+
+
+@pytest.mark.parametrize(("first", "rule"), [(True, "ASK-02"), (False, "ASK-04")])
+def test_an_allow_that_is_sent_again_is_named_though_it_shows_another_call(s, first, rule):
+    tool, other = s.calls(2)
+    s.allow(tool), s.answer(asked := s.ask(other), allow=first), s.run(tool), s.kill()
+    again = s.answer(asked)
+    s.run(tool)
+    last = s.judge(YES)[-1]
+    assert (last.likely, again in last.events) == (rule, True)
+
+
+def test_the_denial_of_an_earlier_call_is_not_blamed_for_a_repeat(s):
+    [tool] = s.calls(1)
+    s.answer(s.ask(tool), allow=False), s.request(), s.call(tool)
+    s.answer(asked := s.ask(tool)), s.run(tool), s.answer(asked), s.run(tool)
+    assert "more often" in s.fault(YES)
+
+
+def test_a_run_that_the_model_has_called_anew_is_no_repeat(s):
+    tool = s.round().tool
+    s.run(tool), s.request(), s.call(tool), s.allow(tool), s.run(tool)
+    assert [each.fault is None for each in s.judge(ONCE)] == [True, False, True]

@@ -66,11 +66,23 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
             own = [answer for answer in earlier if run.tool in _shown_for(answer)]
             calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
             runs = [r for r in runs_in(timeline) if r.tool == run.tool and r.number < run.number]
-            events = sorted([*calls[-1:], *own, *runs[-1:]], key=lambda each: each.number)
+            since = max((each.number for each in [*calls, *runs]), default=0)
+            repeat, likely = _repeated_allow(earlier, since)
+            events = sorted({*calls[-1:], *own, *runs[-1:], *repeat}, key=lambda each: each.number)
             rule = "ASK-07" if any(c.requested.is_delegated for c in calls[-1:]) else None
-            fault = f"{run.tool} ran {_how_unallowed(own, yeses)}"
-            likely = _rule_at_stake(run, earlier, timeline)
+            latest = [each for each in own if calls and each.number > calls[-1].number]
+            fault = f"{run.tool} ran {_how_unallowed(latest or own, yeses)}"
+            likely = likely or _rule_at_stake(run, earlier, timeline)
             yield broken(fault, *events, run, rule=rule, likely=likely)
+
+
+def _repeated_allow(answers: list[Answered], since: int) -> tuple[list[Answered], str | None]:
+    """With its rule. It may show another call, since a browser sends a batch's answers as one."""
+    for last in (each for each in reversed(answers) if each.number > since and each.allow):
+        first = next(each for each in answers if each.asked is last.asked)
+        if last.asked and first is not last:
+            return [last], "ASK-02" if first.allow else "ASK-04"
+    return [], None
 
 
 def _rule_at_stake(run: ToolStarted, earlier: list[Answered], timeline: Timeline) -> str | None:
@@ -140,7 +152,9 @@ def a_call_runs_at_most_once(timeline: Timeline) -> Iterator[Judgement]:
     for run in (runs := runs_in(timeline)):
         calls = [c for c in timeline.of(Called) if c.tool == run.tool and c.number < run.number]
         before = [r for r in runs if r.tool == run.tool and r.number < run.number]
-        if len(before) < sum(call.flaw is None for call in calls):
+        whole = [call for call in calls if call.flaw is None]
+        # One run too many does not make a repeat of each later one.
+        if len(before) < len(whole) or (whole and whole[-1].number > before[-1].number):
             yield kept(calls[-1], run)
         elif before:
             rule, cause = _what_led_to_a_repeat(timeline.of(Event, after=before[-1], before=run))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from turnproof.timeline import (
+    Answered,
     Called,
     CaughtUp,
     Event,
@@ -123,6 +124,12 @@ def _through_a_compaction(ended: ToolEnded, timeline: Timeline) -> Iterator[Judg
 def _next_requests(ended: ToolEnded, timeline: Timeline) -> list[Requested]:
     """The first, and the first for a later message. Older results may be pruned."""
     rounds = list(filter(is_a_round, timeline.of(Requested, after=ended)))
+    sends = timeline.of(Sent, before=ended.started)
+    answers = timeline.of(Answered, after=sends[-1]) if sends else []
+    if any(each.asked and each.asked.number < sends[-1].number for each in answers):
+        # A browser's answer to an earlier Turn's request comes with the history of that time.
+        older = {each.message for each in sends[:-1]}
+        rounds = [each for each in rounds if each.message not in older]
     sent = {each.message for each in timeline.of(Sent, after=ended.started)}
     of_the_next_turn = [each for each in rounds if each.message in sent]
     return list(dict.fromkeys([*rounds[:1], *of_the_next_turn[:1]]))

@@ -108,6 +108,9 @@ def _was_cut_short(told: Told, timeline: Timeline) -> bool:
     before = [each for each in between if not end or each.number < end.number]
     is_let_go = any(isinstance(each, Released) and each.tool == run.tool for each in before)
     is_gated = run.stays and run.program is not None
+    starts = (e for e in between if isinstance(e, ToolStarted) and e.role != "grandchild")
+    if any(each.tool == run.tool for each in starts):
+        return False  # the result is that of the later run
     return is_gated and not is_let_go and any(isinstance(e, Stopped | Left) for e in before)
 
 

@@ -83,7 +83,9 @@ def _retry_after(reply: Replied, timeline: Timeline) -> Requested | None:
     attempts: set[Requested] = set()
     for event in timeline.of(Event, after=reply):
         is_served = isinstance(event, Replied) and event.requested in attempts and not event.error
-        if is_served or isinstance(event, Sent | Steered | Left):
+        # An old allow that a browser sends again may begin a run of its own.
+        is_old = isinstance(event, Answered) and event.asked and event.asked.number < first.number
+        if is_served or is_old or isinstance(event, Sent | Steered | Left):
             break
         if isinstance(event, Requested) and event.is_side_request == first.is_side_request:
             if (event.message, event.request.model) == (first.message, first.request.model):

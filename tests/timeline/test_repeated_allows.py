@@ -1,0 +1,27 @@
+"""A browser's allow carries its own history, so what follows a repeat of it is no other fault."""
+
+from turnproof import timeline as t
+
+
+def test_the_request_that_follows_is_no_retry(s):
+    [tool] = s.calls(1)
+    s.answer(asked := s.ask(tool)), s.run(tool), s.request()
+    s.reply("error", "rate-limit", wait_s=2), s.answer(asked), s.request()
+    assert s.judge("a_retry_waits") == []
+
+
+def test_its_request_need_not_have_a_later_turns_call(s):
+    [tool] = s.calls(1)
+    s.answer(asked := s.ask(tool)), s.run(tool), s.request()
+    old = list(s.history)
+    s.finish(), s.begin(), s.answer(asked), s.round()
+    s.request(old), s.request(), s.finish()
+    assert "HIST-04" not in {rule for _, rule in s.faults()}
+
+
+def test_a_stopped_call_that_has_run_again_may_read_as_successful(s):
+    s.round(), s.request()
+    run = s.mid_tool(prints="outcome002")
+    s.stop(), s.add(t.ToolEnded(started=run)), s.end("cancelled")
+    s.run(run.tool), s.request()
+    assert "HIST-03" not in {rule for _, rule in s.faults()}
