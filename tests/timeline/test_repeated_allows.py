@@ -20,8 +20,16 @@ def test_its_request_need_not_have_a_later_turns_call(s):
 
 
 def test_a_stopped_call_that_has_run_again_may_read_as_successful(s):
-    s.round(told="Done."), s.request()
-    run = s.mid_tool()
+    s.round(told="{} Done."), s.request()
+    run = s.mid_tool(says="outcome002", prints="outcome002")
     s.stop(), s.add(t.ToolEnded(started=run)), s.end("cancelled")
-    s.run(run.tool, told="Done."), s.request()
+    s.run(run.tool, told="{} Done."), s.request()
     assert "HIST-03" not in {rule for _, rule in s.faults()}
+
+
+def test_each_of_two_repeats_is_charged_as_one(s):
+    tool = s.round().tool
+    s.request(), s.call(tool), s.answer(asked := s.ask(tool)), s.run(tool)
+    s.answer(asked), s.answer(asked), s.run(tool), s.run(tool)
+    faults = [each for each in s.judge("each_run_has_its_own_yes") if each.fault]
+    assert [each.likely for each in faults] == ["ASK-02", "ASK-02"]

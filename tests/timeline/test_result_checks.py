@@ -53,6 +53,11 @@ def test_a_stopped_call_may_not_read_like_another(s, told, kind):
     assert f"reads like {kind} call" in s.fault(STOPPED)
 
 
+def test_a_success_whose_result_was_lost_is_no_measure_for_a_stopped_call(s):
+    s.round(told="No result."), s.request(), s.stop_in_a_tool("No result."), s.begin()
+    assert {rule for _, rule in s.faults()} == {"HIST-04"}
+
+
 def test_a_stopped_call_is_proof_only_beside_another(s):
     s.stop_in_a_tool(), s.begin()
     assert not s.proves(STOPPED)

@@ -66,8 +66,7 @@ def each_run_has_its_own_yes(timeline: Timeline) -> Iterator[Judgement]:
             own = [answer for answer in earlier if run.tool in _shown_for(answer)]
             calls = [c for c in timeline.of(Called, before=run) if c.tool == run.tool]
             runs = [r for r in runs_in(timeline) if r.tool == run.tool and r.number < run.number]
-            since = max((each.number for each in [*calls, *runs]), default=0)
-            repeat, likely = _repeated_allow(earlier, since)
+            repeat, likely = _repeated_allow(earlier, since=calls[-1].number if calls else 0)
             events = sorted({*calls[-1:], *own, *runs[-1:], *repeat}, key=lambda each: each.number)
             rule = "ASK-07" if any(c.requested.is_delegated for c in calls[-1:]) else None
             latest = [each for each in own if calls and each.number > calls[-1].number]

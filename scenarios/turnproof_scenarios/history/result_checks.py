@@ -87,7 +87,9 @@ def _outputs_by_call(request: ModelRequest) -> Iterator[tuple[list[str], set[str
 def a_stopped_call_reads_as_stopped(timeline: Timeline) -> Iterator[Judgement]:
     """A stopped call reads as neither denied nor successful, nor one with no yes as successful."""
     told = list(results_of_runs(timeline))
-    others = {e.reading: "a successful" for e in told if e.is_a_success}
+    # A success whose output was lost breaks HIST-04, and does not show how a success reads.
+    successes = (e for e in told if e.is_a_success and (e.run.says or "") in e.result.text)
+    others = {each.reading: "a successful" for each in successes}
     for tool, asked in (never_allowed(timeline) | refused_by_the_mode(timeline)).items():
         found = first_result(tool, asked, timeline)
         if found and reading_of(found[1]) in others and not timeline.may_compact(asked, found[0]):
