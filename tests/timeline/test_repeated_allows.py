@@ -20,10 +20,11 @@ def test_its_request_need_not_have_a_later_turns_call(s):
 
 
 def test_a_stopped_call_that_has_run_again_may_read_as_successful(s):
-    s.round(told="{} Done."), s.request()
-    run = s.mid_tool(says="outcome002", prints="outcome002")
+    s.round(), s.request()
+    run = s.mid_tool()
+    run.prints = run.tool.replace("job", "outcome")
     s.stop(), s.add(t.ToolEnded(started=run)), s.end("cancelled")
-    s.run(run.tool, told="{} Done."), s.request()
+    s.run(run.tool), s.request()
     assert "HIST-03" not in {rule for _, rule in s.faults()}
 
 
