@@ -34,3 +34,9 @@ def test_each_of_two_repeats_is_charged_as_one(s):
     s.answer(asked), s.answer(asked), s.run(tool), s.run(tool)
     faults = [each for each in s.judge("each_run_has_its_own_yes") if each.fault]
     assert [each.likely for each in faults] == ["ASK-02", "ASK-02"]
+
+
+def test_a_lost_connection_explains_the_repeat_of_a_call_that_was_made_before(s):
+    tool = s.round().tool
+    s.request(), s.call(tool), s.allow(tool), s.run(tool), s.add(t.LinkLost()), s.run(tool)
+    assert s.judge("each_run_has_its_own_yes")[-1].likely == "ASK-02"

@@ -91,11 +91,11 @@ def _rule_at_stake(run: ToolStarted, earlier: list[Answered], timeline: Timeline
         return None
     own = [answer for answer in earlier if run.tool in _shown_for(answer)]
     since = timeline.of(Event, after=calls[-1], before=run)
+    is_sent_again = any(isinstance(each, LinkLost) for each in since)
     circumstances = {
         "ASK-06": any(isinstance(each, Left) and each.how != "leave" for each in since),
-        "ASK-03": len(calls) > 1 and any(answer.allow for answer in own),
-        "ASK-02": (len(own) > 1 and all(answer.allow for answer in own))
-        or any(isinstance(each, LinkLost) for each in since),
+        "ASK-03": len(calls) > 1 and any(answer.allow for answer in own) and not is_sent_again,
+        "ASK-02": is_sent_again or (len(own) > 1 and all(answer.allow for answer in own)),
         "ASK-04": any(isinstance(each, Answered) and not each.allow for each in since),
         "ASK-01": any(isinstance(each, Sent) for each in since),
     }
