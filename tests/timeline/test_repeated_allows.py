@@ -38,5 +38,6 @@ def test_each_of_two_repeats_is_charged_as_one(s):
 
 def test_a_lost_connection_explains_the_repeat_of_a_call_that_was_made_before(s):
     tool = s.round().tool
-    s.request(), s.call(tool), s.allow(tool), s.run(tool), s.add(t.LinkLost()), s.run(tool)
+    s.request(), s.call(tool), s.allow(tool), s.run(tool)
+    s.add(t.LinkLost(resends=True)), s.run(tool)
     assert s.judge("each_run_has_its_own_yes")[-1].likely == "ASK-02"
