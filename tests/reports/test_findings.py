@@ -11,6 +11,7 @@ from turnproof import timeline as t
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.runner.judging import judge
 from turnproof.runner.pin import apply_pin
+from turnproof.runner.story import told
 from turnproof.wire.messages import Identity, Store
 from turnproof_reports.evidence import Break, Failure, Problem, Result
 from turnproof_reports.grouping import findings_in
@@ -55,6 +56,23 @@ def test_a_late_tool_is_minor_and_one_that_stays_is_major(ends, severity, words)
         *("person", "model", "agent", "person", "tool", "person", "agent")
     ]
     assert set(re.findall(r"job\d+", str([each.text for each in failure.story]))) == {run.tool}
+
+
+@pytest.mark.parametrize(("is_seen_to_end", "late_s"), [(True, 1.4), (False, 9.0)])
+def test_a_delay_that_is_timed_twice_has_one_figure(is_seen_to_end, late_s):
+    (s := Script()).begin()
+    run = s.mid_tool()
+    s.stop(), s.end("cancelled"), s.wait(1.4)
+    if is_seen_to_end:
+        s.add(t.ToolEnded(started=run))
+    own = Failure(step=1, call="witness", expected="gone", got="it ended 9 s late", late_s=9.0)
+
+    rule, seen = CATALOGUE.requirements["STOP-01"], failures_in(s)["STOP-01"]
+    failure = told(own, rule, s.timeline(), seen)
+
+    assert (failure.late_s, failure.severity) == (late_s, "minor")
+    for words in failure.sentence, failure.got:
+        assert f"ended {late_s:.2g} s late" in words
 
 
 def test_an_allow_whose_call_ran_is_not_told_as_refused():

@@ -17,7 +17,7 @@ from turnproof.catalogue.scenario import Requirement
 from turnproof.timeline.events import TOOL_NAME, Act
 from turnproof.timeline.own_calls import OWN_CALL
 from turnproof.timeline.view import is_a_round
-from turnproof_reports.evidence import Failure, Happening, Severity
+from turnproof_reports.evidence import Failure, Happening
 from turnproof_reports.text import count, shorten, whole_characters, without_its_middle
 
 _MOST_EVENTS, _MOST_CHARACTERS, _MOST_RAW = 12, 200, 3000
@@ -42,6 +42,8 @@ def told(
     at_s: float | None = None,
 ) -> Failure:
     """A journey's failure came `at_s`. If a standing check has `seen` the same, that tells it."""
+    if seen and failure.late_s is not None:
+        failure, seen = _with_one_delay(failure, seen)
     source = seen or failure
     numbers = {each.number for each in source.events}
     pointed = [each for each in (*timeline.earlier, *timeline.events) if each.number in numbers]
@@ -72,7 +74,7 @@ def told(
     starts_with_a_name = OWN_CALL.match(sentence) or re.match(r"[\w-]+\(|msg\d|job\d", sentence)
     return replace(
         failure,
-        severity=_severity(failure, source, rule),
+        severity=source.severity or ("minor" if source.late_s is not None else rule.severity),
         title=rule.title,
         sentence=f"{sentence if starts_with_a_name else sentence[:1].upper() + sentence[1:]}.",
         story=tuple(story),
@@ -82,11 +84,14 @@ def told(
     )
 
 
-def _severity(failure: Failure, source: Failure, rule: Requirement) -> Severity:
-    """A journey watches a late process for longer than a standing check could."""
-    if source is not failure and failure.late_s is not None:
-        return "minor"
-    return source.severity or ("minor" if source.late_s is not None else rule.severity)
+def _with_one_delay(failure: Failure, seen: Failure) -> tuple[Failure, Failure]:
+    """Both have timed a late end, each from its own start, and a report gives one figure.
+
+    The standing check counts from the Turn's end, but a journey watches for longer than it can.
+    """
+    if seen.late_s is not None and seen.severity == "minor":
+        return replace(failure, got=seen.got, late_s=seen.late_s), seen
+    return failure, replace(seen, got=failure.got, late_s=failure.late_s, severity="minor")
 
 
 def raw_message(event: t.Event) -> str | None:
