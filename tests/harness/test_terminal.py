@@ -15,7 +15,7 @@ from turnproof.clients.terminal.preset import SHIPPED, load_preset
 from turnproof.clients.terminal.turn import ScreenTurn
 from turnproof.hosts.terminal_host import TerminalHost
 from turnproof.runner.machine import this_platform
-from turnproof.timeline import Called
+from turnproof.timeline import Called, Spoke
 
 WORKBENCH = (SHIPPED / "workbench.toml").read_text("utf-8")
 ECHO = """
@@ -32,9 +32,9 @@ needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="Wine's console
 
 @pytest.fixture
 def at_the_terminal(turnproof, tmp_path):
-    def run(*scenarios, preset=WORKBENCH, fault=None, words=("run",)):
+    def run(*scenarios, preset=WORKBENCH, fault=None, more_faults=(), words=("run",)):
         if fault:
-            patched_reference(tmp_path / "patched", [fault])
+            patched_reference(tmp_path / "patched", [fault, *more_faults])
             preset = preset.replace("{{python_path}}", f"{tmp_path}/patched:{{{{python_path}}}}")
         (tmp_path / "project").mkdir(exist_ok=True)
         (tmp_path / "project" / "own.toml").write_text(preset, "utf-8")
@@ -205,6 +205,24 @@ def test_a_request_is_for_the_call_that_it_shows(screen, tools):
     assert turn.request_in(screen.split("|"), words)[1] == tools
 
 
+@pytest.mark.parametrize(
+    ("below", "ending"),
+    [
+        ("Error: too large", ("failed", False)),
+        ("Request too large", ("failed", True)),
+        ("请求过大", ("failed", True)),
+        ("Cogitated for 3s", ("completed", False)),
+        ("so far I have found", ("completed", False)),
+        ("2 tokens used  servers are switched off", ("completed", False)),
+    ],
+)
+def test_a_notice_that_the_pattern_misses_is_not_taken_for_silence(below, ending):
+    turn = ScreenTurn("turn-1", "msg0001", ["> msg0001", "0 tokens used  servers are switched off"])
+    turn.has_a_request = True
+    turn.hear([Spoke(requested=None, text="So far I have found")])
+    assert turn.outcome(["> msg0001", below], "Error") == ending
+
+
 @needs_posix
 def test_a_message_that_could_not_be_typed_is_not_taken_for_lost(at_the_terminal):
     ran = at_the_terminal("stop/generated[screen-second-send.asking]")
@@ -220,3 +238,27 @@ def test_other_words_for_a_later_phase_of_its_work_are_no_fault(at_the_terminal)
     fault["replace"] = label.replace("presenter.label", other)
     ran = at_the_terminal("workbench/labels", fault=fault, words=("run", "--timeout-scale=0.4"))
     assert ran.outcomes == {"inconclusive"}, ran.text
+
+
+@needs_posix
+def test_a_message_that_a_stop_puts_back_in_the_input_can_be_typed_again(at_the_terminal):
+    find = "self._save_draft()"
+    fault = {"function": "Workbench._act", "find": find}
+    back = 'self._draft.insert("Handle msg0001") if action == "interrupt" else None'
+    fault["replace"] = f"{find}; {back}"
+    ran = at_the_terminal("history/same-message-again[*interrupt]", fault=fault)
+    assert ran.outcomes == {"passed"}, ran.text
+
+
+@needs_posix
+def test_a_subagent_that_goes_on_is_not_blamed_since_the_screen_may_show_it(at_the_terminal):
+    preset = WORKBENCH.replace('["compaction",', '["subagents", "compaction",')
+    case, find = "stop/subagent[*mid-text]", "await helper.play()"
+    assert at_the_terminal(case, preset=preset).outcomes == {"passed"}
+
+    fault = {"function": "AgentTurn._delegate", "find": find}
+    fault["replace"] = "await asyncio.shield(helper.play())"
+    stays = {"function": "Link.end", "find": "self._writer.submit(self._close_stdin)"}
+    stays["replace"] = "return"
+    ran = at_the_terminal(case, preset=preset, fault=fault, more_faults=[stays])
+    assert ran.outcomes == {"not-applicable"}, ran.text

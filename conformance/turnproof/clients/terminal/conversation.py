@@ -200,8 +200,8 @@ class ScreenConversation(Conversation):
         return self._turn
 
     def _end(self, turn: ScreenTurn) -> None:
-        shown = turn.shown(self._terminal.all_lines())
-        outcome, is_assumed = turn.outcome(shown, self._program.preset.screen.failed)
+        shown = turn.shown(lines := self._terminal.all_lines())
+        outcome, is_assumed = turn.outcome(lines, self._program.preset.screen.failed)
         self._turn, self._may_have_a_draft = None, outcome != "completed"
         self._transcript.append(said("agent", MARKER.sub("", shown)))
         self.ledger.show_in_part("\n".join(self._terminal.lines))
@@ -271,12 +271,19 @@ class ScreenConversation(Conversation):
         terminal = self._terminal
         for attempt in range(_TRIES_TO_TYPE):
             if self._may_have_a_draft or attempt:  # a stop or a restart may bring one back
-                terminal.press(self._keys.clear)
-                self._may_have_a_draft = False
+                self._clear_the_input(text)
             (terminal.paste if "\n" in text else terminal.type)(text)
             if terminal.wait_for_the_echo():
                 return
         raise terminal.unreadable("What was typed does not show on the screen.")
+
+    def _clear_the_input(self, next_text: str) -> None:
+        """If the draft is the very text that comes next, its echo shows only once it has gone."""
+        terminal, text = self._terminal, unwrapped(next_text)
+        times = unwrapped(*terminal.lines).count(text)
+        terminal.press(self._keys.clear)
+        terminal.wait(lambda: not times or unwrapped(*terminal.lines).count(text) < times, 1)
+        self._may_have_a_draft = False
 
     def _is_still_in_the_input(self, text: str) -> bool:
         """One more character tells, wherever the input is: it follows the text only there."""

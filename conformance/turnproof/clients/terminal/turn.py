@@ -16,6 +16,9 @@ from turnproof.verbs.screen.reading import A_NO, matches, unwrapped
 from turnproof.wire.messages import Screen
 
 _MOMENTS_AFTER_A_STOP, _MOMENTS_IF_UNSURE, _MOMENTS_IF_UNHEARD = 0.5, 1.5, 5
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_]{2,}")
+# Fewer new words are a footer, such as "Worked for 3s".
+_WORDS_OF_A_NOTICE = 3
 
 
 class ScreenTurn:
@@ -25,6 +28,7 @@ class ScreenTurn:
         self.waiting: set[str] = set()
         """The messages that were sent during it, and that the model has not had yet."""
         self.calls: list[t.Called] = []
+        self._spoken: list[t.Spoke] = []
         self._open: set[t.Event] = set()
         self._reply: t.Replied | None = None
         self._news_at = time.monotonic()
@@ -45,6 +49,9 @@ class ScreenTurn:
                     self._open.add(event)
                 case t.Called():
                     self.calls.append(event)
+                case t.Spoke():
+                    self._spoken.append(event)
+                    continue
                 case _:
                     continue
             self._news_at = time.monotonic()
@@ -66,11 +73,7 @@ class ScreenTurn:
 
     def shown(self, lines: Sequence[str]) -> str:
         """What is new on the screen below its message."""
-        starts = [n for n, line in enumerate(lines, 1) if self.message and self.message in line]
-        below = lines[starts[0] :] if starts else lines
-        above = lines[: starts[0]] if starts else ()
-        # A line that was there before, and has not moved above the message, is furniture.
-        furniture = self._before.difference(above)
+        below, furniture = self._below_its_message(lines)
         return "\n".join(line for line in below if line.strip() and line not in furniture)
 
     def request_in(self, lines: Sequence[str], words: Screen) -> tuple[str, list[str]]:
@@ -95,12 +98,24 @@ class ScreenTurn:
     def shows(self, pattern: str | None, lines: Sequence[str]) -> bool:
         return matches(pattern, self.shown(lines))
 
-    def outcome(self, shown: str, failed: str | None) -> tuple[TurnOutcome, bool]:
+    def outcome(self, lines: Sequence[str], failed: str | None) -> tuple[TurnOutcome, bool]:
         """And whether that is only assumed, for want of a pattern that could tell."""
         if self.is_stopped or self.is_denied:
             return "cancelled", False
         if self._reply and self._reply.ending == "answer":
             return "completed", False
-        if failed is None or not self.has_a_request:
+        if failed is None or not self.has_a_request or self.shows(failed, lines):
             return "failed", failed is None
-        return "failed" if matches(failed, shown) else "completed", False
+        return ("failed", True) if self._shows_a_notice(lines) else ("completed", False)
+
+    def _shows_a_notice(self, lines: Sequence[str]) -> bool:
+        """Words of the agent's own may tell of a failure in a way that the preset does not know."""
+        known = [*self._below_its_message(lines)[1], *(each.text for each in self._spoken)]
+        words = set(_WORD.findall(self.shown(lines).casefold()))
+        return len(words - {*_WORD.findall(" ".join(known).casefold())}) >= _WORDS_OF_A_NOTICE
+
+    def _below_its_message(self, lines: Sequence[str]) -> tuple[Sequence[str], set[str]]:
+        """Those lines, and the furniture: what was there before, and has not moved above it."""
+        starts = [n for n, line in enumerate(lines, 1) if self.message and self.message in line]
+        start = starts[0] if starts else 0
+        return lines[start:], self._before.difference(lines[:start])

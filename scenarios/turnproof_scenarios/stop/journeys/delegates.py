@@ -58,14 +58,21 @@ def subagent(run: Run, provider: Provider, when: str) -> None:
     held = MOMENTS[when].reach(provider, provider.delegate(turn))
     tool, runs = held.running, run.witness.all_runs()
 
+    def has_ended() -> bool:
+        return bool(tool.has_ended if tool else held.turn.exchange.closed)
+
     run.interrupt(turn)
     run.outcome(turn)
     with rule("STOP-13"):
         if (state := run.read()).live or state.status == "running":
             run.accepted()  # it is shown as still live
             return
+        if run.identity.speaks == "terminal":
+            run.wait_briefly_for("it to end", has_ended)
+            if not has_ended():
+                run.does_not_apply("The subagent went on, and the screen may show it as live.")
         if tool:
-            run.wait_briefly_for("its tool to end", lambda: tool.has_ended)
+            run.wait_briefly_for("its tool to end", has_ended)
             assert run.witness.survivors(tool) == [], "the subagent's tool is gone"
         else:
             held.turn.wait_until_disconnected()
