@@ -48,6 +48,12 @@ def test_an_error_that_may_be_caught_counts_once_it_was_sent_in_vain(s):
     assert s.faults() == set()
 
 
+def test_it_is_also_caught_by_a_request_whose_message_went_into_a_summary(s):
+    s.request(objections=[STALE]), s.reply("error", "invalid-request")
+    s.request([ModelMessage("user", [Part("text", "A summary")])]).messages = []
+    assert s.faults().isdisjoint(BOTH)
+
+
 def forget(s):
     """The calls stay, as HIST-10 demands, and what they printed is lost."""
     tools = [part.id for message in s.history for part in message.of_kind("call")]

@@ -45,11 +45,11 @@ def _objections(model: ScriptedModel) -> Iterator[tuple[str, Objection, bool]]:
 
 
 def _is_mended(refused: Exchange, later: list[Exchange]) -> bool:
-    """Whether the target asked again for the same message, in a way that the provider accepts."""
+    """Whether the target asked again for that message or its summary, and was accepted."""
     again = (
         e
         for e in later
-        if (e.marker, e.is_side_request) == (refused.marker, refused.is_side_request)
+        if e.marker in (refused.marker, None) and e.is_side_request == refused.is_side_request
     )
     return any(not each.objections for each in again)
 

@@ -69,7 +69,8 @@ def _faults_of(requested: Requested, timeline: Timeline) -> list[Objection]:
     replies = [each for each in timeline.of(Replied) if each.requested is requested]
     was_sent = any(each.error == "invalid-request" for each in replies)
     is_mended = any(
-        (later.message, later.is_side_request) == (requested.message, requested.is_side_request)
+        later.message in (requested.message, None)  # a summary may have taken its place
+        and later.is_side_request == requested.is_side_request
         and not later.objections
         for later in timeline.of(Requested, after=requested)
     )
