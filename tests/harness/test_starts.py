@@ -121,6 +121,16 @@ def test_a_shrunk_case_has_a_start_to_itself(played):
     assert played([LONG, small, small, LONG]) == [0, 1, 2, 0]
 
 
+def test_of_the_starts_that_have_long_been_at_rest_only_one_is_kept(played, monkeypatch):
+    ended, end = [], starts.Starts._end
+    monkeypatch.setattr(starts.Starts, "_end", lambda *args: ended.append(end(*args)))
+    with_a_limit = [Case("limited", "provider/limit", "session", "tokens", ())] * 4
+    assert (played(with_a_limit), len(ended)) == ([0, 1, 2, 3], 0)
+
+    monkeypatch.setattr(starts, "_LONGEST_REST_S", -1)
+    assert (played(with_a_limit), len(ended)) == ([0, 1, 2, 3], 3)
+
+
 def test_an_undecided_long_case_is_tried_alone_and_so_are_those_after_it(played):
     assert played([LONG] * 4, ["passed", "inconclusive"]) == [0, 0, 1, 2, 3]
 

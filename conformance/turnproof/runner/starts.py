@@ -32,6 +32,7 @@ from turnproof.timeline import Sent
 _MOST_CASES = 30  # since a target may keep every conversation in memory
 _CASES_IN_A_LONG_ONE = 6
 _MOST_STARTS = 12
+_LONGEST_REST_S = 30.0
 _END_THE_PROCESS = {"leave", "restart_with", "use_its_own_step_limit"}
 _CHANGE_ITS_SETTINGS = {"set_limits", "add_mcp_server", "run_tools_in_the_client"}
 
@@ -60,6 +61,7 @@ class _Running:
     deadlines: dict[Play, float] = field(default_factory=dict)
     """For each play that is still being watched, until when."""
     takes_more: bool = True
+    used_at: float = field(default_factory=time.monotonic)
 
     @property
     def watched_until(self) -> float:
@@ -135,7 +137,7 @@ class Starts:
         served = sum(_CASES_IN_A_LONG_ONE if each.is_long else 1 for each in running.cases)
         is_spent = served >= _MOST_CASES or not self._launch.serves_several_cases
         is_spent |= case.is_long and not self._may_share(case)
-        running.takes_more = play.went_well and not is_spent
+        running.takes_more, running.used_at = play.went_well and not is_spent, time.monotonic()
         return play
 
     def _confirm(self, case: Case, tries: _Tries, causes: set[Cause]) -> None:
@@ -213,7 +215,14 @@ class Starts:
             self._see_to_the_watched()
         self._see_to_the_watched()
 
+    def _give_up_the_unused(self) -> None:
+        """Each may hold half a gigabyte. The latest stays, since it saves the next case a start."""
+        resting = [each for each in self._running if each.takes_more and not each.deadlines]
+        for running in sorted(resting, key=lambda each: each.used_at)[:-1]:
+            running.takes_more = time.monotonic() - running.used_at < _LONGEST_REST_S
+
     def _see_to_the_watched(self) -> None:
+        self._give_up_the_unused()
         for running in list(self._running):
             due = [play for play, until in running.deadlines.items() if until < time.monotonic()]
             for play in due:
