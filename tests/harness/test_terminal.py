@@ -251,6 +251,23 @@ def test_a_message_that_a_stop_puts_back_in_the_input_can_be_typed_again(at_the_
 
 
 @needs_posix
+def test_a_dialog_in_the_middle_of_a_turn_is_answered(at_the_terminal):
+    find = "if request := self._presenter.request(action, self._draft.text):"
+    fault = {"function": "Workbench._act", "find": find}
+    fault["replace"] = f'self.enters = getattr(self, "enters", 0) + 1\n{find}'
+    label = "self._label.update(_label_line(presenter.label, width))"
+    is_open = 'getattr(self, "enters", 0) == 1 and "Done." in str(self._transcript._lines)'
+    shown = {"function": "Workbench._show", "find": label}
+    shown["replace"] = label.replace(
+        "presenter.label", f'"Go on?" if {is_open} else presenter.label'
+    )
+    preset = WORKBENCH.replace("[screen]", "[screen]\ndialog = 'Go on'")
+    ran = at_the_terminal("display/answer[*plain]", preset=preset, fault=fault, more_faults=[shown])
+
+    assert ran.outcomes == {"passed"}, ran.text
+
+
+@needs_posix
 def test_a_subagent_that_goes_on_is_not_blamed_since_the_screen_may_show_it(at_the_terminal):
     preset = WORKBENCH.replace('["compaction",', '["subagents", "compaction",')
     case, find = "stop/subagent[*mid-text]", "await helper.play()"

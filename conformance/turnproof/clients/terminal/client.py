@@ -22,15 +22,14 @@ from turnproof.clients.terminal.preset import (
     TerminalPreset,
     load_preset,
 )
-from turnproof.clients.terminal.terminal import SIZE, Terminal
+from turnproof.clients.terminal.terminal import MOMENTS_FOR_A_DIALOG, SIZE, Terminal
 from turnproof.hosts.terminal_host import TerminalHost
 from turnproof.hosts.tree import run_to_end
-from turnproof.verbs.screen.reading import matches
 from turnproof_reports.evidence import Film
 
 _VERSION = re.compile(r"\d+\.\d+[\w.+-]{0,40}")
 _LEAVING_S = 3.0
-_MOMENTS_TO_START, _MOMENTS_FOR_A_DIALOG, _MOMENTS_UNTIL_IT_IS_ALL = 60, 0.75, 10
+_MOMENTS_TO_START, _MOMENTS_UNTIL_IT_IS_ALL = 60, 10
 _NOT_ON_A_SCREEN = {
     "STOP-04": "A screen does not say how a Turn has ended.",
     "STOP-05": "With no Turn to stop, the key means something else.",
@@ -138,12 +137,10 @@ class TerminalClient(Client):
         """A screen that stays as it is and matches nothing is left for the next step to show."""
         terminal, is_a_draft = self.terminal, self.preset.screen.ready == NOTHING
         enough_s = terminal.moment_s * (3 if is_a_draft else _MOMENTS_UNTIL_IT_IS_ALL)
-        shown_s = terminal.moment_s * _MOMENTS_FOR_A_DIALOG
+        shown_s = terminal.moment_s * MOMENTS_FOR_A_DIALOG
 
         def is_there() -> bool:
-            if matches(self.preset.screen.dialog, "\n".join(terminal.lines)):
-                if min(terminal.still_for_s, terminal.pressed_for_s) > shown_s:
-                    terminal.press(["\r"])
+            if terminal.leave_a_dialog(self.preset.screen.dialog):
                 return False
             if terminal.state is None:
                 return any(terminal.lines) and terminal.still_for_s > enough_s

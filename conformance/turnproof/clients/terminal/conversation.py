@@ -6,6 +6,7 @@ is then inconclusive, and shows the screen.
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Protocol
 
@@ -171,6 +172,9 @@ class ScreenConversation(Conversation):
     def see(self) -> bool:
         """Brings the ledger up to date with the screen. Gives whether anything is under way."""
         terminal = self._terminal
+        if self._turn is not None and terminal.state is None:  # so Enter can allow no request
+            with suppress(Unreadable):  # whoever waits for the Turn will tell of that
+                terminal.leave_a_dialog(self._program.preset.screen.dialog)
         with self.ledger.lock:
             if terminal.host.is_let_go:
                 return False

@@ -33,7 +33,7 @@ class Patterns(msgspec.Struct, forbid_unknown_fields=True):
     denying: _Pattern | None = None
     """The words by which a request offers a no."""
     dialog: _Pattern | None = None
-    """A question at its start, which Enter answers."""
+    """A question at its start or in a Turn, which Enter answers."""
 
 
 class KeyPresses(msgspec.Struct, forbid_unknown_fields=True):

@@ -14,10 +14,11 @@ from turnproof.clients.terminal.emulator import Emulator, Snapshot
 from turnproof.clients.terminal.film import Camera
 from turnproof.hosts.terminal_host import TerminalHost
 from turnproof.verbs.screen.messages import key_name
-from turnproof.verbs.screen.reading import State, state_of, unwrapped
+from turnproof.verbs.screen.reading import State, matches, state_of, unwrapped
 from turnproof.wire.messages import Screen
 
 SIZE = 120, 40
+MOMENTS_FOR_A_DIALOG = 0.75
 _TICK_S, _BETWEEN_WRITES_S, _LONGEST_FRAME_S = 0.025, 0.004, 0.25
 # A program tells typing from a paste, and Esc from the start of a sequence, by such a pause.
 _PAUSE_S = 0.15
@@ -130,6 +131,14 @@ class Terminal:
                 time.sleep(max(_PAUSE_S - self.pressed_for_s, 0))
             self.shoot(f"presses {key_name(key)}")
             self._send(key)
+
+    def leave_a_dialog(self, pattern: str | None) -> bool:
+        """Presses Enter once one has stood for a while. Gives whether one is on the screen."""
+        is_there = matches(pattern, "\n".join(self.lines))
+        rested_s = min(self.still_for_s, self.pressed_for_s)
+        if is_there and rested_s > self.moment_s * MOMENTS_FOR_A_DIALOG:
+            self.press(["\r"])
+        return is_there
 
     def resize(self, columns: int, rows: int) -> None:
         if (columns, rows) != self.size:
