@@ -250,21 +250,41 @@ def test_a_message_that_a_stop_puts_back_in_the_input_can_be_typed_again(at_the_
     assert ran.outcomes == {"passed"}, ran.text
 
 
-@needs_posix
-def test_a_dialog_in_the_middle_of_a_turn_is_answered(at_the_terminal):
-    find = "if request := self._presenter.request(action, self._draft.text):"
-    fault = {"function": "Workbench._act", "find": find}
-    fault["replace"] = f'self.enters = getattr(self, "enters", 0) + 1\n{find}'
-    label = "self._label.update(_label_line(presenter.label, width))"
-    is_open = 'getattr(self, "enters", 0) == 1 and "Done." in str(self._transcript._lines)'
-    shown = {"function": "Workbench._show", "find": label}
-    shown["replace"] = label.replace(
-        "presenter.label", f'"Go on?" if {is_open} else presenter.label'
-    )
-    preset = WORKBENCH.replace("[screen]", "[screen]\ndialog = 'Go on'")
-    ran = at_the_terminal("display/answer[*plain]", preset=preset, fault=fault, more_faults=[shown])
+def with_a_dialog_after_the_first_answer():
+    """It stands beside the words of the prompt, and swallows all keys up to Enter or a digit."""
+    is_open = '("Done." in str(self._transcript._lines) and not hasattr(self, "is_answered"))'
+    notice = "self._notice.display = bool(notice)"
+    shown = f'notice = [Text("Go on?")] if {is_open} else notice; {notice}'
+    swallows = f"""if {is_open}:
+    if key in ("enter", "2"):
+        self.is_answered = True
+        self._show()
+    return True
+if key == "ctrl+c":"""
+    return {
+        "fault": {"function": "Workbench._show", "find": notice, "replace": shown},
+        "more_faults": [
+            {
+                "function": "Workbench._on_command",
+                "find": 'if key == "ctrl+c":',
+                "replace": swallows,
+            }
+        ],
+    }
 
-    assert ran.outcomes == {"passed"}, ran.text
+
+@needs_posix
+@pytest.mark.parametrize(
+    ("line", "outcome"), [("dialog = 'Go on'", "passed"), ("", "inconclusive")]
+)
+def test_a_dialog_is_answered_if_it_is_known_and_else_ends_the_case(at_the_terminal, line, outcome):
+    preset, faults = (
+        WORKBENCH.replace("[screen]", f"[screen]\n{line}"),
+        with_a_dialog_after_the_first_answer(),
+    )
+    words = "run", f"--timeout-scale={1 if line else 0.4}"
+    ran = at_the_terminal("provider/retry[*server-error]", preset=preset, words=words, **faults)
+    assert ran.outcomes == {outcome}, ran.text
 
 
 @needs_posix

@@ -50,6 +50,7 @@ class ScreenConversation(Conversation):
         self._frames: list[protocol.Frame] | None = None
         self._filmed: tuple[object, ...] = ()
         self._is_answering = self._may_have_a_draft = self._was_reopened = False
+        self._has_had_keys = False
 
     @property
     def _terminal(self) -> Terminal:
@@ -120,6 +121,7 @@ class ScreenConversation(Conversation):
     def reopen(self) -> None:
         self._lose_the_turn()
         self._was_reopened = self._may_have_a_draft = True
+        self._has_had_keys = False
         self._program.resume(has_a_message=bool(self._transcript))
         self._terminal.on_tick = self.see
 
@@ -171,10 +173,10 @@ class ScreenConversation(Conversation):
 
     def see(self) -> bool:
         """Brings the ledger up to date with the screen. Gives whether anything is under way."""
-        terminal = self._terminal
-        if self._turn is not None and terminal.state is None:  # so Enter can allow no request
+        terminal, is_in_a_dialog = self._terminal, False
+        if self._turn is not None and not terminal.is_asking():
             with suppress(Unreadable):  # whoever waits for the Turn will tell of that
-                terminal.leave_a_dialog(self._program.preset.screen.dialog)
+                is_in_a_dialog = terminal.leave_a_dialog(self._program.preset.screen.dialog)
         with self.ledger.lock:
             if terminal.host.is_let_go:
                 return False
@@ -190,11 +192,10 @@ class ScreenConversation(Conversation):
                 turn.hear(news)
                 turn.has_worked |= terminal.state in ("working", "asking")
                 self._see_the_request(turn)
+                is_ready = terminal.state == "your_move" and not is_in_a_dialog
                 if not terminal.host.is_running:
                     self._lose_the_turn()
-                elif terminal.state == "your_move" and turn.is_over(
-                    terminal.state_for_s, terminal.moment_s
-                ):
+                elif is_ready and turn.is_over(terminal.state_for_s, terminal.moment_s):
                     self._end(turn)
             self._film(every_change=False)
             return self._turn is not None or is_by_keys or terminal.state != "your_move"
@@ -271,13 +272,17 @@ class ScreenConversation(Conversation):
                 self._is_answering = False
 
     def _type(self, text: str) -> None:
-        """A program that has only just started may drop what is typed."""
-        terminal = self._terminal
-        for attempt in range(_TRIES_TO_TYPE):
+        """A program that has only just started may drop what is typed, so that is typed again.
+
+        Later, keys with no echo may have answered some dialog, and what follows proves nothing.
+        """
+        terminal, tries = self._terminal, 1 if self._has_had_keys else _TRIES_TO_TYPE
+        self._has_had_keys = True
+        for attempt in range(tries):
             if self._may_have_a_draft or attempt:  # a stop or a restart may bring one back
                 self._clear_the_input(text)
             (terminal.paste if "\n" in text else terminal.type)(text)
-            if terminal.wait_for_the_echo():
+            if terminal.wait_for_the_echo(patience=_TRIES_TO_TYPE / tries):
                 return
         raise terminal.unreadable("What was typed does not show on the screen.")
 

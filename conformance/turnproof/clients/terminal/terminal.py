@@ -109,12 +109,12 @@ class Terminal:
         self._has_echoed = lambda: self.lines != before
         self.wait_for_the_echo()
 
-    def wait_for_the_echo(self) -> bool:
+    def wait_for_the_echo(self, *, patience: float = 1) -> bool:
         """A request takes keys with no echo."""
         has_echoed, self._has_echoed = self._has_echoed, None
         if has_echoed is None or self.is_asking():
             return True
-        came = self.wait(lambda: has_echoed() or self.is_asking(), _MOMENTS_TO_ECHO)
+        came = self.wait(lambda: has_echoed() or self.is_asking(), patience * _MOMENTS_TO_ECHO)
         if not self.is_asking():
             self._pressed_at = time.monotonic()  # it has only now dealt with them
         return came
