@@ -15,7 +15,7 @@ from turnproof.clients.terminal.preset import SHIPPED, load_preset
 from turnproof.clients.terminal.turn import ScreenTurn
 from turnproof.hosts.terminal_host import TerminalHost
 from turnproof.runner.machine import this_platform
-from turnproof.timeline import Called, Spoke
+from turnproof.timeline import Called, Spoke, ToolStarted
 
 WORKBENCH = (SHIPPED / "workbench.toml").read_text("utf-8")
 ECHO = """
@@ -203,6 +203,16 @@ def test_a_request_is_for_the_call_that_it_shows(screen, tools):
         turn.hear(Called(requested=None, tool=name, wire=("a call", call)) for name in names)
     words = load_preset(SHIPPED / "workbench.toml").words
     assert turn.request_in(screen.split("|"), words)[1] == tools
+
+
+def test_a_request_is_not_for_a_call_that_has_run_and_is_still_on_the_screen():
+    turn, words = ScreenTurn("turn-1", "msg0001", []), load_preset(SHIPPED / "workbench.toml").words
+    screen = ["$ job001", "Allow this?", "a subagent", "Yes  No"]
+    turn.hear([Called(requested=None, tool="job001"), ToolStarted(tool="job001")])
+    turn.hear([Called(requested=None, tool="agent")])
+    assert turn.request_in(screen, words)[1] == []
+    turn.hear([Called(requested=None, tool="job001")])
+    assert turn.request_in(screen, words)[1] == ["job001"]
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ class Terminal:
         now = time.monotonic()
         self._state_since = self._changed_at = self._read_at = self._pressed_at = now
         self._output_at = self._resized_at = -math.inf
+        self._dialog_since = math.inf
         self._as_resized: list[str] = []
         self._last_key = ""
         self._has_echoed: Callable[[], bool] | None = None
@@ -135,8 +136,9 @@ class Terminal:
     def leave_a_dialog(self, pattern: str | None) -> bool:
         """Presses Enter once one has stood for a while. Gives whether one is on the screen."""
         is_there = matches(pattern, "\n".join(self.lines))
-        rested_s = min(self.still_for_s, self.pressed_for_s)
-        if is_there and rested_s > self.moment_s * MOMENTS_FOR_A_DIALOG:
+        now = time.monotonic()
+        self._dialog_since = min(self._dialog_since, now) if is_there else math.inf
+        if min(now - self._dialog_since, self.pressed_for_s) > self.moment_s * MOMENTS_FOR_A_DIALOG:
             self.press(["\r"])
         return is_there
 

@@ -28,6 +28,9 @@ class ScreenTurn:
         self.waiting: set[str] = set()
         """The messages that were sent during it, and that the model has not had yet."""
         self.calls: list[t.Called] = []
+        self._ran: set[str] = set()
+        self._past: set[str] = set()
+        """The tools that had run before the latest call. They may still be on the screen."""
         self._spoken: list[t.Spoke] = []
         self._open: set[t.Event] = set()
         self._reply: t.Replied | None = None
@@ -47,8 +50,11 @@ class ScreenTurn:
                     self._open.discard(ended)
                 case t.ToolStarted(role="child" | "call"):
                     self._open.add(event)
+                    self._ran.add(event.tool)
                 case t.Called():
                     self.calls.append(event)
+                    self._ran.discard(event.tool)
+                    self._past = set(self._ran)
                 case t.Spoke():
                     self._spoken.append(event)
                     continue
@@ -83,9 +89,8 @@ class ScreenTurn:
         choices = re.compile(words.denying or A_NO, re.MULTILINE)
         end = choices.search(text, asks.end() if asks else 0)
         screen = unwrapped(text[: end.start() if end else None])
-        shown = [
-            call for call in self.calls if TOOL_NAME.fullmatch(call.tool) and call.tool in screen
-        ]
+        shown = [c for c in self.calls if c.tool in screen and c.tool not in self._past]
+        shown = [call for call in shown if TOOL_NAME.fullmatch(call.tool)]
         if not shown:
             return "A request that names no command.", []
         lowest = max(reversed(shown), key=lambda call: screen.rindex(call.tool))
