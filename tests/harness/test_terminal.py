@@ -309,3 +309,11 @@ def test_a_subagent_that_goes_on_is_not_blamed_since_the_screen_may_show_it(at_t
     stays["replace"] = "return"
     ran = at_the_terminal(case, preset=preset, fault=fault, more_faults=[stays])
     assert ran.outcomes == {"not-applicable"}, ran.text
+
+
+@needs_posix
+@pytest.mark.parametrize("line", ["failed = 'No such words'", ""])
+def test_an_ending_that_cannot_be_read_proves_nothing(at_the_terminal, line):
+    preset = WORKBENCH.replace("failed = '^! '", line)
+    ran = at_the_terminal("provider/limit[screen-tokens]", preset=preset)
+    assert ran.outcomes == {"not-applicable"}, ran.text

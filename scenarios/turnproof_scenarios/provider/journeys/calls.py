@@ -51,6 +51,7 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
 
     with rule("PROV-06", timed=True), run.recovering():
         if not goes_on:
+            run.need_the_targets_own_word()
             assert outcome != "completed", "if the model is not told, the Turn fails"
         else:
             last = turn.request
@@ -78,6 +79,7 @@ def bad_call_in_a_batch(run: Run, provider: Provider) -> None:
             is_told = any("launder_the_moon" in part.name + part.text for part in parts)
             assert is_told or turn.request.result_of(bad.name), "the model is told"
         else:
+            run.need_the_targets_own_word()
             assert outcome != "completed", "if the model is not told, the Turn fails"
 
 
@@ -101,5 +103,7 @@ def limit(run: Run, provider: Provider, of: str) -> None:
     # AG-UI speaks only of a limit that the server enforces.
     protocols = (*ACP_STOP_REASONS, AG_UI_CANCELLED) if is_of_steps else ACP_STOP_REASONS
     with rule("PROV-08", protocols=protocols):
-        assert run.outcome(turn) != "completed", "it does not read as completed"
+        outcome = run.outcome(turn)
+        run.need_the_targets_own_word()
+        assert outcome != "completed", "it does not read as completed"
     provider.next_message()

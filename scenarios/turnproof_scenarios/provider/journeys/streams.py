@@ -183,6 +183,8 @@ def silence(run: Run, provider: Provider, when: str) -> None:
             break
     outcome = provider.play_out(turn)
     with rule("PROV-09"):
+        if not is_retried:
+            run.need_the_targets_own_word()
         assert ("retried" if is_retried else outcome) != "completed", "it is retried, or it fails"
     provider.next_message()
 
