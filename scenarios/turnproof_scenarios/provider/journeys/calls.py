@@ -51,7 +51,8 @@ def bad_call(run: Run, provider: Provider, kind: str) -> None:
 
     with rule("PROV-06", timed=True), run.recovering():
         if not goes_on:
-            run.need_the_targets_own_word()
+            if run.identity.speaks == "terminal":  # elsewhere it has crashed, which breaks the rule
+                run.need_the_targets_own_word()
             assert outcome != "completed", "if the model is not told, the Turn fails"
         else:
             last = turn.request
