@@ -14,8 +14,10 @@ from markdown_it import MarkdownIt
 from support import ADAPTERS, HOSTILE
 from turnproof.base.errors import BadInput
 from turnproof.clients.acp.preset import SHIPPED, load_preset
+from turnproof.clients.preset import NO_MODEL
 from turnproof.hosts.sealing import can_seal
 from turnproof.runner.target import target_for
+from turnproof.targets.acp.install import Installed
 from turnproof.wire.messages import ShellTool
 from turnproof.witness.hints import _table
 
@@ -86,6 +88,17 @@ def test_a_release_is_installed_once_and_the_evidence_is_bound_to_it(turnproof, 
     assert (installs, installs_again) == (True, False)
     assert (first["name"], first["binding"], first) == ("careful==1.2", "installed", second)
     assert run()[1]["sha256"] != first["sha256"]
+
+
+def test_the_starts_of_a_release_share_nodes_compiled_code_and_never_the_users(tmp_path):
+    def cache_of(ours):
+        env = load_preset(SHIPPED / "qwen.toml").set_up(tmp_path, NO_MODEL, ours)[1]
+        return env.get("NODE_COMPILE_CACHE")
+
+    release = Installed("qwen@1.2.3", "1.2.3", tmp_path / "release", ())
+
+    assert cache_of(release.environment()) == str(tmp_path / "release" / "compiled")
+    assert cache_of({"NODE_COMPILE_CACHE": "the user's own"}) is None
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not can_seal(), reason="needs network namespaces")

@@ -32,6 +32,8 @@ _DEAD_PROXY = {
     "NO_PROXY": "127.0.0.1,localhost",
 }
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::", "")
+COMPILED_CODE = "TURNPROOF_COMPILED_CODE"
+"""Names the folder in which all starts of an installed release share what Node has compiled."""
 PROFILES = ("stop", "history", "provider", "consent", "loop", "display")
 NO_MODEL = Witness(agent=(), model="http://127.0.0.1:9/v1")
 NotEmpty = Annotated[str, msgspec.Meta(min_length=1)]
@@ -131,6 +133,8 @@ class Preset(msgspec.Struct, forbid_unknown_fields=True, rename="kebab", kw_only
             (home / name).write_bytes(filled(text, values).encode())
         own = {n: filled(it, values) for n, it in self.env.items() if self._is_needed(it, witness)}
         passed = {name: ours[name] for name in ("PATH", "LANG", "LC_ALL") if name in ours}
+        if COMPILED_CODE in ours:
+            passed["NODE_COMPILE_CACHE"] = ours[COMPILED_CODE]
         env = scratch_environment(home, temporary) | passed | own
         if is_sealed():  # a proxy would only keep a client that ignores NO_PROXY from the model
             return workspace, env, values

@@ -11,7 +11,12 @@ from turnproof.base.cache import cache_folder
 from turnproof.base.errors import Inconclusive
 from turnproof.base.scratch import scratch_folder
 from turnproof.clients.acp.preset import Package
-from turnproof.clients.preset import scratch_environment, with_network_closed
+from turnproof.clients.preset import (
+    COMPILED_CODE,
+    path_with,
+    scratch_environment,
+    with_network_closed,
+)
 from turnproof.hosts.sealing import can_seal, sealed
 from turnproof.hosts.tree import run_to_end
 from turnproof.runner.target import Say
@@ -34,6 +39,9 @@ class Installed(NamedTuple):
     folder: Path
     path: tuple[Path, ...]
     """The folders of its programs, and of its Node."""
+
+    def environment(self) -> dict[str, str]:
+        return path_with(self.path) | {COMPILED_CODE: str(self.folder / "compiled")}
 
     def artifact(self) -> Artifact:
         """Of every file's path and content, but for those that name the cache or the registry."""

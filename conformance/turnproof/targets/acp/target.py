@@ -12,7 +12,7 @@ from turnproof.base.errors import BadInput
 from turnproof.clients.acp.client import AcpClient
 from turnproof.clients.acp.preset import SHIPPED, AgentPreset, find_preset, load_preset
 from turnproof.clients.client import Client
-from turnproof.clients.preset import PROFILES, path_with
+from turnproof.clients.preset import PROFILES
 from turnproof.clients.project import Project, TooLarge, is_shared
 from turnproof.hosts.launch import Launch
 from turnproof.hosts.tree import find_program
@@ -67,7 +67,8 @@ class AcpAgent(SealedTarget):
 
     def prepare(self, say: Say) -> Launch:
         launch = super().prepare(say)
-        return replace(launch, env=launch.env | path_with(self._path))
+        own = self._installs[0].environment() if self._installs else {}
+        return replace(launch, env=launch.env | own)
 
     def _project_for(self, launch: Launch) -> Project | None:
         """It works in a scratch folder, so only its code needs a copy, if that is the user's."""
