@@ -14,6 +14,7 @@ from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import load_catalogue
 from turnproof.runner.mutants.definition import load_mutants, mutant_folders
 from turnproof.runner.plan import Case
+from turnproof.runner.room import Room
 from turnproof.runner.schedule import Schedule
 from turnproof.targets.reference_agent import PRESET
 from turnproof_scenarios.crossing.dimensions import DIMENSIONS, NEEDS, PLAIN, Episode
@@ -157,6 +158,16 @@ def test_spare_workers_take_the_long_holds_and_the_others_do_not_wait_for_them()
     assert schedule.next_case().id == "b[1]"
     assert list(schedule.cases_for_a_spare(threading.Event())) == holds
     assert [schedule.next_case().id, schedule.next_case()] == ["b[2]", None]
+
+
+def test_a_hold_that_keeps_a_screen_moving_waits_for_an_idle_core(monkeypatch):
+    stop = threading.Event()
+    monkeypatch.setattr(Room, "admits_another", lambda *_: stop.set())
+    holds = [case(f"a[{number}]", is_long=True, mostly_waits=True) for number in range(2)]
+    schedule = Schedule(holds, workers=2, waits_use_a_core=True)
+
+    assert list(schedule.cases_for_a_spare(stop)) == []
+    assert [schedule.next_case(), schedule.next_case()] == holds
 
 
 def test_one_worker_has_no_spare_and_keeps_the_order():

@@ -44,6 +44,8 @@ class Launch(msgspec.Struct, frozen=True):
     """The case will open it again with other settings, so the first `open` starts nothing."""
     confirms: bool = False
     """Its client may misread it, so a break must show in two of three tries."""
+    waits_use_a_core: bool = False
+    """It keeps a screen moving while it waits, so many long holds at once overload a machine."""
     watch_s: float = WATCH_S
     """How long a target behind our own client is watched after a case, at the least."""
     patience_s: float = PATIENCE_S

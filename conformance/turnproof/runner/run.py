@@ -112,8 +112,13 @@ class CatalogueRun:
         if self.remotes:
             fleet = Fleet.of(self.remotes, self.binding.target, self.catalogue, identity)
         server = server_for(identity, {case.store for case in runnable}, progress.say)
-        quick, fills = self.selection.quick, self.fills_idle_cores
-        schedule = Schedule(runnable, self.workers, in_order=quick, fills_idle_cores=fills)
+        schedule = Schedule(
+            runnable,
+            self.workers,
+            in_order=self.selection.quick,
+            fills_idle_cores=self.fills_idle_cores,
+            waits_use_a_core=launch.waits_use_a_core,
+        )
         ends = run_on_fleet(launch, runnable, fleet) if fleet else run_isolated(launch, schedule)
         by_id = {case.id: case for case in runnable}
         try:

@@ -20,9 +20,9 @@ class Schedule:
     Then come the slowest scenarios, so that no long case is left to run alone at the end.
     With one worker that gains nothing, and they run as they are given.
 
-    A long hold uses no core, so there are spare workers for the cases that have one. Other cases
-    wait much of their time too, and a spare worker takes some whenever a core is idle. If the user
-    has chosen the number of workers, it takes only generated ones.
+    A long hold seldom uses a core, so there are spare workers for the cases that have one. Other
+    cases wait much of their time too, and a spare worker takes some whenever a core is idle. If the
+    user has chosen the number of workers, it takes only generated ones.
     """
 
     def __init__(
@@ -32,11 +32,12 @@ class Schedule:
         *,
         in_order: bool = False,
         fills_idle_cores: bool = False,
+        waits_use_a_core: bool = False,
     ) -> None:
         self.cases, self.workers = cases, min(workers, len(cases))
         self._in_order = in_order or self.workers == 1
         spared = [c for c in cases if self.workers > 1 and (c.is_long or fills_idle_cores)]
-        self._holding = deque(case for case in spared if case.mostly_waits)
+        self._holding = deque(c for c in spared if c.mostly_waits and not waits_use_a_core)
         self._long = {case.scenario for case in spared if case.is_long}
         self._fills_idle_cores = fills_idle_cores
         self.spare_workers = min(len(spared), _SPARE_WORKERS_FOR_EACH * self.workers)

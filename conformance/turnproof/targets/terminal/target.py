@@ -35,7 +35,8 @@ class TerminalAgent(AcpAgent):
 
     def prepare(self, say: Say) -> Launch:
         is_reusable = bool(self._preset.keys.new) and not self._preset.fresh
-        return replace(super().prepare(say), serves_several_cases=is_reusable, confirms=True)
+        launch = replace(super().prepare(say), confirms=True, waits_use_a_core=True)
+        return replace(launch, serves_several_cases=is_reusable)
 
     @cached_property
     def _preset(self) -> TerminalPreset:
