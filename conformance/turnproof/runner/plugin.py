@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -44,6 +44,7 @@ pytest.register_assert_rewrite(ADDED, *catalogue_packages())
 _MOST_UNFREED_BYTES = 300_000
 
 
+@cache
 def _catalogue() -> Catalogue:
     """Rewriting its asserts doubles a worker's start. If pytest may not keep the result beside
     the source, as in most containers, it is kept in our cache."""
@@ -54,6 +55,7 @@ def _catalogue() -> Catalogue:
         return unchecked_catalogue()
     finally:
         sys.dont_write_bytecode, sys.pycache_prefix = usual
+        gc.freeze()  # all of it stays, so no search for ended sessions need look at it
 
 
 class Cases(pytest.Collector):
@@ -122,7 +124,7 @@ class Cases(pytest.Collector):
         return self._runners[is_the_agents]
 
     def free_the_ended(self, trace_bytes: int) -> None:
-        """A session and its drivers refer to each other. A search for them takes 20 ms or more."""
+        """A session and its drivers refer to each other, so only a search for cycles frees them."""
         self._unfreed += trace_bytes
         if self._unfreed > _MOST_UNFREED_BYTES:
             self._unfreed = 0
