@@ -317,3 +317,22 @@ def test_an_ending_that_cannot_be_read_proves_nothing(at_the_terminal, line):
     preset = WORKBENCH.replace("failed = '^! '", line)
     ran = at_the_terminal("provider/limit[screen-tokens]", preset=preset)
     assert ran.outcomes == {"not-applicable"}, ran.text
+
+
+PROMPT_BEFORE_ITS_HISTORY = """
+import os, sys, termios, time
+if "--dir=." in sys.argv:
+    print("◇ Your move", flush=True)
+    time.sleep(3)  # what is sent meanwhile goes nowhere
+    termios.tcflush(0, termios.TCIFLUSH)
+os.execv(sys.executable, [sys.executable, *sys.argv[1:]])
+"""
+
+
+@needs_posix
+def test_a_prompt_that_comes_before_the_resumed_conversation_is_no_loss(at_the_terminal, tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project" / "early.py").write_text(PROMPT_BEFORE_ITS_HISTORY, "utf-8")
+    preset = WORKBENCH.replace('"{python}", ', '"{python}", "early.py", ', 1)
+    ran = at_the_terminal("stop/killed-runtime[screen-mid-tool]", preset=preset)
+    assert ran.outcomes == {"passed"}, ran.text

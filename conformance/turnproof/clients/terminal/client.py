@@ -25,11 +25,13 @@ from turnproof.clients.terminal.preset import (
 from turnproof.clients.terminal.terminal import MOMENTS_FOR_A_DIALOG, SIZE, Terminal
 from turnproof.hosts.terminal_host import TerminalHost
 from turnproof.hosts.tree import run_to_end
+from turnproof.timeline.events import MARKER, SPOKEN_WORD, TOOL_NAME
+from turnproof.verbs.screen.reading import unwrapped
 from turnproof_reports.evidence import Film
 
 _VERSION = re.compile(r"\d+\.\d+[\w.+-]{0,40}")
 _LEAVING_S = 3.0
-_MOMENTS_TO_START, _MOMENTS_UNTIL_IT_IS_ALL = 60, 10
+_MOMENTS_TO_START, _MOMENTS_TO_RESUME, _MOMENTS_UNTIL_IT_IS_ALL = 60, 15, 10
 _NOT_ON_A_SCREEN = {
     "STOP-04": "A screen does not say how a Turn has ended.",
     "STOP-05": "With no Turn to stop, the key means something else.",
@@ -92,6 +94,8 @@ class TerminalClient(Client):
         if has_a_message and not self.preset.resume:
             raise protocol.Refused("unsupported", detail="Its preset has no `resume`.")
         self._launch([filled(word, self.values) for word in self.preset.resume if has_a_message])
+        if has_a_message:
+            self._wait_for_its_history()
 
     def hang_up(self, grace_s: float = 0) -> None:
         self.terminal.shoot("closes the terminal")
@@ -152,6 +156,19 @@ class TerminalClient(Client):
             raise Inconclusive(ending, "Check the preset's command, its `resume` and its files.")
         if not (has_come or is_a_draft):
             raise terminal.unreadable("The agent has not shown its prompt.")
+
+    def _wait_for_its_history(self) -> None:
+        """A program may show its prompt first. One that never shows a history is judged anyway."""
+        terminal = self.terminal
+
+        def is_there() -> bool:
+            text = unwrapped(*terminal.all_lines())
+            return any(ours.search(text) for ours in (MARKER, TOOL_NAME, SPOKEN_WORD))
+
+        if not is_there():
+            terminal.wait(is_there, _MOMENTS_TO_RESUME)
+            terminal.wait(lambda: terminal.still_for_s > terminal.moment_s, _MOMENTS_TO_RESUME / 3)
+            self._wait_for_its_prompt()
 
     def _version(self) -> str:
         env, limit_s = self.place[1], self._setting.limit_s / 4
