@@ -24,7 +24,7 @@ from turnproof.timeline.events import MARKER
 from turnproof.timeline.view import is_a_round
 from turnproof.verbs.screen.reading import State, unwrapped
 
-_PROBE = "¤"
+_PROBE, _NO_ECHO = "¤", "What was typed does not show on the screen."
 _MOMENTS_TO_READ, _MOMENTS_TO_ANSWER = 0.6, 3
 _MOST_PRESSES_TO_STOP, _TRIES_TO_TYPE = 12, 3
 
@@ -284,7 +284,7 @@ class ScreenConversation(Conversation):
             (terminal.paste if "\n" in text else terminal.type)(text)
             if terminal.wait_for_the_echo(patience=_TRIES_TO_TYPE / tries):
                 return
-        raise terminal.unreadable("What was typed does not show on the screen.")
+        raise terminal.unreadable(_NO_ECHO)
 
     def _clear_the_input(self, next_text: str) -> None:
         """If the draft is the very text that comes next, its echo shows only once it has gone."""
@@ -295,17 +295,23 @@ class ScreenConversation(Conversation):
         self._may_have_a_draft = False
 
     def _is_still_in_the_input(self, text: str) -> bool:
-        """One more character tells, wherever the input is: it follows the text only there."""
+        """There one more character follows it, and clearing the input takes it off the screen.
+
+        The first alone would also hold of a sent message that stands right above the input.
+        """
         terminal, since = self._terminal, time.monotonic()
         terminal.wait(lambda: time.monotonic() > since + 2 * terminal.settle_s, 1)
         if terminal.is_asking():
             self.ledger.doubt_the_keys()
             return False
-        self._type(_PROBE)
-        is_there = unwrapped(text)[-12:] + _PROBE in unwrapped(*terminal.lines)
-        terminal.press(self._keys.clear * (text.count("\n") * 2 + 1 if is_there else 1))
+        terminal.type(_PROBE)
+        if not terminal.wait_for_the_echo(patience=_TRIES_TO_TYPE):
+            raise terminal.unreadable(_NO_ECHO)
+        end, before = unwrapped(text)[-12:], unwrapped(*terminal.lines)
+        is_followed = end + _PROBE in before
+        terminal.press(self._keys.clear * (text.count("\n") * 2 + 1 if is_followed else 1))
         terminal.expect("the input to be empty", lambda: _PROBE not in "".join(terminal.lines))
-        return is_there
+        return is_followed and unwrapped(*terminal.lines).count(end) < before.count(end)
 
     def _film(self, *, every_change: bool) -> None:
         """Only frames whose state has stood are given, so that a flash is judged by nobody."""
