@@ -251,12 +251,19 @@ def test_other_words_for_a_later_phase_of_its_work_are_no_fault(at_the_terminal)
 
 
 @needs_posix
-def test_a_message_that_a_stop_puts_back_in_the_input_can_be_typed_again(at_the_terminal):
+@pytest.mark.parametrize(
+    "case",
+    [
+        "history/same-message-again[*interrupt]",
+        "stop/generated[screen-interrupt.mid-text.and-a-send]",
+    ],
+)
+def test_a_message_that_a_stop_puts_back_in_the_input_is_not_sent_again(at_the_terminal, case):
     find = "self._save_draft()"
     fault = {"function": "Workbench._act", "find": find}
     back = 'self._draft.insert("Handle msg0001") if action == "interrupt" else None'
     fault["replace"] = f"{find}; {back}"
-    ran = at_the_terminal("history/same-message-again[*interrupt]", fault=fault)
+    ran = at_the_terminal(case, fault=fault)
     assert ran.outcomes == {"passed"}, ran.text
 
 

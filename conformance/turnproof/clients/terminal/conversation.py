@@ -25,7 +25,7 @@ from turnproof.timeline.view import is_a_round
 from turnproof.verbs.screen.reading import State, unwrapped
 
 _PROBE, _NO_ECHO = "¤", "What was typed does not show on the screen."
-_MOMENTS_TO_READ, _MOMENTS_TO_ANSWER = 0.6, 3
+_MOMENTS_TO_READ, _MOMENTS_TO_ANSWER, _MOMENTS_TO_STOP = 0.6, 3, 5
 _MOST_PRESSES_TO_STOP, _TRIES_TO_TYPE = 12, 3
 
 
@@ -60,6 +60,10 @@ class ScreenConversation(Conversation):
         terminal, markers = self._terminal, MARKER.findall(call.text)
         if self._program.preset.screen.ready == NOTHING:
             raise Unreadable("Its file has no [screen] yet.", "Add what is proposed above.")
+        if self._turn is not None and self._turn.is_stopped:
+            # Its message may come back to the input, and must be cleared away before the next.
+            terminal.wait(lambda: self._turn is None, _MOMENTS_TO_STOP)
+            self._may_have_a_draft = True
         terminal.expect("the agent's prompt", lambda: terminal.state is not None)
         if terminal.is_asking():
             raise NoSuchThing("While a screen asks, its keys are for the request.")
