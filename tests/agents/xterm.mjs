@@ -21,7 +21,9 @@ for (const file of process.argv.slice(2)) {
     if (kind === "r") terminal.resize(...text.split("x").map(Number));
     if (kind !== "i") continue;
     const buffer = terminal.buffer.active;
-    const row = (_, number) => buffer.getLine(buffer.baseY + number).translateToString().trimEnd();
+    // A row keeps its cells beyond a narrowed window, and a zero-width space shows nothing.
+    const shown = (line) => line.translateToString(false, 0, terminal.cols).replaceAll("\u200b", "");
+    const row = (_, number) => shown(buffer.getLine(buffer.baseY + number)).trimEnd();
     screens[file].push(Array.from({ length: terminal.rows }, row));
   }
 }

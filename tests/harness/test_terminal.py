@@ -251,6 +251,14 @@ def test_other_words_for_a_later_phase_of_its_work_are_no_fault(at_the_terminal)
 
 
 @needs_posix
+def test_a_send_that_would_race_with_a_stop_is_left_out_and_the_trace_says_so(at_the_terminal):
+    ran = at_the_terminal("stop/generated[screen-interrupt.mid-text.and-a-send]")
+    assert ran.outcomes == {"passed"}, ran.text
+    (case,) = ran.out.glob("cases/*.json")
+    assert "sends nothing until a stopped Turn has ended" in case.read_text("utf-8")
+
+
+@needs_posix
 @pytest.mark.parametrize(
     "case",
     [

@@ -61,9 +61,10 @@ class ScreenConversation(Conversation):
         if self._program.preset.screen.ready == NOTHING:
             raise Unreadable("Its file has no [screen] yet.", "Add what is proposed above.")
         if self._turn is not None and self._turn.is_stopped:
-            # Its message may come back to the input, and must be cleared away before the next.
-            terminal.wait(lambda: self._turn is None, _MOMENTS_TO_STOP)
+            # Its message may come back to the input, and would be sent along with this one.
             self._may_have_a_draft = True
+            if terminal.wait(lambda: self._turn is None, _MOMENTS_TO_STOP):
+                raise NoSuchThing("At a screen, one sends nothing until a stopped Turn has ended.")
         terminal.expect("the agent's prompt", lambda: terminal.state is not None)
         if terminal.is_asking():
             raise NoSuchThing("While a screen asks, its keys are for the request.")
