@@ -251,6 +251,17 @@ def test_other_words_for_a_later_phase_of_its_work_are_no_fault(at_the_terminal)
 
 
 @needs_posix
+def test_a_request_that_a_denial_takes_with_it_a_moment_later_is_not_answered(at_the_terminal):
+    find = "self._save_draft()"
+    later = 'action == "deny" and self.set_timer(0.6, lambda: self._act("interrupt"))'
+    fault = {"function": "Workbench._act", "find": find, "replace": f"{find}; {later}"}
+    ran = at_the_terminal("consent/answers-in-any-order[*oldest-first]", fault=fault)
+    assert ran.outcomes == {"passed"}, ran.text
+    (case,) = ran.out.glob("cases/*.json")
+    assert "allows job002" not in case.read_text("utf-8")
+
+
+@needs_posix
 def test_a_send_that_would_race_with_a_stop_is_left_out_and_the_trace_says_so(at_the_terminal):
     ran = at_the_terminal("stop/generated[screen-interrupt.mid-text.and-a-send]")
     assert ran.outcomes == {"passed"}, ran.text

@@ -26,6 +26,7 @@ from turnproof.verbs.screen.reading import State, unwrapped
 
 _PROBE, _NO_ECHO = "¤", "What was typed does not show on the screen."
 _MOMENTS_TO_READ, _MOMENTS_TO_ANSWER, _MOMENTS_TO_STOP = 0.6, 3, 5
+_MOMENTS_TO_WITHDRAW = 2
 _MOST_PRESSES_TO_STOP, _TRIES_TO_TYPE = 12, 3
 
 
@@ -44,7 +45,7 @@ class ScreenConversation(Conversation):
         self._turn: ScreenTurn | None = None
         self._request: tuple[str, list[str]] | None = None
         """The open request's id, and the tools that it names."""
-        self._asked_at = 0.0
+        self._asked_at = self._answered_at = 0.0
         self._transcript: list[protocol.Said] = []
         self._history: Sequence[str] = ()
         self._frames: list[protocol.Frame] | None = None
@@ -239,6 +240,9 @@ class ScreenConversation(Conversation):
         if terminal.reads_as("working", "your_move"):
             self._close_the_request()
         elif terminal.reads_as("asking") and self._request is None:
+            since_s = time.monotonic() - self._answered_at
+            if turn.is_denied and since_s < _MOMENTS_TO_WITHDRAW * terminal.moment_s:
+                return  # a no may take the batch's other requests with it, one after another
             shown, tools = turn.request_in(terminal.lines, terminal.words)
             if tools or terminal.state_for_s > terminal.moment_s:
                 self._request, self._asked_at = (self.ledger.ask(shown), tools), time.monotonic()
@@ -274,7 +278,7 @@ class ScreenConversation(Conversation):
         finally:
             with self.ledger.lock:
                 self._close_the_request()
-                self._is_answering = False
+                self._is_answering, self._answered_at = False, time.monotonic()
 
     def _type(self, text: str) -> None:
         """A program that has only just started may drop what is typed, so that is typed again.
