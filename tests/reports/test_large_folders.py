@@ -79,7 +79,9 @@ def test_a_case_that_has_not_passed_is_never_packed(tmp_path, every_run_is_large
 
 
 @pytest.mark.parametrize(
-    "packed", [b"junk", gzip.compress(b"{"), gzip.compress(b'{"timeline": [], "responses": []}')]
+    "packed",
+    [b"junk", gzip.compress(b"{"), gzip.compress(b'{"timeline": [], "responses": []}')],
+    ids=["no-gzip", "no-json", "a-key-is-missing"],  # the bytes hold the time, and workers differ
 )
 def test_what_cannot_be_unpacked_is_refused(tmp_path, every_run_is_large, packed):
     write_run(tmp_path, cases=1, steps=1)
