@@ -1,10 +1,8 @@
 """Whether a message that was sent during a Turn has stayed in a terminal program's input."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from turnproof.clients.terminal.conversation import ScreenConversation
+from turnproof.clients.terminal.input_box import InputBox
 from turnproof.clients.terminal.preset import KeyPresses
 
 MESSAGE = "Handle msg0002"
@@ -12,8 +10,6 @@ MESSAGE = "Handle msg0002"
 
 class TwoRows:
     """The last row of a transcript, with the input right below it."""
-
-    settle_s = 0
 
     def __init__(self, above, draft):
         self.above, self.draft = above, draft
@@ -28,12 +24,6 @@ class TwoRows:
     def press(self, keys):
         assert set(keys) == {"\x15"}
         self.draft = ""
-
-    def is_asking(self):
-        return False
-
-    def wait(self, holds, moments):
-        return holds()
 
     def wait_for_the_echo(self, patience):
         return True
@@ -54,9 +44,8 @@ class TwoRows:
 )
 def test_only_what_clearing_removes_was_in_the_input(above, draft, has_stayed, was_just_stopped):
     terminal = TwoRows(above, draft)
-    program = SimpleNamespace(terminal=terminal, preset=SimpleNamespace(keys=KeyPresses()))
-    conversation = ScreenConversation(None, program)
-    conversation._may_have_a_draft = was_just_stopped
+    box = InputBox(terminal, KeyPresses().clear)
+    box.may_have_a_draft = was_just_stopped
 
-    assert conversation._is_still_in_the_input(MESSAGE) is has_stayed
+    assert box.has_kept(MESSAGE) is has_stayed
     assert terminal.draft == ""

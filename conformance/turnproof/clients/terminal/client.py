@@ -15,6 +15,7 @@ from turnproof.clients.preset import NO_MODEL
 from turnproof.clients.project import start_in_project
 from turnproof.clients.terminal.conversation import ScreenConversation
 from turnproof.clients.terminal.film import Camera
+from turnproof.clients.terminal.input_box import InputBox
 from turnproof.clients.terminal.preset import (
     NOTHING,
     PROFILES,
@@ -53,6 +54,7 @@ class TerminalClient(Client):
     speaks, store, profiles = "terminal", "screen", PROFILES
     preset: TerminalPreset
     terminal: Terminal
+    input: InputBox
 
     def __init__(self, file: Path, command: Sequence[str]) -> None:
         super().__init__(file, command)
@@ -84,6 +86,7 @@ class TerminalClient(Client):
             self.terminal.on_tick = lambda: False
             self.terminal.resize(*SIZE)
             self.terminal.press([*self.preset.keys.clear, *self.preset.keys.new])
+            self.input = InputBox(self.terminal, self.preset.keys.clear)
             self._wait_for_its_prompt()
         else:
             self._launch([])
@@ -134,6 +137,7 @@ class TerminalClient(Client):
         command, env = [*self._command, *more], self.place[1]
         self.host = host = TerminalHost(command, self._workspace, env, on_crash, SIZE)
         self.terminal = Terminal(host, self.preset.words, setting.limit_s, self._camera)
+        self.input = InputBox(self.terminal, self.preset.keys.clear)
         self._wait_for_its_prompt()
         has_started = True
 

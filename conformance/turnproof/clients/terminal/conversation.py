@@ -17,6 +17,7 @@ from turnproof import timeline as t
 from turnproof.base.errors import NoSuchThing, Unreadable
 from turnproof.clients.client import Conversation
 from turnproof.clients.ledger import Ledger, said
+from turnproof.clients.terminal.input_box import InputBox
 from turnproof.clients.terminal.preset import NOTHING, TerminalPreset
 from turnproof.clients.terminal.terminal import Terminal
 from turnproof.clients.terminal.turn import ScreenTurn
@@ -24,15 +25,14 @@ from turnproof.timeline.events import MARKER
 from turnproof.timeline.view import is_a_round
 from turnproof.verbs.screen.reading import State, unwrapped
 
-_PROBE, _NO_ECHO = "¤", "What was typed does not show on the screen."
-_MOMENTS_TO_READ, _MOMENTS_TO_ANSWER, _MOMENTS_TO_STOP = 0.6, 3, 5
-_MOMENTS_TO_WITHDRAW = 2
-_MOST_PRESSES_TO_STOP, _TRIES_TO_TYPE = 12, 3
+_MOMENTS_TO_READ, _MOMENTS_TO_WITHDRAW, _MOMENTS_TO_ANSWER, _MOMENTS_TO_STOP = 0.6, 2, 3, 5
+_MOST_PRESSES_TO_STOP = 12
 
 
 class Program(Protocol):
     preset: TerminalPreset
     terminal: Terminal
+    input: InputBox
 
     def resume(self, *, has_a_message: bool) -> None: ...
     def hang_up(self) -> None: ...
@@ -50,8 +50,7 @@ class ScreenConversation(Conversation):
         self._history: Sequence[str] = ()
         self._frames: list[protocol.Frame] | None = None
         self._filmed: tuple[object, ...] = ()
-        self._is_answering = self._may_have_a_draft = self._was_reopened = False
-        self._has_had_keys = False
+        self._is_answering = self._was_reopened = False
 
     @property
     def _terminal(self) -> Terminal:
@@ -63,16 +62,16 @@ class ScreenConversation(Conversation):
             raise Unreadable("Its file has no [screen] yet.", "Add what is proposed above.")
         if self._turn is not None and self._turn.is_stopped:
             # Its message may come back to the input, and would be sent along with this one.
-            self._may_have_a_draft = True
+            self._program.input.may_have_a_draft = True
             if terminal.wait(lambda: self._turn is None, _MOMENTS_TO_STOP):
                 raise NoSuchThing("At a screen, one sends nothing until a stopped Turn has ended.")
         terminal.expect("the agent's prompt", lambda: terminal.state is not None)
         if terminal.is_asking():
             raise NoSuchThing("While a screen asks, its keys are for the request.")
-        self._type(call.text)
+        self._program.input.type(call.text)
         if terminal.is_asking():  # it came meanwhile, and any key may have answered it
             self.ledger.doubt_the_keys()
-            self._may_have_a_draft = True
+            self._program.input.may_have_a_draft = True
             raise NoSuchThing("A request came up while the person was typing.")
         with self.ledger.lock:
             busy, turn = self._turn, self._turn or self._begin(markers[-1] if markers else None)
@@ -126,9 +125,9 @@ class ScreenConversation(Conversation):
 
     def reopen(self) -> None:
         self._lose_the_turn()
-        self._was_reopened = self._may_have_a_draft = True
-        self._has_had_keys = False
+        self._was_reopened = True
         self._program.resume(has_a_message=bool(self._transcript))
+        self._program.input.may_have_a_draft = True
         self._terminal.on_tick = self.see
 
     def put_away(self) -> None:
@@ -213,7 +212,7 @@ class ScreenConversation(Conversation):
     def _end(self, turn: ScreenTurn) -> None:
         shown = turn.shown(lines := self._terminal.all_lines())
         outcome, is_assumed = turn.outcome(lines, self._program.preset.screen.failed)
-        self._turn, self._may_have_a_draft = None, outcome != "completed"
+        self._program.input.may_have_a_draft, self._turn = outcome != "completed", None
         self._transcript.append(said("agent", MARKER.sub("", shown)))
         self.ledger.show_in_part("\n".join(self._terminal.lines))
         detail = " ".join(shown.split())[-400:] if outcome == "failed" else None
@@ -280,47 +279,13 @@ class ScreenConversation(Conversation):
                 self._close_the_request()
                 self._is_answering, self._answered_at = False, time.monotonic()
 
-    def _type(self, text: str) -> None:
-        """A program that has only just started may drop what is typed, so that is typed again.
-
-        Later, keys with no echo may have answered some dialog, and what follows proves nothing.
-        """
-        terminal, tries = self._terminal, 1 if self._has_had_keys else _TRIES_TO_TYPE
-        self._has_had_keys = True
-        for attempt in range(tries):
-            if self._may_have_a_draft or attempt:  # a stop or a restart may bring one back
-                self._clear_the_input(text)
-            (terminal.paste if "\n" in text else terminal.type)(text)
-            if terminal.wait_for_the_echo(patience=_TRIES_TO_TYPE / tries):
-                return
-        raise terminal.unreadable(_NO_ECHO)
-
-    def _clear_the_input(self, next_text: str) -> None:
-        """If the draft is the very text that comes next, its echo shows only once it has gone."""
-        terminal, text = self._terminal, unwrapped(next_text)
-        times = unwrapped(*terminal.lines).count(text)
-        terminal.press(self._keys.clear)
-        terminal.wait(lambda: not times or unwrapped(*terminal.lines).count(text) < times, 1)
-        self._may_have_a_draft = False
-
     def _is_still_in_the_input(self, text: str) -> bool:
-        """There one more character follows it, and clearing the input takes it off the screen.
-
-        The first alone would also hold of a sent message that stands right above the input.
-        """
         terminal, since = self._terminal, time.monotonic()
         terminal.wait(lambda: time.monotonic() > since + 2 * terminal.settle_s, 1)
         if terminal.is_asking():
             self.ledger.doubt_the_keys()
             return False
-        terminal.type(_PROBE)
-        if not terminal.wait_for_the_echo(patience=_TRIES_TO_TYPE):
-            raise terminal.unreadable(_NO_ECHO)
-        end, before = unwrapped(text)[-12:], unwrapped(*terminal.lines)
-        is_followed = end + _PROBE in before
-        terminal.press(self._keys.clear * (text.count("\n") * 2 + 1 if is_followed else 1))
-        terminal.expect("the input to be empty", lambda: _PROBE not in "".join(terminal.lines))
-        return is_followed and unwrapped(*terminal.lines).count(end) < before.count(end)
+        return self._program.input.has_kept(text)
 
     def _film(self, *, every_change: bool) -> None:
         """Only frames whose state has stood are given, so that a flash is judged by nobody."""
