@@ -170,6 +170,17 @@ def test_a_hold_that_keeps_a_screen_moving_waits_for_an_idle_core(monkeypatch):
     assert [schedule.next_case(), schedule.next_case()] == holds
 
 
+@pytest.mark.parametrize(("usual_s", "idle_s", "taken"), [(0.2, 1, 1), (20, 1, 0), (20, 11, 1)])
+def test_the_slower_the_target_the_longer_a_core_must_be_idle(usual_s, idle_s, taken):
+    schedule = Schedule([case("a[1]", is_long=True), case("b[1]")], workers=2)
+    schedule.took(case("b[2]"), usual_s)
+    clock, stop = [0], threading.Event()
+    schedule._room = Room(0, 1, idle_seconds=lambda: clock[0], now=lambda: clock[0])
+    clock[0], stop.wait = idle_s, lambda _: stop.set()
+
+    assert len(list(schedule.cases_for_a_spare(stop))) == taken
+
+
 def test_one_worker_has_no_spare_and_keeps_the_order():
     cases = [case("a[1]", is_long=True, mostly_waits=True), case("b[1]")]
     schedule = Schedule(cases, workers=1)

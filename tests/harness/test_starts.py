@@ -131,6 +131,20 @@ def test_of_the_starts_that_have_long_been_at_rest_only_one_is_kept(played, monk
     assert (played(with_a_limit), len(ended)) == ([0, 1, 2, 3], 3)
 
 
+def test_a_spent_start_ends_before_the_next_try_of_its_case(played, monkeypatch):
+    alive, start = [], starts.Starts._new_start
+
+    def counting(runner, case):
+        running = start(runner, case)
+        alive.append(len(runner._running))
+        return running
+
+    monkeypatch.setattr(starts.Starts, "_new_start", counting)
+    monkeypatch.setattr(starts, "_MOST_CASES", 2)
+    assert played([SHORT] * 2, ["passed", "inconclusive"]) == [0, 0, 1]
+    assert alive == [1, 1]
+
+
 def test_an_undecided_long_case_is_tried_alone_and_so_are_those_after_it(played):
     assert played([LONG] * 4, ["passed", "inconclusive"]) == [0, 0, 1, 2, 3]
 

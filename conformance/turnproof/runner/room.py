@@ -26,10 +26,10 @@ class Room:
         self._least, self._most, self._idle_seconds, self._now = least, most, idle_seconds, now
         self._looked_at, self._idle_s = now(), idle_seconds()
 
-    def admits_another(self, running: int) -> bool:
+    def admits_another(self, running: int, look_for_s: float = 0) -> bool:
         if running < self._least:
             return True
-        if (passed_s := self._now() - self._looked_at) < _LOOK_FOR_S:
+        if (passed_s := self._now() - self._looked_at) < max(look_for_s, _LOOK_FOR_S):
             return False
         before = self._idle_s
         self._looked_at, self._idle_s = self._now(), self._idle_seconds()

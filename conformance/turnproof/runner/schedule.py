@@ -75,7 +75,9 @@ class Schedule:
                 case = self._holding.popleft() if self._holding else None
                 is_worth_it = long or shift_ends or (self.seconds_left() or 0) > _WORTH_A_WORKER_S
                 is_off = case is None and time.monotonic() >= shift_ends
-                if is_off and is_worth_it and self._room.admits_another(0):
+                # A short lull must not commit a slow target to one more case of several minutes.
+                look_for_s = self._usual_s() / 2 if long else 0
+                if is_off and is_worth_it and self._room.admits_another(0, look_for_s):
                     shift_ends = time.monotonic() + _SHIFT_S
                 if case is None and time.monotonic() < shift_ends:
                     case = self._take_one_of(long) if long else self.next_case()
@@ -99,7 +101,9 @@ class Schedule:
         with self._lock:
             if not self._taken_s:
                 return None
-            means = {name: fmean(times) for name, times in self._taken_s.items()}
-            usual = fmean(means.values())
-            work = sum(means.get(name, usual) * len(left) for name, left in self._waiting.items())
+            usual, waiting = [self._usual_s()], self._waiting.items()
+            work = sum(fmean(self._taken_s.get(name, usual)) * len(left) for name, left in waiting)
         return work / self.workers
+
+    def _usual_s(self) -> float:
+        return fmean([fmean(times) for times in self._taken_s.values()] or [0])

@@ -200,6 +200,7 @@ class Starts:
         return not methods.isdisjoint(journey.__code__.co_names)
 
     def _new_start(self, case: Case) -> _Running:
+        self._see_to_the_watched()  # the tries of one case may take minutes
         if len(self._running) >= _MOST_STARTS:
             oldest = min(self._running, key=lambda each: each.watched_until)
             oldest.takes_more = False
