@@ -181,6 +181,21 @@ def test_the_slower_the_target_the_longer_a_core_must_be_idle(usual_s, idle_s, t
     assert len(list(schedule.cases_for_a_spare(stop))) == taken
 
 
+def test_where_a_failure_is_confirmed_the_long_cases_wait_for_the_short_ones(monkeypatch):
+    monkeypatch.setattr(Room, "admits_another", lambda *_: True)
+    cases = [
+        *(case(f"a[{n}]", is_long=True) for n in (1, 2)),
+        *(case(f"b[{n}]") for n in (1, 2, 3)),
+    ]
+    schedule = Schedule(cases, workers=2, fills_idle_cores=True, long_cases_last=True)
+    schedule.took(cases[0], 100)
+    spare = schedule.cases_for_a_spare(threading.Event())
+
+    taken = [schedule.next_case(), next(spare), schedule.next_case(), next(spare)]
+    assert [each.id for each in taken] == ["b[1]", "b[2]", "b[3]", "a[1]"]
+    assert schedule.next_case().id == "a[2]"
+
+
 def test_one_worker_has_no_spare_and_keeps_the_order():
     cases = [case("a[1]", is_long=True, mostly_waits=True), case("b[1]")]
     schedule = Schedule(cases, workers=1)

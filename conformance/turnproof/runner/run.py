@@ -118,6 +118,7 @@ class CatalogueRun:
             in_order=self.selection.quick,
             fills_idle_cores=self.fills_idle_cores,
             waits_use_a_core=launch.waits_use_a_core,
+            long_cases_last=launch.confirms,
         )
         ends = run_on_fleet(launch, runnable, fleet) if fleet else run_isolated(launch, schedule)
         by_id = {case.id: case for case in runnable}

@@ -23,6 +23,9 @@ class Schedule:
     A long hold seldom uses a core, so there are spare workers for the cases that have one. Other
     cases wait much of their time too, and a spare worker takes some whenever a core is idle. If the
     user has chosen the number of workers, it takes only generated ones.
+
+    Where a new failure is played three times, the long cases go last. By then the short ones have
+    confirmed most faults, in seconds and not in minutes.
     """
 
     def __init__(
@@ -33,12 +36,14 @@ class Schedule:
         in_order: bool = False,
         fills_idle_cores: bool = False,
         waits_use_a_core: bool = False,
+        long_cases_last: bool = False,
     ) -> None:
         self.cases, self.workers = cases, min(workers, len(cases))
         self._in_order = in_order or self.workers == 1
         spared = [c for c in cases if self.workers > 1 and (c.is_long or fills_idle_cores)]
         self._holding = deque(c for c in spared if c.mostly_waits and not waits_use_a_core)
         self._long = {case.scenario for case in spared if case.is_long}
+        self._last = {case.scenario for case in cases if case.is_long and long_cases_last}
         self._fills_idle_cores = fills_idle_cores
         self.spare_workers = min(len(spared), _SPARE_WORKERS_FOR_EACH * self.workers)
         self._room = Room(0, 1)
@@ -46,7 +51,7 @@ class Schedule:
         for case in (case for case in cases if case not in self._holding):
             self._waiting[case.scenario].append(case)
         self._places = {case.id: place for place, case in enumerate(cases)}
-        self._untried = deque(self._waiting)
+        self._untried = dict.fromkeys(self._waiting)
         self._taken_s: dict[str, list[float]] = defaultdict(list)
         self._lock = threading.RLock()
 
@@ -54,14 +59,13 @@ class Schedule:
         with self._lock:
             if not self._waiting:
                 return self._holding.popleft() if self._holding else None
-            while self._untried and self._untried[0] not in self._waiting:
-                self._untried.popleft()
+            due = self._due()
             if self._in_order:
                 name = min(self._waiting, key=lambda n: self._places[self._waiting[n][0].id])
-            elif self._untried:
-                name = self._untried.popleft()
+            elif untried := [name for name in due if name in self._untried]:
+                del self._untried[name := untried[0]]
             else:  # one whose first case is still running is likely to be slow
-                name = max(self._waiting, key=lambda n: max(self._taken_s.get(n, [float("inf")])))
+                name = max(due, key=lambda n: max(self._taken_s.get(n, [float("inf")])))
             return self._take_one_of(name)
 
     def cases_for_a_spare(self, stop: threading.Event) -> Iterator[Case]:
@@ -69,8 +73,9 @@ class Schedule:
         shift_ends = 0.0
         while not stop.is_set():
             with self._lock:
-                long = next((name for name in self._waiting if name in self._long), None)
-                if not (self._holding or long or (self._fills_idle_cores and self._waiting)):
+                long = next((name for name in self._due() if name in self._long), None)
+                has_a_case = long or (self._fills_idle_cores and self._waiting)
+                if not (self._holding or has_a_case or self._long & self._waiting.keys()):
                     return
                 case = self._holding.popleft() if self._holding else None
                 is_worth_it = long or shift_ends or (self.seconds_left() or 0) > _WORTH_A_WORKER_S
@@ -79,12 +84,15 @@ class Schedule:
                 look_for_s = self._usual_s() / 2 if long else 0
                 if is_off and is_worth_it and self._room.admits_another(0, look_for_s):
                     shift_ends = time.monotonic() + _SHIFT_S
-                if case is None and time.monotonic() < shift_ends:
+                if case is None and has_a_case and time.monotonic() < shift_ends:
                     case = self._take_one_of(long) if long else self.next_case()
             if case is None:
                 stop.wait(WAIT_SLICE_S)
             else:
                 yield case
+
+    def _due(self) -> list[str]:
+        return [name for name in self._waiting if name not in self._last] or list(self._waiting)
 
     def _take_one_of(self, scenario: str) -> Case:
         case = self._waiting[scenario].popleft()
