@@ -51,7 +51,7 @@ class Schedule:
         for case in (case for case in cases if case not in self._holding):
             self._waiting[case.scenario].append(case)
         self._places = {case.id: place for place, case in enumerate(cases)}
-        self._untried = dict.fromkeys(self._waiting)
+        self._untried = set(self._waiting)
         self._taken_s: dict[str, list[float]] = defaultdict(list)
         self._lock = threading.RLock()
 
@@ -59,13 +59,13 @@ class Schedule:
         with self._lock:
             if not self._waiting:
                 return self._holding.popleft() if self._holding else None
-            due = self._due()
             if self._in_order:
                 name = min(self._waiting, key=lambda n: self._places[self._waiting[n][0].id])
-            elif untried := [name for name in due if name in self._untried]:
-                del self._untried[name := untried[0]]
+            elif untried := [name for name in self._due() if name in self._untried]:
+                name = untried[0]
+                self._untried.remove(name)
             else:  # one whose first case is still running is likely to be slow
-                name = max(due, key=lambda n: max(self._taken_s.get(n, [float("inf")])))
+                name = max(self._due(), key=lambda n: max(self._taken_s.get(n, [float("inf")])))
             return self._take_one_of(name)
 
     def cases_for_a_spare(self, stop: threading.Event) -> Iterator[Case]:
