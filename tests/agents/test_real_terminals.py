@@ -55,8 +55,8 @@ def test_from_an_empty_cache_it_finds_the_same_and_leaves_no_process(turnproof, 
     assert found_in(ran) - racy == certain
     everyone = psutil.process_iter(["environ", "cmdline"])
     assert [p.info["cmdline"] for p in everyone if mark in (p.info["environ"] or ())] == []
-    if certain:  # only a case that does not pass keeps its recording
-        casts = sorted(ran.out.glob("cases/*.cast"))
+    casts = sorted(ran.out.glob("cases/*.cast"))
+    if casts or certain:  # only a case that does not pass keeps its recording
         compared, different = differences_from_xterm(casts, tmp_path)
         assert compared > len(casts)
         assert different == []
