@@ -203,6 +203,14 @@ def test_an_altered_review(release):
     assert release.gate().kinds == {"review-altered", "review-missing"}
 
 
+def test_a_signer_may_be_written_in_the_policy_without_a_list(release):
+    policy, signers = release.path / "turnproof-policy.toml", release.path / "signers"
+    line = json.dumps(signers.read_text().strip())
+    policy.write_text(policy.read_text().replace('"signers"', line))
+    signers.unlink()
+    assert release.gate().kinds == set()
+
+
 def test_a_review_by_an_unknown_key(release):
     release.review(key="stranger").explains(2, f"not allow {release.keys / 'stranger'}", "signers")
     (release.path / "signers").write_text(f"test-key {(release.path / 'stranger.pub').read_text()}")

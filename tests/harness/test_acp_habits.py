@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support import ADAPTERS
+from turnproof.runner.machine import this_platform
 
 BUSY, KILLED = "stop/send-while-live", "stop/killed-runtime*mid-stream*"
 GOES_ON = """
@@ -57,6 +58,8 @@ def test_a_message_that_is_replayed_twice_is_not_joined_into_one(agent_that):
 
 @pytest.mark.parametrize(("habit", "violated"), [("spins", {"STOP-10"}), ("sleeps", set())])
 def test_a_frozen_agent_is_blamed_only_if_it_has_had_the_cpu(agent_that, habit, violated):
+    if habit == "spins" and this_platform().wine:
+        pytest.skip("Wine 8 gives the caller's own CPU time for any process")
     ran = agent_that(f"results={habit}", "stop/strange-output*as-it-is*", "--timeout-scale=0.1")
     assert (ran.violated, ran.status) == (violated, 1 if violated else 3), ran.text
 

@@ -82,7 +82,8 @@ def _load(file: Path) -> Policy:
 def _signers(policy: Policy, file: Path) -> tuple[str, ...]:
     place, lines = file, policy.signers
     if isinstance(lines, str):
-        lines = tuple(read_text(place := file.parent / lines).split("\n"))
+        text = lines if _SIGNER.search(lines) else read_text(place := file.parent / lines)
+        lines = tuple(text.split("\n"))
     kept = tuple(
         line.strip() for line in lines if line.strip() and not line.lstrip().startswith("#")
     )

@@ -36,7 +36,9 @@ _LEFT_EMPTY = (".git", ".hg", ".svn", ".jj", ".mypy_cache", ".ruff_cache", ".pyt
 _DEPENDENCY_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 _UPWARDS = re.compile(r"(?<![\w./\\])(?:\.\.(?:[/\\]|(?![\w.])))+")
 
-_START_OF_A_PATH = re.compile(r"(?<![\w./\\-])(?:[A-Za-z]:|/+(?=/))?(?=[/\\])")
+# What follows a drive is the same file while that drive is the current one, but no path of its own.
+_NOT_AFTER_A_DRIVE = r"(?<!\b[A-Za-z]:)" if sys.platform == "win32" else ""
+_START_OF_A_PATH = re.compile(rf"(?<![\w./\\-]){_NOT_AFTER_A_DRIVE}(?:[A-Za-z]:|/+(?=/))?(?=[/\\])")
 _END_OF_A_NAME = re.compile(r"""(?=[/\\\s'":;,]|$)""")
 
 _Kind = Literal["folder", "file", "env", "link", "dependency", "hard-link"]

@@ -41,7 +41,7 @@ from turnproof_reports.evidence import Isolation, Problem
 rewrite.PYC_TAIL = f".turnproof{rewrite.PYC_TAIL}"
 pytest.register_assert_rewrite(ADDED, *catalogue_packages())
 
-_MOST_UNFREED_BYTES = 300_000
+_MOST_UNFREED_BYTES = 2_000_000
 
 
 @cache

@@ -11,7 +11,10 @@ from turnproof.targets.reference_agent import agent_command
 _ADAPTER = python_module("turnproof_ref.surfaces.adapter")
 _IMPORTS = " ".join(
     f"turnproof_ref.{name}"
-    for name in ("surfaces.adapter", "app.host", "stores.file", "stores.markdown", "stores.sqlite")
+    for name in (
+        *("surfaces.adapter", "surfaces.intent.commands", "kernel.corrections.reader", "app.host"),
+        *("stores.file", "stores.markdown", "stores.sqlite"),
+    )
 )
 
 
