@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import Counter
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -12,10 +13,11 @@ from generate_cases import covered_by, every_pair, listed_cases
 from support import ROOT, patched_reference
 from turnproof.base.errors import BadInput
 from turnproof.catalogue.loading import load_catalogue
+from turnproof.hosts.launch import BundledAgent, Launch
 from turnproof.runner.mutants.definition import load_mutants, mutant_folders
 from turnproof.runner.plan import Case
-from turnproof.runner.room import Room
-from turnproof.runner.schedule import Schedule
+from turnproof.runner.room import Memory, Room
+from turnproof.runner.schedule import Schedule, goes_last
 from turnproof.targets.reference_agent import PRESET
 from turnproof_scenarios.crossing.dimensions import DIMENSIONS, NEEDS, PLAIN, Episode
 from turnproof_scenarios.crossing.walk import EpisodeModel
@@ -187,13 +189,48 @@ def test_where_a_failure_is_confirmed_the_long_cases_wait_for_the_short_ones(mon
         *(case(f"a[{n}]", is_long=True) for n in (1, 2)),
         *(case(f"b[{n}]") for n in (1, 2, 3)),
     ]
-    schedule = Schedule(cases, workers=2, fills_idle_cores=True, long_cases_last=True)
+    order = partial(goes_last, Launch((), "", confirms=True))
+    schedule = Schedule(cases, workers=2, fills_idle_cores=True, goes_last=order)
     schedule.took(cases[0], 100)
     spare = schedule.cases_for_a_spare(threading.Event())
 
     taken = [schedule.next_case(), next(spare), schedule.next_case(), next(spare)]
     assert [each.id for each in taken] == ["b[1]", "b[2]", "b[3]", "a[1]"]
     assert schedule.next_case().id == "a[2]"
+
+
+def test_a_bundled_agents_cases_go_first_so_that_no_watch_is_left_to_wait_for():
+    cases = [Case(f"{n}[{store}]", n, store, "", ()) for n in "ab" for store in ("file", "session")]
+    order = partial(goes_last, Launch((), "", agent=BundledAgent((), "session")))
+    taken = iter(Schedule(cases, workers=2, goes_last=order).next_case, None)
+
+    assert [each.store for each in taken] == ["session", "session", "file", "file"]
+
+
+@pytest.mark.parametrize(
+    ("is_idle", "free_gb", "taken"),
+    [(True, (8, 7), 20), (False, (8, 7), 0), (True, (64, 61), 0), (True, (2, 0.9), 0)],
+)
+def test_a_reserve_needs_an_idle_core_and_memory_and_takes_only_long_cases(
+    monkeypatch, is_idle, free_gb, taken
+):
+    monkeypatch.setattr(Room, "admits_another", lambda *_: is_idle)
+    long = [case(f"a[{n}]", is_long=True, mostly_waits=n < 5) for n in range(20)]
+    schedule, stop = Schedule([*long, case("b[1]")], 2, fills_idle_cores=True), threading.Event()
+    schedule._memory = Memory(lambda: free_gb[0] * 2**30)
+    schedule._memory._free, stop.wait = lambda: free_gb[1] * 2**30, lambda _: stop.set()
+
+    assert list(schedule.cases_for_a_reserve(stop)) == long[:taken]
+
+
+@pytest.mark.parametrize(("is_chosen", "long", "workers"), [(0, 40, 18), (1, 40, 6), (0, 0, 6)])
+def test_there_are_reserves_only_for_long_cases_and_without_a_chosen_number(
+    is_chosen, long, workers
+):
+    cases = [case(f"a[{n}]", is_long=n < long) for n in range(40)]
+    schedule = Schedule(cases, 2, fills_idle_cores=not is_chosen)
+
+    assert len(schedule.shares(threading.Event())) == workers
 
 
 def test_one_worker_has_no_spare_and_keeps_the_order():

@@ -10,6 +10,7 @@ from support import ADAPTERS, FIXTURES, ONE_CASE
 from turnproof.base.errors import BadInput, Inconclusive
 from turnproof.runner.target import target_for
 from turnproof.targets.acp.install import latest_version
+from users_project import needs_pydantic
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it splits lines as POSIX does")
 CAREFUL = (ADAPTERS / "careful_agent.py").read_text("utf-8")
@@ -116,6 +117,7 @@ def test_a_new_version_that_does_not_start_fails_the_comparison(turnproof, tmp_p
     assert (ran.status, "The last run judged nothing" in ran.text) == (1, True), ran.text
 
 
+@needs_pydantic
 def test_two_checkouts_are_one_target(turnproof, tmp_path):
     case = "--scenario=stop/gated-tool*denied]"
     for name, habits in [("base", ""), ("head", "never-asks")]:

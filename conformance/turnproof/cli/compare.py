@@ -113,8 +113,11 @@ def _show(comparison: compare.Comparison) -> int:
         cells = "".join(styled(found, found.ljust(width)) for found in each.standings)
         story = ": ".join(filter(None, [each.title, each.story]))
         echo(printable(each.rule.ljust(left)) + cells + printable(story))
-    steady = f"  {len(comparison.rules) - len(comparison.changed)} more rules were never broken."
+    steady = len(comparison.rules) - len(comparison.changed)
+    notes = [f"No run broke {count(steady, 'other rule')}."] if steady else []
     word = "INCONCLUSIVE" if comparison.is_empty_handed else "COMPARED"
     title = f"{'FAILED' if comparison.regressions else word} {comparison.title}"
-    show_block([f"{title}: {comparison.headline}", steady, *(f"  {n}" for n in comparison.notes)])
+    show_block(
+        [f"{title}: {comparison.headline}", *(f"  {n}" for n in [*notes, *comparison.notes])]
+    )
     return 1 if comparison.regressions else 3 if comparison.is_empty_handed else 0

@@ -56,13 +56,10 @@ def run_isolated(launch: Launch, schedule: Schedule) -> _Endings:
             for each in [] if stop.is_set() else worker.settle():
                 news.put(each)
 
-    with ThreadPoolExecutor(max(busy := schedule.workers + schedule.spare_workers, 1)) as pool:
+    shares = schedule.shares(stop)
+    with ThreadPoolExecutor(max(busy := len(shares), 1)) as pool:
         try:
-            for number in range(busy):
-                is_spare = number >= schedule.workers
-                own = (
-                    schedule.cases_for_a_spare(stop) if is_spare else iter(schedule.next_case, None)
-                )
+            for own in shares:
                 pool.submit(work, own).add_done_callback(news.put)
             while busy:
                 latest = None

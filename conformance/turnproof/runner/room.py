@@ -6,6 +6,7 @@ from collections.abc import Callable
 import psutil
 
 _LOOK_FOR_S = 0.3
+_MEMORY_TO_SPARE = 2 << 30
 
 
 def _idle_seconds() -> float:
@@ -22,7 +23,9 @@ class Room:
         most: int,
         idle_seconds: Callable[[], float] = _idle_seconds,
         now: Callable[[], float] = time.monotonic,
+        idle_cores: float = 0.5,
     ) -> None:
+        self._idle_cores = idle_cores
         self._least, self._most, self._idle_seconds, self._now = least, most, idle_seconds, now
         self._looked_at, self._idle_s = now(), idle_seconds()
 
@@ -33,4 +36,14 @@ class Room:
             return False
         before = self._idle_s
         self._looked_at, self._idle_s = self._now(), self._idle_seconds()
-        return running < self._most and self._idle_s - before >= passed_s / 2
+        return running < self._most and self._idle_s - before >= passed_s * self._idle_cores
+
+
+class Memory:
+    """A container's limit does not show in what is free, so a fixed amount bounds it as well."""
+
+    def __init__(self, free: Callable[[], int] = lambda: psutil.virtual_memory().available) -> None:
+        self._free, self._at_first = free, free()
+
+    def is_plenty(self) -> bool:
+        return self._at_first - self._free() < min(_MEMORY_TO_SPARE, self._at_first / 2)

@@ -8,6 +8,7 @@ counted against the plan, so a case that was lost cannot pass unnoticed.
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ from turnproof.runner.greeting import by_store, greet, with_identity
 from turnproof.runner.isolated import run_isolated, run_on_fleet
 from turnproof.runner.pin import apply_pin
 from turnproof.runner.plan import Case, every_case, places_in_shard, plan, profiles_to_run
-from turnproof.runner.schedule import Schedule
+from turnproof.runner.schedule import Schedule, goes_last
 from turnproof.runner.shrinking import Fault, faults_to_shrink, shrunk, take_in
 from turnproof_reports import evidence
 from turnproof_reports.evidence import Evidence, Plan, Problem, Result, Selection, Shard
@@ -118,7 +119,7 @@ class CatalogueRun:
             in_order=self.selection.quick,
             fills_idle_cores=self.fills_idle_cores,
             waits_use_a_core=launch.waits_use_a_core,
-            long_cases_last=launch.confirms,
+            goes_last=partial(goes_last, launch),
         )
         ends = run_on_fleet(launch, runnable, fleet) if fleet else run_isolated(launch, schedule)
         by_id = {case.id: case for case in runnable}
