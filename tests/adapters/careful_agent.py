@@ -1,6 +1,6 @@
 """A correct ACP agent, in the ways that ACP leaves open: `careful_agent.py [HABIT=VALUE...]`.
 
-The values `drops`, `twice`, `lost`, `unknown`, `garbled`, `spins` and `sleeps` are defects.
+The defects are `drops`, `twice`, `lost`, `unknown`, `garbled`, `spins`, `sleeps` and `first`.
 """
 
 import json
@@ -22,6 +22,7 @@ HABITS = {
     "logins": "",
     "results": "kept",
     "route": "known",
+    "asks": "for-a-call",
     "options": "allow_once,reject_once",
 } | dict(word.split("=") for word in sys.argv[1:])
 LOGINS = [{"id": name, "name": name} for name in HABITS["logins"].split(",") if name]
@@ -99,6 +100,8 @@ def work():
     while True:
         number, text, errs = prompts.get()
         remember({"role": "user", "content": text})
+        if HABITS["asks"] == "first":
+            use_tool({"id": "old", "function": {"arguments": "{}"}})
         try:
             while calls := (answer := ask_the_model(history())).get("tool_calls"):
                 results = list(map(use_tool, calls))

@@ -64,6 +64,11 @@ def test_a_frozen_agent_is_blamed_only_if_it_has_had_the_cpu(agent_that, habit, 
     assert (ran.violated, ran.status) == (violated, 1 if violated else 3), ran.text
 
 
+def test_no_request_is_awaited_from_a_turn_that_waits_for_the_person(agent_that):
+    ran = agent_that("asks=first", "stop/gated-tool*denied*", "--timeout-scale=0.2")
+    assert (ran.status, "asks for approval before" in ran.text) == (3, True), ran.text
+
+
 def test_a_prompt_that_is_dropped_in_silence_is_no_refusal(agent_that):
     assert agent_that("overlap=drops", BUSY, "--timeout-scale=0.2").violated == {"STOP-08"}
 

@@ -34,6 +34,11 @@ _NO_MODEL = Miss(
 _NO_TOOL = _NO_MODEL._replace(
     advice=f"{_FIND_OUT_WHY} Check the name and the argument of the tool that is called."
 )
+_ASKS_FIRST = Miss(
+    "and its Turn asks for approval before it has asked the model",
+    is_shown=False,
+    advice="Check whether the target asks again about a call of an earlier Turn.",
+)
 _FAILED = _NO_MODEL._replace(how="and the Turn has failed", advice=_FIND_OUT_WHY)
 
 
@@ -276,6 +281,9 @@ class Run(Driver):
             return (send and send.id in refused) or self.witness.request_for(text)
 
         def is_over(state: RunState) -> Miss | None:
+            # Within a rule the whole wait is needed, since only that can show a break.
+            if state.permissions and state.live and state.live not in before:
+                return None if self._recorder.is_judging else _ASKS_FIRST
             return _NO_MODEL if _newest_outcome(state, before) in ("failed", "cancelled") else None
 
         before = self._turns_before.get(text, set(self.outcomes_seen))
