@@ -31,6 +31,8 @@ PASSING: dict[str, tuple[Any, tuple[int | None, ...]]] = {
     "drop": (None, (None,)),
 }
 """The error, and the wait that each refusal asks for."""
+# A spent quota has the status of a rate limit, so many targets back off for a minute or more.
+FIRST_LASTING = [Variant(error, mostly_waits=error == "spent-quota") for error in LASTING]
 # Generated cases do not sit out a long back-off, so each further status has a case here as well.
 MORE_LASTING = [Variant(error, since=4) for error in LASTING_ERRORS if error not in LASTING]
 MORE_PASSING = [Variant(error, since=4) for error in PASSING_ERRORS if error not in PASSING]
@@ -40,7 +42,7 @@ _NO_RETRY = "The target does not retry after that, and so repeats nothing."
 
 @scenario(
     "provider/lasting-error",
-    (*LASTING, *MORE_LASTING, _IN_ANOTHER_SHAPE),
+    (*FIRST_LASTING, *MORE_LASTING, _IN_ANOTHER_SHAPE),
     proves=("PROV-01",),
     one_store=True,
 )
