@@ -6,7 +6,6 @@ page, so these cannot drift apart.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct, to_builtins
@@ -84,7 +83,6 @@ def verb(method: str, result: type[Message]) -> Callable[[_Kind], _Kind]:
     return declare
 
 
-@cache
 def verb_of(kind: type[Message]) -> Verb:
     for each in VERBS.values():
         if each.params is kind:
